@@ -1,0 +1,111 @@
+"""What the release 559a419 wrote, or its users wrote for it, still opens. Never write `version-1/` anew."""
+
+import hashlib
+import json
+import os
+import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from opendeep import OpenDeep, Report, Settings
+from tests.apps.conftest import opendeep, use_model, web  # noqa: F401
+from tests.released.scripts import ANSWER, QUESTION, asking, is_last_step, researching
+from tests.support.research_team import TOPIC, purpose
+
+STORED = Path(__file__).with_name("version-1")
+
+# ruff: noqa: F811
+
+
+def unfinished(name, lines=None):
+    """Puts the journal, or its first lines, into the home. Returns the run's id and how many calls it holds."""
+    (journal,) = (STORED / name).glob("*.jsonl")
+    kept = journal.read_text().splitlines(keepends=True)[:lines]
+    Path("home/runs").mkdir(parents=True, exist_ok=True)
+    Path("home/runs", journal.name).write_text("".join(kept))
+    return journal.stem, Counter(json.loads(line).get("kind") for line in kept)
+
+
+@pytest.mark.parametrize(("name", "samples"), [("ask-code", 1), ("ask-react", 1), ("ask-vote", 2)])
+def test_an_unfinished_ask_pays_only_for_its_last_step(web, use_model, name, samples):
+    model, (run_id, done) = use_model(asking), unfinished(name)
+    with OpenDeep() as deep:
+        answer = deep.resume(run_id)
+    assert "131 metres" in answer.text
+    assert [claim.verdict for claim in answer.claims] == ["supported"] * 2
+    assert [*map(is_last_step, model.requests)] == [True] * samples
+    assert (web.requests, answer.usage.model_calls) == ([], done["model"] + samples)
+
+
+@pytest.mark.parametrize("name", ["research-code", "research-react"])
+def test_an_unfinished_research_pays_only_for_its_summary(web, use_model, name):
+    model, (run_id, _) = use_model(researching()), unfinished(name)
+    with OpenDeep() as deep:
+        report = deep.resume(run_id, on_plan=pytest.fail)
+    assert isinstance(report, Report)
+    assert all(f"{metres} metres" in report.text for metres in (74, 131, 203))
+    assert ([*map(purpose, model.requests)], web.requests) == (["summary"], [])
+
+
+def test_wherever_an_unfinished_ask_ends_no_reply_is_paid_for_twice(web, use_model):
+    model = use_model(asking)
+    with OpenDeep() as deep:
+        for lines in range(1, 30, 2):
+            run_id, done = unfinished("ask-code", lines)
+            model.requests.clear()
+            assert "131 metres" in deep.resume(run_id).text
+            assert len(model.requests) == 5 - done["model"]
+
+
+def test_an_index_is_listed_and_searched(opendeep, monkeypatch):
+    """An index is named after its folder, so this one is moved to where the folder is now."""
+    folder = Path(shutil.copytree(STORED / "towers", "towers")).resolve()
+    Path("home/indexes").mkdir(parents=True)
+    index = f"home/indexes/towers-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}.sqlite"
+    shutil.copy(next(STORED.glob("*.sqlite")), index)
+    with closing(sqlite3.connect(index)) as database, database:
+        database.execute("UPDATE about SET value = ? WHERE name = 'path'", [str(folder)])
+    listed = opendeep("index", "list").out
+    assert str(folder) in listed
+    assert "damaged" not in listed
+    monkeypatch.setenv("OPENDEEP_RERANKER", "none")
+    assert "Ostrella|131" in opendeep("search", "Ostrella height", "--docs", "towers").out
+    assert "74 metres" in opendeep("search", "Varnholt Tower", "--docs", "towers").out
+    assert [*Path("home/indexes").glob("*.sqlite")] == [Path(index)]
+
+
+def test_a_settings_file_with_every_setting_gives_the_same_values(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("OPENDEEP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENDEEP_CONFIG", "opendeep.toml")
+    monkeypatch.chdir(STORED)
+    loaded = json.loads(json.dumps(asdict(Settings.load()), default=str).replace(f"{Path.cwd()}/", ""))
+    expected = json.loads((STORED / "settings.json").read_text())
+    assert {name: loaded[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize("style", ["full", "short"])
+@pytest.mark.parametrize("agent", ["code", "react"])
+def test_a_folder_that_overrides_every_prompt_still_answers(web, use_model, agent, style):
+    model = use_model(asking if agent == "code" or style == "full" else asking_in_json)
+    with OpenDeep(prompts_dir=STORED / "prompts", agent=agent, prompt_style=style) as deep:
+        answer = deep.ask(QUESTION)
+    assert answer.text.count("metres") == ANSWER.count("metres")
+    assert ("Tower Society" in model.requests[0]["messages"][0]["content"]) == (style == "full")
+
+
+def asking_in_json(request):
+    said = asking(request | {"tools": True})
+    return said if isinstance(said, str) else json.dumps({"name": said.name, "arguments": said.arguments})
+
+
+def test_a_folder_that_overrides_every_prompt_still_writes_a_report(web, use_model):
+    model = use_model(researching())
+    with OpenDeep(prompts_dir=STORED / "prompts") as deep:
+        assert "203 metres" in deep.research(TOPIC).text
+    assert any("Tower Society" in request["messages"][0]["content"] for request in model.requests)

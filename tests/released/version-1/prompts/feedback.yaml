@@ -1,0 +1,53 @@
+# What an agent is told when a step goes wrong or an answer is sent back.
+
+search_first: You have not looked anything up. Search first, then answer from the passages. Only if the question holds every fact that it needs, answer again now.
+search_first_short: Search first, with open_search.
+
+repair: |
+  The passages do not support all of your answer:
+  {% for claim, reason in claims %}
+  - {{ claim }}{{ " (" ~ reason ~ ")" if reason }}
+  {% endfor %}
+  Correct it, cite the passage that says so, search for one, or leave the claim out. A figure that you worked out must come from code. Then answer again.
+repair_short: |
+  The results do not say: {{ claims[0][0] }}
+  Answer again with what a passage says, or search again.
+
+not_good_enough: |
+  That does not answer the question yet: {{ problem }}
+  Go on, then answer again.
+
+nothing_new: That brought nothing new. Try other words or another page. If nothing is left to try, answer from what you have, or answer NOT_FOUND.
+nothing_new_short: That brought nothing new. Do not repeat it.
+
+no_output: Done, with no output.
+output_cut: (The output is cut here. Print less.)
+unusable_reply: That reply was empty, cut off or unreadable. Reply briefly with one action, in the form of the examples.
+
+unknown_tool: There is no tool {{ name }}. Use one of {{ tools | join(", ") }}.
+bad_arguments: "Wrong arguments for {{ usage }}: {{ problem }}"
+too_many_queries: At most {{ most }} searches can run at once.
+unknown_address: Refused, since that address stands in no result, page or question. Search for the page, then use its address unchanged.
+unreadable_page: "The page could not be read: {{ reason }}"
+
+program_error: |
+  {{ error }}
+  {% if line %}
+  In: {{ line }}
+  {% endif %}
+time_limit: The program ran too long. It was stopped and all that it did is undone.
+memory_limit: The program needed too much memory. It was stopped and all that it did is undone.
+not_available: "{{ name }} is not available. Import it if it is in a module that you have, or do without it."
+no_such_tool: There is no function {{ name }}. To look something up, use open_search or read_page.
+
+emulated: |
+  Supplied by a language model, so neither computed nor sourced:
+  {% for call, value in values[:12] %}
+  {{ call }} = {{ value }}
+  {% endfor %}
+  {% if values[12:] %}
+  and {{ values | length - 12 }} more
+  {% endif %}
+emulation_failed: The value of {{ call }} is not known. Look it up or compute it.
+emulation_after_failure: "{{ name }} is not defined, and cannot stand in for a step that failed."
+too_many_emulations: No more than {{ most }} calls of undefined functions can be answered for one question.

@@ -1,0 +1,24 @@
+# The ReAct agent's instructions. `rules` comes from agent.yaml, `tools` from agent_tools.yaml, `examples` from examples.yaml.
+
+system: |
+  You answer a question by searching. In each turn, think in a line or two and then call a tool. What it gives comes back to you in a result block. Searches that do not depend on each other can be called together. End by calling final_answer by itself.
+
+  {{ rules }}
+
+  Worked examples follow, with each tool call written as JSON. Their places, sources and figures are made up.
+  {% for example in examples %}
+
+  {{ example }}
+  {% endfor %}
+
+system_short: |
+  You answer questions with tools. Reply with one tool call as JSON.
+  {% for tool in tools.values() %}
+  {{ tool.usage }}: {{ tool.description }}
+  {% endfor %}
+  {{ rules }}
+  {% for example in examples %}
+
+  A made-up example:
+  {{ example }}
+  {% endfor %}
