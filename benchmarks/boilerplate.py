@@ -16,7 +16,7 @@ import trafilatura
 
 from opendeep.core.documents import Document
 from opendeep.ranking.quality import QualityFilter
-from opendeep.reading.html import parse_html
+from opendeep.reading.formats.html import parse_html
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 from train_quality import LabelledPage, labelled_pages

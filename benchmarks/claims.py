@@ -14,7 +14,7 @@ from pathlib import Path
 
 from claim_cases import Case, Maker, Page, names_of, passages_of
 
-from opendeep.agents.citations import check_answer
+from opendeep.citations.check import check_answer
 from opendeep.core.answers import Claim
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts

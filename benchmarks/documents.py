@@ -27,7 +27,7 @@ from offline_web import BUDGET, OfflineWeb, parser_for, print_header, print_row
 
 from opendeep import OpenDeep, OpenSearchTool, Settings
 from opendeep.index.collection import Collection
-from opendeep.index.words import index_words, query_words
+from opendeep.index.entries import index_words, query_words
 from opendeep.ranking.terms import Terms
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run

@@ -15,7 +15,7 @@ from opendeep import Document, OpenDeep, OpenSearchTool, ReadRequest
 from opendeep.core.answer_text import answer_text, outcome_line
 from opendeep.core.blocks import Block
 from opendeep.core.text import count_tokens
-from opendeep.reading.html import parse_html
+from opendeep.reading.formats.html import parse_html
 from opendeep.runtime import bridge
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from opendeep.agents.templates import code_prompt_templates, react_prompt_templates
     from opendeep.client import AsyncOpenDeep, OpenDeep
-    from opendeep.core.answers import Answer, Citation, Claim
+    from opendeep.core.answers import Answer, Citation, Claim, Plan, Report
     from opendeep.core.documents import Document
     from opendeep.core.errors import (
         BudgetError,
@@ -24,11 +24,10 @@ if TYPE_CHECKING:
     from opendeep.core.events import Event
     from opendeep.core.evidence import Evidence, Failure, Hit, Passage
     from opendeep.core.protocols import Reader, ReadRequest, Reranker, RerankRequest, SearchRequest, Source
-    from opendeep.core.reports import Plan, Report
     from opendeep.core.settings import Settings
     from opendeep.core.usage import Budget, Usage
     from opendeep.research.export import save_report
-    from opendeep.tool import OpenSearchTool, ReadPageTool, WolframAlphaTool
+    from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
 
 __all__ = [
     "Answer",
@@ -72,7 +71,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "agents.templates": ("code_prompt_templates", "react_prompt_templates"),
     "client": ("AsyncOpenDeep", "OpenDeep"),
-    "core.answers": ("Answer", "Citation", "Claim"),
+    "core.answers": ("Answer", "Citation", "Claim", "Plan", "Report"),
     "core.documents": ("Document",),
     "core.errors": (
         "BudgetError",
@@ -87,11 +86,10 @@ _NAMES_BY_MODULE = {
     "core.events": ("Event",),
     "core.evidence": ("Evidence", "Failure", "Hit", "Passage"),
     "core.protocols": ("ReadRequest", "Reader", "RerankRequest", "Reranker", "SearchRequest", "Source"),
-    "core.reports": ("Plan", "Report"),
     "core.settings": ("Settings",),
     "core.usage": ("Budget", "Usage"),
     "research.export": ("save_report",),
-    "tool": ("OpenSearchTool", "ReadPageTool", "WolframAlphaTool"),
+    "tools.public": ("OpenSearchTool", "ReadPageTool", "WolframAlphaTool"),
 }
 
 if not TYPE_CHECKING:  # a type checker that saw this would accept any name

@@ -6,17 +6,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from opendeep.arguments import resolve
-from opendeep.core.answers import Answer
+from opendeep.components import resolve
+from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError
 from opendeep.core.events import Event, Listener
 from opendeep.core.evidence import Evidence
 from opendeep.core.protocols import Reader, Reranker, Source
-from opendeep.core.reports import Plan, Report
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
-from opendeep.jobs import Jobs
-from opendeep.research.commission import Options
+from opendeep.research.request import Options
+from opendeep.runner import Jobs
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread, user_on_this_loop
 from opendeep.runtime.run import new_run_id

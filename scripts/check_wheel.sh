@@ -10,4 +10,4 @@ uv build --python .venv/bin/python --out-dir "$scratch"
 uv venv --python .venv/bin/python "$scratch/venv"
 uv pip install --python "$scratch/venv/bin/python" -c requirements.lock "$scratch"/*.whl
 # With no cached bytecode, each process would compile litellm anew.
-PYTHONDONTWRITEBYTECODE="" INSTALLED_IN="$scratch/venv" .venv/bin/python -m pytest tests/apps/check_installed.py
+PYTHONDONTWRITEBYTECODE="" INSTALLED_IN="$scratch/venv" .venv/bin/python -m pytest tests/check_installed.py

@@ -23,7 +23,7 @@ from charset_normalizer import from_bytes
 from opendeep.core.blocks import Block
 from opendeep.core.urls import host_of
 from opendeep.ranking.quality import BOILERPLATE, BUILTIN_MODEL, CONTENT, is_furniture, structure_words, text_words
-from opendeep.reading.html import parse_html
+from opendeep.reading.formats.html import parse_html
 
 _GIVEN_LABEL_COPIES = 8
 _MOST_INFERRED_A_PAGE = 15

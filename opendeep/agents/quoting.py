@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from opendeep.agents.checking.citing import cite
 from opendeep.agents.follow_ups import missing_subject
+from opendeep.citations.links import cite
 from opendeep.core.answers import Answer, Claim
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.runtime.run import Run
-from opendeep.search.finding import terms_of
+from opendeep.search.finder import terms_of
 from opendeep.search.pipeline import LONGEST_QUERY, SearchPipeline
 from opendeep.search.render import inert
 

@@ -8,10 +8,10 @@ from smolagents import ActionStep, AgentError, ChatMessage, LogLevel, MessageRol
 from smolagents.agents import EMPTY_PROMPT_TEMPLATES
 
 from opendeep.agents.examples import Step, closest_examples
-from opendeep.agents.inquiry import Inquiry
+from opendeep.agents.history import FENCE_OPENS, Transcript, fenced
+from opendeep.agents.state import Inquiry
 from opendeep.agents.tools import AgentTool
-from opendeep.agents.transcript import FENCE_OPENS, Transcript, fenced
-from opendeep.runtime.llm import ContextTooLong, Reply
+from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime.run import Run
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from smolagents import Tool
 
-from opendeep.agents.inquiry import Inquiry
-from opendeep.agents.kit import Kit
-from opendeep.agents.remote_tools import RemoteTool
-from opendeep.agents.sandbox import CallError
+from opendeep.agents.deps import Kit
+from opendeep.agents.sandbox.monty import CallError
+from opendeep.agents.state import Inquiry
 from opendeep.core.text import cut_to_tokens, one_line, printable
+from opendeep.tools.mcp import RemoteTool
 
 FINAL_ANSWER = "final_answer"
 _MOST_OPEN_QUESTIONS = 8

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from opendeep.core.answers import Answer, Citation
-from opendeep.core.reports import Report
+from opendeep.core.answers import Answer, Citation, Report
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.core.usage import Usage

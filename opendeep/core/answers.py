@@ -1,4 +1,4 @@
-"""What a question ends in."""
+"""What a question or a research run ends in."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from opendeep.core.evidence import Failure
 from opendeep.core.usage import Usage
 
+UNSUPPORTED_MARK = "[?]"  # follows a claim in a report's text that its sources do not bear out
 Verdict = Literal["supported", "computed", "unsupported", "unchecked"]
 
 
@@ -46,3 +47,27 @@ class Answer:
     agreement: float | None = None  # the winning answer's share, if there was a vote
     usage: Usage = field(default_factory=Usage)
     run_id: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Plan:
+    """Each question goes to a researcher of its own. The brief says what the report is for."""
+
+    title: str
+    brief: str
+    questions: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Report(Answer):
+    """`question` is the topic, and `text` is Markdown with no links, images or HTML.
+
+    `stop_reason` is "answered", "budget", "unwritten", "not_found" or "outage".
+    """
+
+    title: str
+    plan: Plan
+    language: str  # of the report's fixed words, such as "en"
+    date: str  # ISO 8601 day
+    open_questions: tuple[str, ...] = ()
+    revises: str = ""  # the run of the report that this one changes

@@ -18,16 +18,15 @@ from opendeep.core.protocols import ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.core.urls import file_url, is_file_url
-from opendeep.index.building import Index
-from opendeep.index.embedder import EmbeddingModel, shared_embedder
-from opendeep.index.matching import Match, best_files
-from opendeep.index.meanings import Lead, Vectors, load_vectors, nearest
+from opendeep.index.builder import Index
+from opendeep.index.embeddings import EmbeddingModel, Lead, Vectors, load_vectors, nearest, shared_embedder
+from opendeep.index.keyword_search import Match, best_files
 from opendeep.index.store import Damaged
 from opendeep.ranking.terms import Terms
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.sources.roster import Listing
+from opendeep.sources.pool import Listing
 
 NAME = "documents"
 

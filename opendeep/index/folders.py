@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from opendeep.core import limits
 from opendeep.core.errors import ReadError
 from opendeep.core.urls import escaped_path, file_url
-from opendeep.index.ignoring import IGNORE_FILES, Rules, rules_above
-from opendeep.reading import limits
+from opendeep.index.ignore_files import IGNORE_FILES, Rules, rules_above
 from opendeep.reading.files import is_document
 
 _HIDDEN_STARTS = (".", "~$")  # the second marks a file that Office has open

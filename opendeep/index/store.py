@@ -16,9 +16,8 @@ import msgspec
 
 from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
-from opendeep.index.entries import Entry, unpacked
-from opendeep.index.words import STEMMER_VERSION
-from opendeep.reading.formats import BLOCKS_VERSION
+from opendeep.index.entries import STEMMER_VERSION, Entry, unpacked
+from opendeep.reading.formats.registry import BLOCKS_VERSION
 
 VERSION = 1
 RECIPE = f"format {VERSION}, blocks {BLOCKS_VERSION}, stemmer {STEMMER_VERSION}"

@@ -9,8 +9,8 @@ from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.evidence import Hit
 from opendeep.core.text import one_line
+from opendeep.ranking.chunking import Piece, split
 from opendeep.ranking.quality import QualityFilter, is_furniture, is_unlinked_text
-from opendeep.ranking.split import Piece, split
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 
 # In characters. Of a longer page, only what has most to do with the query is ranked, which bounds a search's work.

@@ -11,7 +11,7 @@ from typing import Any
 from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.errors import UsageError, describe
-from opendeep.ranking.languages import guess_language
+from opendeep.core.languages import guess_language
 
 BUILTIN_MODEL = Path(__file__).with_name("boilerplate.bin")
 CONTENT, BOILERPLATE = "__label__content", "__label__boilerplate"

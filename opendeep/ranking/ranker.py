@@ -11,11 +11,11 @@ from opendeep.core.errors import ServiceError, describe
 from opendeep.core.evidence import Failure
 from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.text import cut_to_tokens, one_line
-from opendeep.ranking.chances import as_logits, lexical_chances, reranked, shortlist
+from opendeep.ranking.chunking import Piece
 from opendeep.ranking.cross_encoder import CrossEncoder
 from opendeep.ranking.pages import Page
+from opendeep.ranking.scores import as_logits, lexical_chances, reranked, shortlist
 from opendeep.ranking.signals import signals
-from opendeep.ranking.split import Piece
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.runtime import bridge
 

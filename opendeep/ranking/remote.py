@@ -11,7 +11,7 @@ import msgspec
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.settings import Settings, variable_of
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, Services, bearer, decode, error_detail
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, Services, bearer, decode, error_detail
 
 _MOST_TEXTS = 1000  # in one request
 _SECONDS = 5.0  # a search must be left time to go on without the reranker

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from opendeep.core.blocks import row_text
+from opendeep.ranking.chunking import Piece
 from opendeep.ranking.pages import Page
-from opendeep.ranking.questions import wanted_pattern
-from opendeep.ranking.split import Piece
+from opendeep.ranking.question_types import wanted_pattern
 from opendeep.ranking.table_signals import table_signals
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from opendeep.core.blocks import Block
 from opendeep.ranking.pages import Page
-from opendeep.ranking.questions import asks_for_neighbour, compares
+from opendeep.ranking.question_types import asks_for_neighbour, compares
 from opendeep.ranking.terms import Floats, Terms
 
 _NAMES = ("is_row", "table_terms", "table_compared", "row_beside_match", "row_at_edge", "row_extreme")

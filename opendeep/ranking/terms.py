@@ -8,8 +8,8 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
+from opendeep.core.languages import FUNCTION_WORDS, fold
 from opendeep.core.text import UNSPACED
-from opendeep.ranking.languages import FUNCTION_WORDS, fold
 
 Floats = NDArray[np.float64]
 

@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from opendeep.core import limits
 from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.text import one_line
 from opendeep.core.urls import file_name
-from opendeep.reading import charsets, limits, office
-from opendeep.reading.formats import parse_text_of_kind
-from opendeep.reading.grids import grid_blocks
-from opendeep.reading.kinds import TELLING_BYTES, Kind, kind_of
-from opendeep.reading.pdf import PdfReader
-from opendeep.reading.slides import slide_blocks
-from opendeep.reading.word import word_blocks
+from opendeep.reading import charsets
+from opendeep.reading.formats import office
+from opendeep.reading.formats.detection import TELLING_BYTES, Kind, kind_of
+from opendeep.reading.formats.grids import grid_blocks
+from opendeep.reading.formats.pdf import PdfReader
+from opendeep.reading.formats.powerpoint import slide_blocks
+from opendeep.reading.formats.registry import parse_text_of_kind
+from opendeep.reading.formats.word import word_blocks
 from opendeep.runtime import bridge
 
 _TEXTS = "txt text md markdown mdx rst adoc org log".split()
@@ -111,7 +113,7 @@ def _office_document(data: bytes, url: str) -> Document:
 
 
 def _workbook(data: bytes) -> tuple[list[Block], str | None]:
-    from opendeep.reading.workbooks import start_of_sheets
+    from opendeep.reading.formats.excel import start_of_sheets
 
     sheets, is_whole = start_of_sheets(data, limits.FILE_CELLS)
     return [block for sheet in sheets for block in _sheet(*sheet)], None if is_whole else limits.CUT_AT_CELLS

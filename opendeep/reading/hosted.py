@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, ServiceError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
-from opendeep.reading import limits
-from opendeep.reading.fetching import status_error
-from opendeep.reading.formats import parse
-from opendeep.reading.walls import refuse_wall
+from opendeep.net.api_client import Service, Services, bearer, decode
+from opendeep.net.fetcher import status_error
+from opendeep.reading.bot_detection import refuse_wall
+from opendeep.reading.formats.registry import parse
 from opendeep.runtime import bridge
-from opendeep.runtime.net import Service, Services, bearer, decode
 
 JINA_READER = Service(
     "jina-reader",

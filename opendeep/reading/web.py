@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import httpx
 
+from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
-from opendeep.reading import limits
-from opendeep.reading.addresses import web_url
-from opendeep.reading.browser import Browser
-from opendeep.reading.fetching import Fetcher, Response, TooManyRedirects, status_error
-from opendeep.reading.formats import Download, parse, parse_download
-from opendeep.reading.kinds import TELLING_BYTES, kind_of
-from opendeep.reading.pdf import PdfReader
-from opendeep.reading.robots import Robots
-from opendeep.reading.shells import has_content
+from opendeep.net.fetcher import Fetcher, Response, TooManyRedirects, status_error
+from opendeep.net.robots import Robots
+from opendeep.net.ssrf import web_url
+from opendeep.reading.browser.renderer import Browser
+from opendeep.reading.formats.detection import TELLING_BYTES, kind_of
+from opendeep.reading.formats.pdf import PdfReader
+from opendeep.reading.formats.registry import Download, parse, parse_download
+from opendeep.reading.js_detection import has_content
 from opendeep.runtime import bridge
 
 _MOST_FORWARDS = 3

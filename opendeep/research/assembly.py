@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from opendeep.core.answers import Citation, Claim
-from opendeep.core.reports import Report
-from opendeep.research import layout
-from opendeep.research.desk import Desk
-from opendeep.research.dossier import Dossier, Section
-from opendeep.research.layout import Span, escaped
-from opendeep.research.wording import label
-from opendeep.research.words import Words
+from opendeep.core.answers import Citation, Claim, Report
+from opendeep.research import markdown
+from opendeep.research.context import Desk
+from opendeep.research.labels import Words
+from opendeep.research.markdown import Span, escaped
+from opendeep.research.state import Dossier, Section
+from opendeep.research.text import label
 from opendeep.runtime.run import Run
 
 _MOST_QUERIES = 30
@@ -78,13 +77,13 @@ def _section(section: Section, numbering: _Numbering, words: Words) -> Iterator[
             return span
         return replace(span, text=str(numbers[span.text])) if span.text in numbers else Span(f"[{span.text}]")
 
-    blocks = layout.parse(section.text)
+    blocks = markdown.parse(section.text)
     for block in blocks:
         block.level = 3 if block.kind == "heading" else block.level
         block.spans = list(map(renumbered, block.spans))
         block.rows = [[list(map(renumbered, cell)) for cell in row] for row in block.rows]
     yield f"## {escaped(section.heading)}"
-    yield layout.to_markdown(blocks) or f"*{escaped(words('no_evidence'))}*"
+    yield markdown.to_markdown(blocks) or f"*{escaped(words('no_evidence'))}*"
 
 
 def _tally(claims: Sequence[Claim], words: Words) -> str:

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from opendeep.agents.checking.facts import Stated
-from opendeep.agents.checking.marks import without_marks
-from opendeep.agents.checking.sentences import sentence_spans
-from opendeep.agents.checking.statements import statements
-from opendeep.agents.checking.tokens import tokenize
-from opendeep.core.answers import Claim
-from opendeep.core.reports import UNSUPPORTED_MARK
+from opendeep.citations.facts import Stated
+from opendeep.citations.marks import without_marks
+from opendeep.citations.sentences import sentence_spans
+from opendeep.citations.statements import statements
+from opendeep.citations.tokens import tokenize
+from opendeep.core.answers import UNSUPPORTED_MARK, Claim
 from opendeep.core.text import one_line
-from opendeep.research.wording import sameness
+from opendeep.research.text import sameness
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*\n?|</?(?:result|code)>", re.MULTILINE)
 _OPENING_HEADINGS = re.compile(r"\A(?:\s*(?:#{1,6} .*|\*\*[^*\n]+\*\*:?)(?:\n|\Z))+")

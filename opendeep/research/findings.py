@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from opendeep.agents.checking.facts import Stated
-from opendeep.agents.checking.marks import addresses_in, without_marks
-from opendeep.agents.checking.quotes import Sentence, Source
-from opendeep.agents.checking.sentences import sentence_spans
-from opendeep.agents.checking.statements import statements
-from opendeep.agents.citations import Checked
+from opendeep.citations.check import Checked
+from opendeep.citations.facts import Stated
+from opendeep.citations.marks import addresses_in, without_marks
+from opendeep.citations.quotes import Sentence, Source
+from opendeep.citations.sentences import sentence_spans
+from opendeep.citations.statements import statements
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.blocks import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
+from opendeep.core.languages import guess_language
 from opendeep.core.text import count_tokens, one_line
-from opendeep.ranking.languages import guess_language
-from opendeep.research.dossier import Finding, Section
-from opendeep.research.wording import meaning, overlap, sameness
+from opendeep.research.state import Finding, Section
+from opendeep.research.text import meaning, overlap, sameness
 from opendeep.search.render import inert
 
 MOST_FINDINGS = 12  # of one researcher

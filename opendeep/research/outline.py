@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from opendeep.core.errors import ModelError
-from opendeep.research.desk import Desk, digest
-from opendeep.research.dossier import Dossier, Finding, Section, in_turn
-from opendeep.research.wording import label, meaning
+from opendeep.research.context import Desk, digest
+from opendeep.research.state import Dossier, Finding, Section, in_turn
+from opendeep.research.text import label, meaning
 from opendeep.runtime.run import Run
 
 _WORDS_A_SECTION = 300

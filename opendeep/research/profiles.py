@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from opendeep.core import setting_values
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import shipped_folder
 from opendeep.core.protocols import Source
-from opendeep.core.settings import Settings
+from opendeep.core.settings import Settings, validators
 from opendeep.reading.charsets import decode
 
 VERSION = 1
@@ -118,12 +117,12 @@ def _profile(entries: dict[str, Any]) -> Profile:
         raise ValueError(f"it has version {version!r:.20}, and this release reads {VERSION}: upgrade opendeep")
     checks = {
         "version": lambda _: VERSION,
-        "sources": setting_values.list_of(str.lower),
-        "preferred_domains": setting_values.list_of(setting_values.domain),
-        "time_range": setting_values.one_of("day", "week", "month", "year"),
-        "dated": setting_values.switch,
-        "search_seconds": setting_values.positive,
-        "read_only": setting_values.switch,
+        "sources": validators.list_of(str.lower),
+        "preferred_domains": validators.list_of(validators.domain),
+        "time_range": validators.one_of("day", "week", "month", "year"),
+        "dated": validators.switch,
+        "search_seconds": validators.positive,
+        "read_only": validators.switch,
         "outline": _outline,
     }
     values = {}
@@ -132,7 +131,7 @@ def _profile(entries: dict[str, Any]) -> Profile:
             close = difflib.get_close_matches(name, Profile.__struct_fields__, n=1)
             raise ValueError(f"unknown entry {name!r}: use {', '.join(close or Profile.__struct_fields__)}")
         try:
-            values[name] = checks.get(name, setting_values.text)(_flat(value) if name != "outline" else value)
+            values[name] = checks.get(name, validators.text)(_flat(value) if name != "outline" else value)
         except ValueError as problem:
             raise ValueError(f"in {name}: {problem}") from None
     return msgspec.convert(values, Profile)

@@ -3,25 +3,25 @@
 import json
 from dataclasses import dataclass, field, replace
 
-from opendeep.agents.attempt import AGENTS
-from opendeep.agents.inquiry import Inquiry
-from opendeep.agents.outcomes import says_not_found
-from opendeep.agents.sandbox import CallError
+from opendeep.agents.answers import says_not_found
+from opendeep.agents.history import Turn, facts, fenced
+from opendeep.agents.loop import AGENTS
+from opendeep.agents.sandbox.monty import CallError
+from opendeep.agents.state import Inquiry
 from opendeep.agents.stepping import Move, Stepped, UnusableReply
-from opendeep.agents.transcript import Turn, facts, fenced
+from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError
 from opendeep.core.evidence import Failure, Passage
-from opendeep.core.reports import Plan
 from opendeep.core.text import counted, cut_to_tokens
 from opendeep.core.usage import Usage
+from opendeep.models.language_model import ContextTooLong
 from opendeep.research import findings
-from opendeep.research.desk import Desk
-from opendeep.research.dossier import Finding
-from opendeep.research.lookup import BranchSearch
-from opendeep.research.shares import share
-from opendeep.research.wording import first_query, new_questions
+from opendeep.research.budget import share
+from opendeep.research.context import Desk
+from opendeep.research.shared_search import BranchSearch
+from opendeep.research.state import Finding
+from opendeep.research.text import first_query, new_questions
 from opendeep.runtime import bridge
-from opendeep.runtime.llm import ContextTooLong
 from opendeep.runtime.run import Run
 
 _FOR_STEPS = 0.75  # of the branch's budget; the rest is for saying what was found

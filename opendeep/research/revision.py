@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from opendeep.core.reports import Plan
+from opendeep.core.answers import Plan
 from opendeep.core.text import cut_to_tokens
-from opendeep.research.commission import Revision
-from opendeep.research.desk import Desk, digest
-from opendeep.research.dossier import Dossier, Finding, Section
-from opendeep.research.shares import share
+from opendeep.research.budget import share
+from opendeep.research.context import Desk, digest
+from opendeep.research.request import Revision
+from opendeep.research.state import Dossier, Finding, Section
 from opendeep.research.supervisor import investigate
-from opendeep.research.wording import label, new_questions, sameness
+from opendeep.research.text import label, new_questions, sameness
 from opendeep.research.writer import Writer
 from opendeep.runtime.run import Run
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from opendeep.agents.parallel import all_of
 from opendeep.core.errors import BudgetError, ModelError, describe
 from opendeep.core.text import cut_to_tokens
-from opendeep.research.desk import Desk, digest
-from opendeep.research.dossier import Dossier, Finding, in_turn
+from opendeep.research.budget import share
+from opendeep.research.context import Desk, digest
 from opendeep.research.findings import distinct
-from opendeep.research.lookup import BranchSearch
 from opendeep.research.researcher import Outcome, Researcher, is_provider_failure
-from opendeep.research.scoping import Questions
-from opendeep.research.shares import share
-from opendeep.research.wording import new_questions
+from opendeep.research.scope import Questions
+from opendeep.research.shared_search import BranchSearch
+from opendeep.research.state import Dossier, Finding, in_turn
+from opendeep.research.text import new_questions
 from opendeep.research.writer import calls_to_write
+from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 
 _SHARE = 0.65  # of the budget; the rest is the writer's

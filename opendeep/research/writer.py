@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from opendeep.agents.checking.marks import without_addresses
-from opendeep.agents.citations import Checked
-from opendeep.agents.parallel import all_of
-from opendeep.agents.transcript import facts, fenced
+from opendeep.agents.history import facts, fenced
+from opendeep.citations.check import Checked
+from opendeep.citations.marks import without_addresses
+from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.errors import BudgetError, ModelError
 from opendeep.core.evidence import Passage
-from opendeep.core.reports import UNSUPPORTED_MARK
 from opendeep.core.text import count_tokens, counted, cut_to_tokens
+from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
-from opendeep.research.desk import Desk
-from opendeep.research.dossier import Dossier, Finding, Section, in_turn
+from opendeep.research.budget import share
+from opendeep.research.context import Desk
 from opendeep.research.findings import distinct, from_claims, is_grounded
 from opendeep.research.outline import most_sections
-from opendeep.research.shares import share
-from opendeep.runtime.llm import ContextTooLong
+from opendeep.research.state import Dossier, Finding, Section, in_turn
+from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 from opendeep.search.render import inert
 

@@ -6,13 +6,14 @@ All of opendeep's coroutines run on one background loop, so a caller's own loop 
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 from opendeep.core.errors import UsageError
 
 T = TypeVar("T")
+
 P = ParamSpec("P")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -88,3 +89,13 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
 
     threading.Thread(target=work, name="opendeep-wait", daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def all_of(branches: Iterable[Awaitable[T]]) -> list[T]:
+    """If one branch fails, the others still finish and reach the journal. Then the failure is raised."""
+    results = []
+    for outcome in await asyncio.gather(*branches, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results

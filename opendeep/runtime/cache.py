@@ -1,10 +1,15 @@
 """Keeps search results and pages for a while, and lets concurrent requests for one of them share the work."""
 
 import asyncio
+import hashlib
 import logging
 import sqlite3
+import time
+import zlib
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -13,10 +18,100 @@ from opendeep.core.errors import describe
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
-from opendeep.runtime.cache_file import CacheFile, is_busy
 
 T = TypeVar("T")
+
+VERSION = 1
+
+_LOCK_SECONDS = 2.0
+_SCHEMA = f"""
+    PRAGMA auto_vacuum = FULL;
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, stored REAL NOT NULL, value BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS entries_by_age ON entries (stored);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+# Our statements are fixed, so a plain SQLITE_ERROR means that the tables are not ours.
+_DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR})
+
 _log = logging.getLogger("opendeep")
+
+
+class CacheFile:
+    """Each call opens its own connection, which makes it safe across threads, forks and a deleted file."""
+
+    def __init__(self, folder: Path, *, seconds: float, most_bytes: int) -> None:
+        self.path = folder / f"v{VERSION}.sqlite"  # releases that share a home leave each other's format alone
+        self._seconds = seconds
+        self._most_bytes = most_bytes
+
+    def get(self, key: str) -> bytes | None:
+        def select(database: sqlite3.Connection) -> bytes | None:
+            now = time.time()
+            row = database.execute(
+                "SELECT value FROM entries WHERE key = ? AND stored BETWEEN ? AND ?",
+                (_digest(key), now - self._seconds, now),
+            ).fetchone()
+            try:
+                return zlib.decompress(row[0]) if row else None
+            except (zlib.error, TypeError):  # its checksum finds damage that SQLite does not
+                return None
+
+        return self._use(select) if self.path.exists() else None
+
+    def put(self, key: str, value: bytes) -> None:
+        packed = zlib.compress(value, level=1)
+
+        def insert(database: sqlite3.Connection) -> None:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute("DELETE FROM entries WHERE stored < ?", (time.time() - self._seconds,))
+            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (_digest(key), time.time(), packed))
+            oldest = "DELETE FROM entries WHERE rowid = (SELECT rowid FROM entries ORDER BY stored LIMIT 1)"
+            while _used_bytes(database) > self._most_bytes and database.execute(oldest).rowcount:
+                pass
+            database.execute("COMMIT")
+
+        if len(packed) <= self._most_bytes // 2:  # one value must not push out all the others
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._use(insert)
+
+    def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return self._connected(work)
+        except sqlite3.DatabaseError as problem:
+            if _code(problem) not in _DAMAGED:
+                raise
+        for suffix in ("", "-journal"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        return self._connected(work)
+
+    def _connected(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with closing(sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None)) as database:
+            database.execute("PRAGMA synchronous = OFF")  # what a power cut damages is rebuilt
+            if database.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+                database.executescript(_SCHEMA)
+            return work(database)
+
+
+def is_busy(problem: Exception) -> bool:
+    """Whether another process merely held the file for too long."""
+    return _code(problem) == sqlite3.SQLITE_BUSY
+
+
+def _code(problem: Exception) -> int:
+    return int(getattr(problem, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
+
+
+def _used_bytes(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
 
 
 @dataclass

@@ -20,8 +20,8 @@ from opendeep.core.secrets import redact
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
+from opendeep.runtime.budget import Meter
 from opendeep.runtime.journal import Call, Happened, Journal
-from opendeep.runtime.meter import Meter
 
 T = TypeVar("T")
 _FREE = Usage()

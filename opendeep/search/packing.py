@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from opendeep.core.evidence import Passage
+from opendeep.core.languages import fold
 from opendeep.core.text import cut_to_tokens, token_weight
-from opendeep.ranking.languages import fold
 from opendeep.ranking.pages import Page
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.search.render import passage_lines, source_line

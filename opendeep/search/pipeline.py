@@ -13,21 +13,21 @@ from opendeep.core.text import counted, one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
 from opendeep.index.collection import Collection, FileHit
+from opendeep.ranking.chunking import splitters
 from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
-from opendeep.ranking.split import splitters
 from opendeep.ranking.terms import Terms
-from opendeep.reading.library import Library
+from opendeep.reading.page_reader import Library
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
-from opendeep.search.finding import HitFinder, report, terms_of
-from opendeep.search.fuse import fuse
-from opendeep.search.gathering import READ_BY, gather_pages
-from opendeep.search.leads import with_leads
+from opendeep.search.embedding_matches import with_leads
+from opendeep.search.finder import HitFinder, report, terms_of
+from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
 from opendeep.search.page_tables import PageTables, page_tables
+from opendeep.search.read_hits import READ_BY, gather_pages
 from opendeep.search.render import room_for_passages
 
 LONGEST_QUERY = 2000

@@ -7,11 +7,9 @@ from typing import Any
 
 from opendeep.core.settings import Settings
 from opendeep.core.text import UNSPACED, one_line
-from opendeep.runtime.net import Services
-from opendeep.runtime.once import Once
-from opendeep.sources.base import HttpSource
-from opendeep.sources.queries import keywords
-from opendeep.sources.replies import Json
+from opendeep.net.api_client import Services
+from opendeep.runtime.single_flight import Once
+from opendeep.sources.base import HttpSource, Json, keywords
 
 CVE_ID = re.compile(r"(?<![a-z\d])CVE[-‐‑–]\d{4}[-‐‑–]\d{4,}", re.IGNORECASE)
 MOST_IDS = 3  # of one query

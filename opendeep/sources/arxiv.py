@@ -7,10 +7,9 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line
-from opendeep.runtime.net import Service
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import Service
+from opendeep.sources.base import HttpSource, keywords
 from opendeep.sources.dates import range_start
-from opendeep.sources.queries import keywords
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -1,14 +1,99 @@
-"""What the sources that ask a service over HTTP have in common."""
+"""What the sources that ask a service over HTTP share: fitting the query, and reading the reply."""
 
+import html
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.runtime.net import Service, Services, decode
-from opendeep.sources.replies import Json
+from opendeep.net.api_client import Service, Services, decode
+
+_MOST_SITES = 6  # each counts as words of the query, and engines ignore the end of a long one
+_SEPARATORS = re.compile(r"[\s\"“”«»()\[\]{}<>:;,|!~*?\\^=&/¿¡？！，。、：；（）「」《》]+|['’]s\b")
+_CHINESE_QUESTION_WORDS = re.compile("[是在]?(?:什[么麼]时候|什[么麼]|哪一?[个個年里裡些位]?|多少|[谁誰])|[吗嗎呢]$")
+_FILLER_TEXT = """
+    a about after an and any are as at be been before by called can could did do does during for from had has have he
+    her his how in into is it its many much named not of on or she that the their there they this to was were what
+    when where which who whom whose why will with would
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+
+
+def with_sites(request: SearchRequest, *, characters: int = 2000, words: int = 100) -> str:
+    """The query with the domain filters as `site:` operators, within a service's limits."""
+    included = request.include_domains if len(request.include_domains) <= _MOST_SITES else ()
+    operators = " OR ".join(f"site:{domain}" for domain in included).split()
+    operators += [f"-site:{domain}" for domain in request.exclude_domains[:_MOST_SITES]]
+    suffix = "".join(f" {operator}" for operator in operators)
+    if len(suffix) > characters // 2:
+        return shortened(request.query, characters, words)
+    return shortened(request.query, characters - len(suffix), words - len(operators)) + suffix
+
+
+def shortened(query: str, characters: int, words: int = 100) -> str:
+    """The start of the query that fits, ending at a word's end if it has words."""
+    query = " ".join(query.split()[:words])
+    if len(query) <= characters:
+        return query
+    return query[: characters + 1].rpartition(" ")[0] or query[:characters]
+
+
+def keywords(query: str) -> list[str]:
+    """The words that carry a query's meaning, with nothing left that a search syntax would act on."""
+    pieces = _SEPARATORS.split(_CHINESE_QUESTION_WORDS.sub(" ", query.rstrip("?？")))
+    words = [piece.lstrip("-+#'’").rstrip(".'’") for piece in pieces]
+    words = [word for word in dict.fromkeys(words) if any(map(str.isalnum, word))]
+    return [word for word in words if word.lower() not in _FILLER or word in ("IT", "WHO")] or words
+
+
+@dataclass(frozen=True, slots=True)
+class Json:
+    """A JSON value in which what is absent is empty: `reply["web"]["results"]` needs no checks on the way."""
+
+    value: object
+
+    def __getitem__(self, name: str) -> "Json":
+        return Json(self.value.get(name) if isinstance(self.value, dict) else None)
+
+    def __iter__(self) -> Iterator["Json"]:
+        if self.value and not isinstance(self.value, list):
+            raise ServiceError("the reply has an unexpected shape: check the service's address")
+        return map(Json, self.value if isinstance(self.value, list) else [])
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def items(self) -> list[tuple[str, "Json"]]:
+        return [(name, Json(value)) for name, value in self.value.items()] if isinstance(self.value, dict) else []
+
+    @property
+    def text(self) -> str:
+        """A string or number as text; "" for anything else."""
+        return str(self.value) if type(self.value) in (str, int, float) else ""
+
+    @property
+    def unmarked(self) -> str:
+        """The text of a field that the service sends as HTML."""
+        return html.unescape(_TAG.sub("", self.text))
+
+
+def unless_error(hits: list[Hit], reply: Json) -> list[Hit]:
+    """The hits; but an error that came with a status of 200 must not pass for an empty result."""
+    error = reply["error"] or reply["detail"] or reply["message"]
+    if error and not hits:
+        raise ServiceError(f"the service reported an error: {error.value!s:.160}")
+    return hits
+
+
+def fact_sheet(description: str, facts: list[tuple[str, Json]]) -> str:
+    """An infobox as one text: its description, then `name: value` for each plain fact."""
+    return " ".join([description, *(f"{name}: {value.text};" for name, value in facts if value.text)]).strip(" ;")
 
 
 class HttpSource(ABC):

@@ -5,9 +5,8 @@ import httpx
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, bearer
-from opendeep.sources.base import HttpSource
-from opendeep.sources.replies import Json, unless_error
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
+from opendeep.sources.base import HttpSource, Json, unless_error
 
 _MOST_DOMAINS = 20
 

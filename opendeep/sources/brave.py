@@ -4,11 +4,9 @@ import httpx
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, key_refused
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, key_refused
+from opendeep.sources.base import HttpSource, Json, unless_error, with_sites
 from opendeep.sources.languages import base_language
-from opendeep.sources.queries import with_sites
-from opendeep.sources.replies import Json, unless_error
 
 # Brave refuses a request with any other country or language.
 _COUNTRIES = (

@@ -6,12 +6,11 @@ from typing import Any, Protocol
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.core.setting_sources import environment
+from opendeep.core.settings.sources import environment
+from opendeep.net.proxies import proxy_for
 from opendeep.runtime import bridge
-from opendeep.runtime.proxies import proxy_for
+from opendeep.sources.base import Json, with_sites
 from opendeep.sources.languages import base_language, language_by_script
-from opendeep.sources.queries import with_sites
-from opendeep.sources.replies import Json
 
 # ddgs wants a country with each language. These are the languages whose code is not their main country's.
 _HOME_COUNTRIES = (

@@ -4,10 +4,9 @@ from datetime import date
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import Service
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import Service
+from opendeep.sources.base import HttpSource, Json, unless_error
 from opendeep.sources.dates import range_start
-from opendeep.sources.replies import Json, unless_error
 
 _SNIPPET_CHARACTERS = 300
 

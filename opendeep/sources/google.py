@@ -5,9 +5,8 @@ from urllib.parse import urlencode
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
+from opendeep.sources.base import Json, fact_sheet, with_sites
 from opendeep.sources.languages import base_language, locale
-from opendeep.sources.queries import with_sites
-from opendeep.sources.replies import Json, fact_sheet
 
 _RESULTS_ABOVE_STORIES = 3
 _STORIES = 3

@@ -11,9 +11,9 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.runtime.net import Service, Services, decode, key_refused
+from opendeep.net.api_client import Service, Services, decode, key_refused
 from opendeep.sources.advisories import AdvisorySource, cve_ids, product_words, section
-from opendeep.sources.replies import Json
+from opendeep.sources.base import Json
 
 _KEY_VARIABLE = "NVD_API_KEY"
 _PAGE = 50

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import Service, StatusError
+from opendeep.net.api_client import Service, StatusError
 from opendeep.sources.advisories import MOST_IDS, AdvisorySource, cve_ids, product_words, section
-from opendeep.sources.replies import Json
+from opendeep.sources.base import Json
 
 _OTHER_ID = re.compile(r"(?<![A-Za-z\d])(?:GHSA(?:-[a-z\d]{4}){3}|(?:PYSEC|RUSTSEC|GO|OSV|MAL)-\d{4}-\d+)")
 _ALIASES = re.compile(r"aliases were: ([\w:. -]+)")

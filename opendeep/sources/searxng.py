@@ -9,11 +9,9 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.runtime.net import Service, Services, bearer
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import Service, Services, bearer
+from opendeep.sources.base import HttpSource, Json, fact_sheet, with_sites
 from opendeep.sources.languages import locale
-from opendeep.sources.queries import with_sites
-from opendeep.sources.replies import Json, fact_sheet
 
 # Such a word would choose an engine, a language or a timeout, or redirect to another site. In quotes it is text.
 _COMMAND = re.compile(r"(?<!\S)[!:<?]\S+")

@@ -6,10 +6,9 @@ import httpx
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, error_detail
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, error_detail
 from opendeep.sources import google
-from opendeep.sources.base import HttpSource
-from opendeep.sources.replies import Json, unless_error
+from opendeep.sources.base import HttpSource, Json, unless_error
 
 _NO_SEARCHES_LEFT = re.compile("out of searches|exhausted")
 _NOT_FACTS = frozenset({"title", "type", "entity_type", "description", "kgmid"})

@@ -4,10 +4,9 @@ import httpx
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, error_detail
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, error_detail
 from opendeep.sources import google
-from opendeep.sources.base import HttpSource
-from opendeep.sources.replies import unless_error
+from opendeep.sources.base import HttpSource, unless_error
 
 
 def _explain(response: httpx.Response) -> str | None:

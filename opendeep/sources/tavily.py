@@ -4,11 +4,9 @@ import httpx
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import OUT_OF_CREDIT, Service, bearer
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
+from opendeep.sources.base import HttpSource, Json, shortened, unless_error
 from opendeep.sources.languages import base_language
-from opendeep.sources.queries import shortened
-from opendeep.sources.replies import Json, unless_error
 
 # Tavily takes a country's name, not its code.
 _COUNTRY_NAMES = """

@@ -6,11 +6,9 @@ from urllib.parse import quote
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
-from opendeep.runtime.net import Service, decode
-from opendeep.sources.base import HttpSource
+from opendeep.net.api_client import Service, decode
+from opendeep.sources.base import HttpSource, Json, keywords, shortened
 from opendeep.sources.languages import base_language, language_by_script
-from opendeep.sources.queries import keywords, shortened
-from opendeep.sources.replies import Json
 
 _LONGEST_QUERY = 300
 _ESSENTIAL_WORDS = 4

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from opendeep.agents.answering import answer_question
+from opendeep.agents.ask import answer_question
+from opendeep.components import Parts
 from opendeep.core.answers import Answer
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.usage import Budget, Usage
-from opendeep.parts import Parts
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from tests.support.model import ScriptedModel, tool_call

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from opendeep.agents.emulation import MOST_EMULATIONS
+from opendeep.agents.sandbox.emulation import MOST_EMULATIONS
 from opendeep.core.errors import ModelError
 from tests.agents.harness import ask, by_purpose, code, finish, search
 from tests.support.model import error_reply

@@ -6,7 +6,7 @@ import pytest
 
 from opendeep.core.errors import UsageError
 from opendeep.core.text import count_tokens
-from opendeep.runtime.llm import ContextTooLong
+from opendeep.models.language_model import ContextTooLong
 from tests.agents.harness import ANSWER, ask, by_purpose, code, finish, search
 from tests.support.model import Call, error_reply, tool_call
 

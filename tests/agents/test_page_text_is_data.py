@@ -4,8 +4,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opendeep.agents.addresses import KnownAddresses
-from opendeep.agents.transcript import fenced
+from opendeep.agents.history import fenced
+from opendeep.tools.addresses import KnownAddresses
 from tests.agents.harness import act, ask, by_purpose, code, finish, search
 
 FORGERY = (

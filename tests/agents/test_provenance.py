@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from opendeep.agents.program import Program
-from opendeep.agents.provenance import Provenance
-from opendeep.agents.sandbox import Sandbox
+from opendeep.agents.sandbox.interpreter import Program
+from opendeep.agents.sandbox.monty import Sandbox
+from opendeep.agents.sandbox.provenance import Provenance
 
 TOOLS = {
     "open_search": "## Page\n[1] It is 74 m tall.",

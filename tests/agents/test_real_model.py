@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from opendeep.agents.spelling import normal_form
+from opendeep.agents.voting import normal_form
 from opendeep.core.settings import Settings
 from tests.agents.harness import ask_server, by_purpose, code
 from tests.support.model import ScriptedModel

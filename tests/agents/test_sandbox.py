@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from opendeep.agents.sandbox import CallError, EndOfProgram, Sandbox
+from opendeep.agents.sandbox.monty import CallError, EndOfProgram, Sandbox
 
 TODAY = date(2031, 4, 5)
 

@@ -4,7 +4,7 @@ import pytest
 from smolagents import CodeAgent, LogLevel, ToolCallingAgent, tool
 
 from opendeep.agents.templates import code_prompt_templates, react_prompt_templates
-from opendeep.runtime.litellm_backend import load_litellm
+from opendeep.models.litellm_backend import load_litellm
 from tests.agents.harness import act, finish
 from tests.support.model import KEY, ScriptedModel
 

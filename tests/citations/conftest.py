@@ -1,4 +1,4 @@
-from opendeep.agents.citations import check_answer
+from opendeep.citations.check import check_answer
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts
 from opendeep.runtime import bridge

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from opendeep.agents.direct import answer_from_evidence
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Budget
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.render import Ledger
+from opendeep.tools.direct_answer import answer_from_evidence
 from tests.citations.conftest import BRIDGE, TOWER, check, passage, verdicts
 from tests.models.conftest import model_of
 from tests.support.model import ScriptedModel, error_reply

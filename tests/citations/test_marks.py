@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opendeep.agents.citations import cite
+from opendeep.citations.check import cite
 from tests.citations.conftest import PASSAGES, TOWER, WINNERS, check, passage, verdicts
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from opendeep.core.settings import Settings
+from opendeep.models.language_model import Models
 from opendeep.runtime import bridge
-from opendeep.runtime.llm import Models
 from opendeep.runtime.run import Run
 from tests.support.model import ScriptedModel
 

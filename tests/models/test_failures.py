@@ -9,8 +9,8 @@ import pytest
 
 from opendeep.core.errors import ModelError, UsageError
 from opendeep.core.settings import Settings
+from opendeep.models.language_model import ContextTooLong, Models
 from opendeep.runtime import bridge
-from opendeep.runtime.llm import ContextTooLong, Models
 from opendeep.runtime.run import Run
 from tests.models.conftest import HELLO, model_of, say
 from tests.support.model import KEY, completion, error_reply

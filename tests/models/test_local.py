@@ -13,11 +13,11 @@ from opendeep.core.errors import BudgetError, UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
+from opendeep.models.chat import Chat
+from opendeep.models.gguf_files import model_file
+from opendeep.models.language_model import ContextTooLong, Models
+from opendeep.models.local_backend import LocalBackend
 from opendeep.runtime import bridge
-from opendeep.runtime.chat import Chat
-from opendeep.runtime.llm import ContextTooLong, Models
-from opendeep.runtime.local_backend import LocalBackend
-from opendeep.runtime.local_files import model_file
 from opendeep.runtime.run import Run
 from tests.models.conftest import SEARCH_TOOL, model_of, say
 from tests.support.real_model import served, smollm2

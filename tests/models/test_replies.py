@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from opendeep.models.replies import parse_as
 from opendeep.runtime import bridge
-from opendeep.runtime.replies import parse_as
 from opendeep.runtime.run import Run
 from tests.models.conftest import HELLO, SEARCH_TOOL, model_of, say
 from tests.support.model import Call, completion, tool_call

@@ -7,7 +7,7 @@ import smolagents
 
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
-from opendeep.runtime.llm import ContextTooLong, Models
+from opendeep.models.language_model import ContextTooLong, Models
 from tests.models.conftest import HELLO, SEARCH_TOOL, model_of, say
 from tests.support.model import KEY, error_reply, tool_call
 from tests.support.web import json_reply

@@ -4,7 +4,7 @@ import pytest
 from opendeep.core.documents import Document
 from opendeep.core.errors import UsageError
 from opendeep.ranking.quality import BUILTIN_MODEL, QualityFilter
-from opendeep.reading.html import parse_html
+from opendeep.reading.formats.html import parse_html
 
 PROSE = "The tower was built of red brick in 1911, and it supplied the lower town with water for sixty years. " * 2
 MUST_SURVIVE = [

@@ -3,9 +3,9 @@ import pytest
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.protocols import RerankRequest
 from opendeep.core.settings import Settings
+from opendeep.net.api_client import Services
 from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
 from opendeep.runtime import bridge
-from opendeep.runtime.net import Services
 from tests.support.web import json_reply
 
 KEYS = {"jina_api_key": "jina-test-key", "cohere_api_key": "cohere-test-key", "reranker_api_key": "server-test-key"}

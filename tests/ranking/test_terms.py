@@ -1,7 +1,7 @@
 import pytest
 
-from opendeep.ranking.languages import guess_language
-from opendeep.search.finding import terms_of
+from opendeep.core.languages import guess_language
+from opendeep.search.finder import terms_of
 
 
 @pytest.mark.parametrize(

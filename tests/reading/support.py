@@ -6,10 +6,10 @@ import time
 import trustme
 
 from opendeep.core.settings import Settings
-from opendeep.reading.library import Library
+from opendeep.net.api_client import Services
+from opendeep.reading.page_reader import Library
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
-from opendeep.runtime.net import Services
 from opendeep.runtime.run import Run
 from tests.support.needs import ROOT
 from tests.support.web import Reply

@@ -14,8 +14,8 @@ import pytest
 
 from opendeep.core.errors import ReadError
 from opendeep.core.settings import Settings
-from opendeep.reading.browser import find_browser, litellm_fork_problem
-from opendeep.reading.browser_process import BrowserProcess
+from opendeep.reading.browser.process import BrowserProcess
+from opendeep.reading.browser.renderer import find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
 from tests.reading.support import FACT, PAGE, Shelf, eventually, plain, python_running, tls_of
 from tests.support.needs import lacking

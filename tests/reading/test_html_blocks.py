@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opendeep.core.errors import ReadError
-from opendeep.reading.html import parse_html
+from opendeep.reading.formats.html import parse_html
 
 
 def blocks(html):

@@ -9,8 +9,8 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Spacer
 
+from opendeep.core import limits
 from opendeep.core.errors import ReadError
-from opendeep.reading import limits
 from tests.reading.support import FACT, PAGE
 from tests.support.web import Reply
 

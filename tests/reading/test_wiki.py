@@ -6,8 +6,8 @@ import pytest
 from opendeep.core.blocks import Block
 from opendeep.core.errors import ReadError
 from opendeep.core.settings import Settings
-from opendeep.reading.wiki_blocks import combine, html_blocks, paragraphs
-from opendeep.reading.wiki_urls import article_at
+from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
+from opendeep.reading.wiki.urls import article_at
 from tests.support.mediawiki import EDITED
 from tests.support.web import Reply, json_reply
 

@@ -13,13 +13,10 @@ from pathlib import Path
 import pytest
 
 from opendeep import OpenDeep, Report, Settings
-from tests.apps.conftest import opendeep, use_model, web  # noqa: F401
 from tests.released.scripts import ANSWER, QUESTION, asking, is_last_step, researching
 from tests.support.research_team import TOPIC, purpose
 
 STORED = Path(__file__).with_name("version-1")
-
-# ruff: noqa: F811
 
 
 def unfinished(name, lines=None):

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 import pytest
 
 from opendeep import OpenDeep, Report
-from tests.apps.conftest import opendeep, use_model, web  # noqa: F401
 from tests.support.research_team import TOPIC, Team, purpose, task_of
 
 
@@ -28,7 +27,7 @@ class Researched:
 
 
 @pytest.fixture
-def research(web, use_model):  # noqa: F811
+def research(web, use_model):
     """Researches a topic on the towers' web, with a script for the model."""
 
     def run(script=None, topic=TOPIC, settings=None, **options):

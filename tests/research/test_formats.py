@@ -15,7 +15,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from opendeep import Citation, Claim, Plan, Report, UsageError, save_report
 from opendeep.core.text import one_line
-from opendeep.research import layout
+from opendeep.research import markdown
 from tests.support import needs
 from tests.support.chromium import chromium
 from tests.support.research_team import TOPIC, Team
@@ -24,9 +24,9 @@ HOSTILE = '<img src=http://127.0.0.1:9/a.png> ![b](http://127.0.0.1:9/b.png) <sc
 CHINESE = "青山水塔高四十二米"
 TEXT = f"""# T
 
-## {layout.escaped(HOSTILE)}
+## {markdown.escaped(HOSTILE)}
 
-{CHINESE} [1]. {layout.escaped(HOSTILE)} [2]. It cost 9 crowns [?].
+{CHINESE} [1]. {markdown.escaped(HOSTILE)} [2]. It cost 9 crowns [?].
 
 | Tower | Metres |
 |---|---|
@@ -138,14 +138,14 @@ MARKUP = st.lists(
 
 @given(MARKUP)
 def test_escaped_text_reads_back_as_it_was(text):
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(layout.escaped(text))
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown.escaped(text))
     tree = LexborHTMLParser(html)
     assert ({node.tag for node in tree.css("body *")} <= {"p"}, tree.text().strip()) == (True, one_line(text))
 
 
 @given(MARKUP.map(lambda text: f"{text}![a](http://x) [1](http://x) <b> <http://x>\n\n[1]: http://x\n\n{text}"))
 def test_nothing_that_a_model_writes_becomes_a_link_an_image_or_html(text):
-    html = MarkdownIt("commonmark").enable("table").render(layout.to_markdown(layout.parse(text)))
+    html = MarkdownIt("commonmark").enable("table").render(markdown.to_markdown(markdown.parse(text)))
     assert LexborHTMLParser(html).css("a, img, b") == []
 
 

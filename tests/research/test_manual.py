@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from opendeep import Settings
-from opendeep.core.mcp_servers import enabled
-from opendeep.research.commission import PRESETS
+from opendeep.core.settings.mcp_servers import enabled
 from opendeep.research.profiles import Profile, load_profile
+from opendeep.research.request import PRESETS
 from tests.support.needs import ROOT
 from tests.support.research_team import Team
 

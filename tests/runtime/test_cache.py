@@ -12,8 +12,7 @@ import pytest
 from opendeep.core.documents import Document
 from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
-from opendeep.runtime.cache import Cache
-from opendeep.runtime.cache_file import VERSION, CacheFile
+from opendeep.runtime.cache import VERSION, Cache, CacheFile
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 from opendeep import Budget, BudgetError, StoppedError, StorageError, Usage, UsageError
 from opendeep.core import secrets
 from opendeep.runtime import bridge
+from opendeep.runtime.budget import Meter
 from opendeep.runtime.journal import VERSION, Header, Journal
-from opendeep.runtime.meter import Meter
 from opendeep.runtime.run import Run
 
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from opendeep import Document, Evidence, Failure, Hit, UsageError
 from opendeep.core.text import count_tokens
-from opendeep.ranking.chances import lexical_chances
 from opendeep.ranking.pages import prepare
 from opendeep.ranking.quality import QualityFilter
+from opendeep.ranking.scores import lexical_chances
 from opendeep.ranking.signals import signals
-from opendeep.search.finding import terms_of
-from opendeep.search.fuse import fuse
+from opendeep.search.finder import terms_of
+from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
 from opendeep.search.render import Ledger, render, room_for_passages
 from tests.support.towers import FACT, QUESTION, page

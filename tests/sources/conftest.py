@@ -2,11 +2,11 @@ import pytest
 
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
+from opendeep.net.api_client import Services
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
-from opendeep.runtime.net import Services
 from opendeep.runtime.run import Run
-from opendeep.sources.roster import Roster
+from opendeep.sources.pool import Roster
 from tests.sources.stand_ins import KEY, KEYED
 
 

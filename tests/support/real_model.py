@@ -9,11 +9,11 @@ import pytest
 
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
+from opendeep.models.chat import Chat
+from opendeep.models.language_model import ContextTooLong
+from opendeep.models.local_backend import LocalBackend
+from opendeep.models.replies import tidy
 from opendeep.runtime import bridge
-from opendeep.runtime.chat import Chat
-from opendeep.runtime.llm import ContextTooLong
-from opendeep.runtime.local_backend import LocalBackend
-from opendeep.runtime.replies import tidy
 from tests.support.model import Call, ScriptedModel, completion, error_reply
 from tests.support.needs import ROOT
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from opendeep.apps.serving.refusals import Refusal
+from opendeep.apps.common.errors import Refusal
 from opendeep.core.answer_text import answer_text, outcome_line
 from opendeep.core.answers import Answer
 from opendeep.core.documents import Document

@@ -9,10 +9,10 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from pydantic import BaseModel, Field, ValidationError
 
+from opendeep.apps.common.errors import Refusal, bad_field
+from opendeep.apps.common.job import Job
+from opendeep.apps.common.service import Service
 from opendeep.apps.mcp.texts import page_part, whole_answer
-from opendeep.apps.serving.job import Job
-from opendeep.apps.serving.refusals import Refusal, bad_field
-from opendeep.apps.serving.service import Service
 from opendeep.core.text import one_line
 from opendeep.search.render import Ledger, render
 

@@ -12,12 +12,12 @@ from mcp.types import INVALID_REQUEST
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from opendeep.apps import terminal
+from opendeep.apps.common import terminal
+from opendeep.apps.common.errors import Refusal
+from opendeep.apps.common.guard import Gate
+from opendeep.apps.common.server import stop_signal
+from opendeep.apps.common.service import Service
 from opendeep.apps.mcp.tools import tool_server
-from opendeep.apps.serving.gate import Gate
-from opendeep.apps.serving.refusals import Refusal
-from opendeep.apps.serving.service import Service
-from opendeep.apps.serving.signals import stop_signal
 from opendeep.runtime import bridge
 
 PATH = "/mcp"

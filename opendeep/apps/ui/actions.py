@@ -7,22 +7,21 @@ import msgspec
 from opendeep.agents.follow_ups import EARLIER_ANSWERS
 from opendeep.apps.ui.choices import Choices, Offer
 from opendeep.apps.ui.own_model import require_the_same_models
+from opendeep.apps.ui.run_manager import Job, Live, Work
 from opendeep.apps.ui.threads import VERSION, Kind, Thread, Turn
+from opendeep.apps.ui.translation import Refusal
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.apps.ui.words import Refusal
-from opendeep.apps.ui.work import Job, Live, Work
 from opendeep.core import secrets
-from opendeep.core.answers import Answer
+from opendeep.core.answers import Answer, Plan
 from opendeep.core.errors import StorageError
-from opendeep.core.reports import Plan
 from opendeep.core.settings import Settings
 from opendeep.core.text import printable
-from opendeep.jobs import LONGEST_QUESTION, Jobs
-from opendeep.research.commission import MOST_BREADTH
-from opendeep.research.scoping import checked_plan
+from opendeep.research.request import MOST_BREADTH
+from opendeep.research.scope import checked_plan
+from opendeep.runner import LONGEST_QUESTION, Jobs
 from opendeep.runtime import bridge
 from opendeep.runtime.run import new_run_id
-from opendeep.runtime.runs import answer_in
+from opendeep.runtime.run_store import answer_in
 from opendeep.search.pipeline import checked_query
 
 MOST_TURNS = 50

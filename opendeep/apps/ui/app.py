@@ -13,11 +13,11 @@ from opendeep.apps.ui.controls import translations
 from opendeep.apps.ui.gate import Gate
 from opendeep.apps.ui.own_pages_only import OwnPagesOnly
 from opendeep.apps.ui.page import BROWSER, build_page
+from opendeep.apps.ui.run_manager import Work
 from opendeep.apps.ui.transfers import Transfers
-from opendeep.apps.ui.work import Work
 from opendeep.core.errors import ServiceError, UsageError, describe
-from opendeep.core.logins import passwords_in
 from opendeep.core.settings import Settings
+from opendeep.core.settings.logins import passwords_in
 from opendeep.runtime import bridge
 
 _STYLES = ("base.css", "composer.css", "turn.css", "steps.css", "drawer.css", "login.css")

@@ -8,14 +8,14 @@ from typing import Any, Literal
 import msgspec
 
 from opendeep.apps.ui.own_model import checked_key, model_settings
+from opendeep.apps.ui.translation import Refusal
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.apps.ui.words import Refusal
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
-from opendeep.research.commission import Options
+from opendeep.models.profile import is_local
 from opendeep.research.profiles import profile_files
-from opendeep.runtime.model_facts import is_local
-from opendeep.sources.roster import requirements, source_names
+from opendeep.research.request import Options
+from opendeep.sources.pool import requirements, source_names
 
 DOCUMENTS = "documents"  # among the sources, stands for the server's own `--docs`
 MOST_SAMPLES = 8

@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from opendeep.apps.ui.choices import DOCUMENTS, LIMITS, Offer
-from opendeep.apps.ui.words import Words, vocabularies
-from opendeep.research.commission import LENGTHS, PRESETS
+from opendeep.apps.ui.translation import Words, vocabularies
+from opendeep.research.request import LENGTHS, PRESETS
 
 
 @cache

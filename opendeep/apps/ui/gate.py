@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from opendeep.apps.ui.translation import Words
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.apps.ui.words import Words
 from opendeep.core.settings import Settings
 
 COOKIE = "opendeep-visitor"

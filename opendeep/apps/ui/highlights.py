@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from opendeep.core.text import UNSPACED
-from opendeep.search.finding import terms_of
+from opendeep.search.finder import terms_of
 
 _PIECE = re.compile(f"[^\\W{UNSPACED}]+|.", re.DOTALL)
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from opendeep.apps.ui.words import Refusal
+from opendeep.apps.ui.translation import Refusal
 from opendeep.core.secrets import SHORTEST_SECRET
 from opendeep.core.settings import Settings
 from opendeep.core.urls import is_web_url
-from opendeep.runtime.model_roles import provider_of
+from opendeep.models.roles import provider_of
 
 # Each has a fixed address and takes one key. Others of litellm's sign with the server's credentials, or open files.
 PROVIDERS = (

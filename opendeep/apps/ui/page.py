@@ -14,10 +14,10 @@ import msgspec
 from opendeep.apps.ui.actions import Actions, AnyAction
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.controls import Drawer, part, say, worded
+from opendeep.apps.ui.run_manager import Work
 from opendeep.apps.ui.transfers import explained
+from opendeep.apps.ui.translation import Refusal, Words
 from opendeep.apps.ui.views import Look, View
-from opendeep.apps.ui.words import Refusal, Words
-from opendeep.apps.ui.work import Work
 from opendeep.core.errors import OpenDeepError
 from opendeep.runtime import bridge
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from opendeep.core.answers import Answer, Claim
-from opendeep.research import layout
+from opendeep.research import markdown
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    span: layout.Span
+    span: markdown.Span
     text: str
     doubt: Claim | None = None
 
 
 class Prose:
     def __init__(self, answer: Answer) -> None:
-        self.blocks = layout.parse(answer.text)
+        self.blocks = markdown.parse(answer.text)
         self.doubts = [claim for claim in answer.claims if claim.verdict == "unsupported"]
         self.citations = {str(citation.number): citation for citation in answer.citations}
         self._claims = answer.claims
@@ -25,7 +25,7 @@ class Prose:
     def claims_citing(self, number: int) -> list[Claim]:
         return [claim for claim in self._claims if number in claim.citations]
 
-    def pieces(self, spans: Sequence[layout.Span]) -> Iterator[Piece]:
+    def pieces(self, spans: Sequence[markdown.Span]) -> Iterator[Piece]:
         """A claim has lost its marks and layout, so it is found by its letters and digits alone."""
         places = [
             (number, offset)

@@ -8,12 +8,12 @@ from typing import Literal
 
 import msgspec
 
-from opendeep.apps.ui.words import Refusal
+from opendeep.apps.ui.translation import Refusal
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.secrets import redact
-from opendeep.runtime.whole_files import write_whole
+from opendeep.runtime.atomic_write import write_whole
 
 VERSION = 1
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path

@@ -12,19 +12,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from opendeep.apps import shapes
+from opendeep.apps.common import json_output
 from opendeep.apps.ui.threads import Turn
+from opendeep.apps.ui.translation import Refusal, Words
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.apps.ui.words import Refusal, Words
-from opendeep.core.answers import Answer
+from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError
-from opendeep.core.reports import Plan, Report
 from opendeep.core.urls import file_url
 from opendeep.reading.files import FileReader
 from opendeep.research.export import save_report
-from opendeep.research.words import language_of
+from opendeep.research.labels import language_of
 from opendeep.runtime import bridge
-from opendeep.runtime.runs import Runs, answer_in
+from opendeep.runtime.run_store import Runs, answer_in
 
 _UPLOADS_AT_ONCE = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
@@ -81,12 +80,12 @@ class Transfers:
 
     def _content(self, turn: Turn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
-            return _json(shapes.of_evidence(visitor.without_paths(turn.evidence)))
+            return _json(json_output.of_evidence(visitor.without_paths(turn.evidence)))
         if not (self._runs.has(turn.id) and (answer := answer_in(self._runs.read(turn.id)))):
             raise Refusal("nothing_to_export")
         answer = visitor.without_paths(answer)
         if ending == "json":
-            return _json(shapes.of_answer(answer))
+            return _json(json_output.of_answer(answer))
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"export.{ending}")
             save_report(answer if isinstance(answer, Report) else _as_report(answer), path)

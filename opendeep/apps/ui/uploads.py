@@ -4,12 +4,12 @@ import re
 import unicodedata
 from pathlib import Path
 
-from opendeep.apps.ui.words import Refusal
+from opendeep.apps.ui.translation import Refusal
 from opendeep.core.text import one_line
 from opendeep.index.catalog import remove_index
 from opendeep.index.store import Store
 from opendeep.reading.files import is_document
-from opendeep.runtime.whole_files import write_whole
+from opendeep.runtime.atomic_write import write_whole
 
 MOST_FILES = 20
 MOST_MEGABYTES = 25  # of one file

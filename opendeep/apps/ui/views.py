@@ -14,17 +14,17 @@ from opendeep.apps.ui import steps
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.highlights import highlighted
 from opendeep.apps.ui.prose import Prose
+from opendeep.apps.ui.run_manager import Live, Work
 from opendeep.apps.ui.threads import Thread, Turn
 from opendeep.apps.ui.transfers import explained, formats_of
+from opendeep.apps.ui.translation import Refusal, Words
 from opendeep.apps.ui.uploads import MOST_FILES, MOST_MEGABYTES
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.apps.ui.words import Refusal, Words
-from opendeep.apps.ui.work import Live, Work
+from opendeep.core.answers import Plan
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
-from opendeep.core.reports import Plan
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
-from opendeep.runtime.runs import answer_in
+from opendeep.runtime.run_store import answer_in
 
 HISTORY = "history"  # a place, as a thread's id is; "" is the first screen
 

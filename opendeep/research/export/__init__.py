@@ -8,8 +8,8 @@ import secrets
 from pathlib import Path
 
 from opendeep.core.answer_text import answer_values
+from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError, UsageError, missing_extra
-from opendeep.core.reports import Report
 
 _FORMS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "word"}
 _JSON = ".json"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from opendeep.core.reports import Report
-from opendeep.research.export.paper import paper_of
+from opendeep.core.answers import Report
+from opendeep.research.export.document import paper_of
 
 
 def render(report: Report) -> bytes:

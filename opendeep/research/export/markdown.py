@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from opendeep.core.reports import Report
-from opendeep.research.export.paper import Source, paper_of
-from opendeep.research.layout import escaped, to_markdown
+from opendeep.core.answers import Report
+from opendeep.research.export.document import Source, paper_of
+from opendeep.research.markdown import escaped, to_markdown
 
 
 def render(report: Report) -> bytes:

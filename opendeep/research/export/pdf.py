@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 import typst
 
+from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError
-from opendeep.core.reports import Report
-from opendeep.research.export.paper import paper_of
+from opendeep.research.export.document import paper_of
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _log = logging.getLogger("opendeep")

@@ -12,9 +12,9 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from opendeep.core.reports import Report
-from opendeep.research.export.paper import Paper, Source, paper_of
-from opendeep.research.layout import Block, Span
+from opendeep.core.answers import Report
+from opendeep.research.export.document import Paper, Source, paper_of
+from opendeep.research.markdown import Block, Span
 
 _ACCENT, _QUIET, _DOUBT = RGBColor(0x0F, 0x76, 0x6E), RGBColor(0x5B, 0x67, 0x78), RGBColor(0xB9, 0x1C, 0x1C)
 _SMALL = Pt(9.5)

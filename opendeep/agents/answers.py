@@ -1,0 +1,74 @@
+"""Turns what an agent came to into an Answer: its claims checked, or a plain statement of why there is none."""
+
+import re
+from dataclasses import replace
+
+from opendeep.agents.state import Inquiry
+from opendeep.citations.check import check_answer
+from opendeep.citations.marks import without_addresses, without_marks
+from opendeep.core.answers import Answer
+from opendeep.runtime.run import Run
+
+_NOT_FOUND = re.compile(r"\W*not(?:_found\b| found(?![ \w]))[\s*.:,;–—-]*(.*)", re.IGNORECASE | re.DOTALL)
+_WHY_NONE = {
+    "not_found": "Not found: the searches gave no evidence that answers this question.",
+    "outage": "No answer: a search or page did not work, which says nothing about whether there is one.",
+    "stuck": "No answer: the model did not get as far as a search.",
+    "budget": "No answer: the budget ran out before one was found.",
+}
+
+
+def says_not_found(text: str) -> bool:
+    return bool(_NOT_FOUND.match(text))
+
+
+def is_given(answer: Answer) -> bool:
+    """Whether it answers the question, as opposed to saying why it cannot."""
+    return bool(answer.claims)
+
+
+def unsupported(answer: Answer) -> list[tuple[str, str]]:
+    return [(claim.text, claim.reason) for claim in answer.claims if claim.verdict == "unsupported"]
+
+
+async def answer_with(text: str, inquiry: Inquiry, run: Run, stop_reason: str = "answered") -> Answer:
+    passages, kit = inquiry.ledger.passages(), inquiry.kit
+    if inquiry.had_outage and not passages:
+        return no_answer(inquiry, "outage")
+    if gave_up := _NOT_FOUND.match(text):
+        return _given_up(gave_up[1], inquiry, stop_reason)
+    checked = await check_answer(
+        run, inquiry.question, text, passages, judge=kit.judge, prompts=kit.prompts, computed=inquiry.computed
+    )
+    if not checked.claims:
+        return replace(_given_up(checked.text, inquiry, stop_reason), notes=checked.notes)
+    notes = list(checked.notes)
+    if not passages:
+        notes.append("This answer is unsourced: no passage was retrieved for it.")
+    if inquiry.emulated:
+        calls = ", ".join(inquiry.emulated[:3]) + (", …" if inquiry.emulated[3:] else "")
+        notes.append(f"The model supplied the value of {calls}: no source or interpreter did.")
+    answer = _bare(inquiry, checked.text, stop_reason)
+    return replace(answer, citations=checked.citations, claims=checked.claims, notes=tuple(notes))
+
+
+def no_answer(inquiry: Inquiry, stop_reason: str) -> Answer:
+    if inquiry.had_outage:
+        stop_reason = "outage"
+    elif stop_reason == "stuck" and inquiry.has_looked:
+        stop_reason = "not_found"
+    return _bare(inquiry, _WHY_NONE[stop_reason], stop_reason)
+
+
+def _bare(inquiry: Inquiry, text: str, stop_reason: str) -> Answer:
+    failures = tuple(dict.fromkeys(inquiry.failures))
+    return Answer(question=inquiry.question, text=text, stop_reason=stop_reason, failures=failures)
+
+
+def _given_up(own_words: str, inquiry: Inquiry, stop_reason: str) -> Answer:
+    """The model's words are in the question's language, so they stay, unless they slip in a figure or an address."""
+    answer = no_answer(inquiry, "budget" if stop_reason == "budget" else "not_found")
+    own_words = without_addresses(without_marks(own_words)).strip()
+    adds_figure = any(figure not in inquiry.question for figure in re.findall(r"\d+", own_words))
+    is_usable = answer.stop_reason == "not_found" and re.search(r"\w", own_words) and not adds_figure
+    return replace(answer, text=own_words) if is_usable else answer

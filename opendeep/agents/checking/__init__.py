@@ -1,1 +1,0 @@
-"""The parts of checking an answer against the passages that it cites."""

@@ -1,0 +1,116 @@
+"""Chain of code (arXiv 2312.04474): where a program calls a function that nobody wrote, the model gives the value."""
+
+import ast
+import builtins
+import json
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+
+from opendeep.agents.sandbox.monty import Call, CallError
+from opendeep.agents.state import Inquiry
+from opendeep.core.text import cut_to_tokens, one_line
+
+MOST_EMULATIONS = 40  # for one question; a repeated call counts once
+_MOST_VARIABLES = 12
+_MODULES = ("math", "statistics", "datetime", "collections", "itertools", "functools", "decimal", "json", "re")
+# A function that would fetch something cannot be stood in for: the value would be an invented source.
+_FETCHING = re.compile(
+    r"search|fetch|download|brows|visit|scrape|crawl|http|wiki|google|wolfram|"
+    r"(?<![a-z])(read|open|load|write|save|exec|run|urls?|urlopen|web|webpage|page|file|request|api|getenv)(?![a-z])"
+)
+_FENCE = re.compile(r"^(```\w*|<code>|`)|(```|</code>|`)$")
+
+
+class Emulator:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._kit = inquiry.kit
+        self._values: dict[tuple[str, str], object] = {}
+        self._declared: set[str] = set()
+
+    def rule_out(self, names: set[str]) -> None:
+        """Real code was meant to stand behind these names. If one is undefined, its import or definition failed."""
+        self._declared |= names
+
+    def emulate(self, call: Call, code: str) -> tuple[str, object]:
+        """The call as text, and its value. Raises CallError for a call that must not be emulated."""
+        written = _written(call)
+        if call.name in self._declared or call.name in _library_names():
+            raise CallError(self._kit.feedback("not_available", name=call.name))
+        if _FETCHING.search(call.name.lower()) or any(_is_address(arg) for arg in (*call.args, *call.kwargs.values())):
+            raise CallError(self._kit.feedback("no_such_tool", name=call.name))
+        if call.after_failure:
+            raise CallError(self._kit.feedback("emulation_after_failure", name=call.name))
+        # A call with no arguments can only be about the variables.
+        key = (written, "" if call.args or call.kwargs else repr(call.variables()))
+        if key not in self._values:
+            if len(self._values) >= MOST_EMULATIONS:
+                raise CallError(self._kit.feedback("too_many_emulations", most=MOST_EMULATIONS))
+            self._values[key] = self._ask(written, code, list(call.variables().items())[-_MOST_VARIABLES:])
+        if self._values[key] is None:
+            raise CallError(self._kit.feedback("emulation_failed", call=_brief(written)))
+        return _brief(written), self._values[key]
+
+    def _ask(self, written: str, code: str, variables: list[tuple[str, str]]) -> object:
+        run, room = self._inquiry.run, self._kit.result_tokens
+        task = self._kit.prompt(
+            "emulation", "task", code=cut_to_tokens(code, room), variables=variables, call=cut_to_tokens(written, room)
+        )
+        system = self._kit.prompt("emulation", "system", today=run.today.isoformat())
+        messages = [{"role": "system", "content": system}, *self._examples(), {"role": "user", "content": task}]
+        temperature = 0 if self._kit.short else None
+        reply = run.wait(
+            self._kit.model.complete(run, messages, temperature=temperature, max_tokens=self._kit.reply_tokens // 4)
+        )
+        value = _value_in(reply.text)
+        if value is not None:
+            self._inquiry.emulated.append(_brief(written))
+            shown = _brief(repr(value))
+            run.emit("emulated", f"{_brief(written)} = {shown}, says the model", call=_brief(written), value=shown)
+        return value
+
+    def _examples(self) -> Iterator[dict[str, str]]:
+        if self._kit.short:
+            for call, value in self._kit.prompts.load("emulation")["examples_short"].items():
+                yield from ({"role": "user", "content": call}, {"role": "assistant", "content": str(value)})
+
+
+def _written(call: Call) -> str:
+    try:
+        arguments = [*map(repr, call.args), *(f"{name}={value!r}" for name, value in call.kwargs.items())]
+    except ValueError as problem:  # a number with more digits than Python will write
+        raise CallError(str(problem)) from None
+    return f"{call.name}({', '.join(arguments)})"
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= 120 else f"{one_line(text[:120])}…"
+
+
+def _is_address(value: object) -> bool:
+    return isinstance(value, str) and value.lower().startswith(("http://", "https://", "file:", "/"))
+
+
+def _value_in(reply: str) -> object:
+    """The Python or JSON value that the reply gives, or None."""
+    text = _FENCE.sub("", reply.strip()).strip()
+    first_line = text.partition("\n")[0].rstrip(".")
+    for candidate in (text, first_line, re.split(r"=|->", first_line)[-1].strip()):
+        for parse in (ast.literal_eval, json.loads):
+            try:
+                value = parse(candidate)
+                json.dumps(value, default=list)  # only plain data can cross into the sandbox
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+            return value
+    return None
+
+
+@cache
+def _library_names() -> frozenset[str]:
+    """What Python itself can do is computed or refused, and never guessed."""
+    members = (name for module in (builtins, *map(import_module, _MODULES)) for name in dir(module))
+    return frozenset(members) | sys.stdlib_module_names

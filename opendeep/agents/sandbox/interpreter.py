@@ -1,0 +1,141 @@
+"""Runs an agent's programs: tool calls go to the tools, undefined functions to the model, the rest to the sandbox."""
+
+import ast
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from textwrap import dedent
+
+from opendeep.agents.sandbox.emulation import Emulator
+from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, Call, CallError, EndOfProgram, Execution, Sandbox
+from opendeep.agents.sandbox.provenance import Provenance
+from opendeep.agents.state import Inquiry
+from opendeep.agents.tools import FINAL_ANSWER, AgentTool
+from opendeep.core.text import cut_to_tokens, printable
+
+
+class Program:
+    def __init__(self, code: str, provenance: Provenance) -> None:
+        """Raises SyntaxError."""
+        self.code = dedent(code).strip()
+        try:
+            self.tree = _showing_last_value(ast.parse(self.code))
+            instrumented = copy.deepcopy(self.tree)
+            provenance.instrument(self.tree, instrumented)
+            self.runnable = ast.unparse(instrumented)
+        except (ValueError, RecursionError, MemoryError) as problem:  # how the parser reports what is too large for it
+            raise SyntaxError(str(problem)) from None
+
+    def line_as_written(self, line: int) -> str:
+        """The first line of the statement that stands at this line of `runnable`."""
+        pairs = zip(_statements(ast.parse(self.runnable)), _statements(self.tree), strict=True)
+        written = next((written.lineno for run, written in pairs if run.lineno == line), None)
+        return self.code.split("\n")[written - 1].strip() if written else ""
+
+    def declared(self) -> set[str]:
+        """The names that it imports or defines as functions."""
+        names = set()
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.alias):
+                names.add(node.asname or node.name)
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+                names.add(node.name)
+        return names
+
+    def passed_as_functions(self) -> set[str]:
+        """The names that it hands to `map`, to `filter` or to a `key=`."""
+        names = set()
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.keyword(arg="key", value=ast.Name(id=name)):
+                    names.add(name)
+                case ast.Call(func=ast.Name(id="map" | "filter"), args=[ast.Name(id=name), *_]):
+                    names.add(name)
+        return names
+
+
+def _showing_last_value(tree: ast.Module) -> ast.Module:
+    """As in a notebook, since models often leave out the `print`."""
+    match tree.body:
+        case [*_, ast.Expr(value=ast.Call(func=ast.Name(id="print" | "final_answer")))]:
+            pass
+        case [*_, ast.Expr() as last]:
+            last.value = ast.Call(ast.Name(SHOW), [last.value], [])
+    return tree
+
+
+def _statements(tree: ast.AST) -> list[ast.stmt]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    output: str  # for the model to read
+    answer: str | None = None
+
+
+@dataclass
+class _Trace:
+    """What one program asked of the host."""
+
+    results: list[str] = field(default_factory=list)  # of searches and pages
+    emulated: dict[str, object] = field(default_factory=dict)
+    answer: str | None = None
+
+
+class Interpreter:
+    def __init__(self, inquiry: Inquiry, tools: Mapping[str, AgentTool], emulator: Emulator | None = None) -> None:
+        self._inquiry = inquiry
+        self._kit = inquiry.kit
+        self._tools = tools
+        self._emulator = emulator
+        self._sandbox = Sandbox(inquiry.run.today)
+        self._provenance = Provenance(tools)
+
+    def run(self, code: str) -> Outcome:
+        try:
+            program = Program(code, self._provenance)
+        except SyntaxError as problem:
+            line = cut_to_tokens((problem.text or "").strip(), 50)
+            return Outcome(self._kit.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
+        if RESERVED_PREFIX in program.code:
+            return Outcome(self._kit.feedback("not_available", name=RESERVED_PREFIX))
+        if self._emulator:
+            self._emulator.rule_out(program.declared())
+        trace = _Trace()
+        functions = {*self._tools, *program.passed_as_functions()}
+        execution = self._sandbox.run(program.runnable, lambda call: self._serve(call, program, trace), functions)
+        computed = self._provenance.computed(program.tree, execution.notes, emulated=bool(trace.emulated))
+        self._inquiry.computed.extend(value for value in computed if value not in self._inquiry.computed)
+        # An answer that is a whole search result was written before the model had seen that result.
+        is_raw_result = any(result.strip()[:200] in (trace.answer or "") for result in trace.results)
+        return Outcome(self._report(program, execution, trace), None if is_raw_result else trace.answer)
+
+    def _serve(self, call: Call, program: Program, trace: _Trace) -> object:
+        if tool := self._tools.get(call.name):
+            value = tool(*call.args, **call.kwargs)
+            if call.name == FINAL_ANSWER:
+                trace.answer = value
+                raise EndOfProgram
+            trace.results += [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
+            return value
+        if not self._emulator:
+            raise CallError(self._kit.feedback("not_available", name=call.name))
+        written, value = self._emulator.emulate(call, program.code)
+        trace.emulated[written] = value
+        return value
+
+    def _report(self, program: Program, execution: Execution, trace: _Trace) -> str:
+        """What the program printed, or else what it looked up; then what was emulated and what went wrong."""
+        shown = printable(execution.printed).strip() or "\n".join(dict.fromkeys(trace.results))
+        kept = cut_to_tokens(shown, 2.2 * self._kit.result_tokens)
+        lines = [kept, self._kit.feedback("output_cut") if kept != shown else ""]
+        if trace.emulated:
+            values = [(call, cut_to_tokens(repr(value), 20)) for call, value in trace.emulated.items()]
+            lines.append(self._kit.feedback("emulated", values=values))
+        if execution.limit:
+            lines.append(self._kit.feedback(f"{execution.limit}_limit"))
+        if execution.error:
+            line = cut_to_tokens(program.line_as_written(execution.line or 0), 50)
+            lines.append(self._kit.feedback("program_error", error=execution.error, line=line))
+        return "\n".join(filter(None, lines))

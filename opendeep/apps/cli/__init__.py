@@ -1,0 +1,47 @@
+"""The `opendeep` command: runs a subcommand, and turns every expected failure into one line and an exit code."""
+
+import atexit
+import gc
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from opendeep.apps.cli.parser import build_parser
+from opendeep.apps.common import json_output, terminal
+from opendeep.core.errors import OpenDeepError, UsageError
+
+FAILED = 1
+WRONG_USAGE = 2
+INTERRUPTED = 130  # these two are what shells report for SIGINT and SIGPIPE
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # tidying the heap of a process that is ending takes a fifth of a cold search
+    terminal.replace_closed_streams()
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except BrokenPipeError:
+        terminal.abandon(sys.stdout)
+        return PIPE_CLOSED
+
+
+def _run(words: list[str]) -> int:
+    try:
+        arguments = build_parser().parse_args(words)
+        # A command's module is imported only now, so that each starts with just what it needs.
+        return int(import_module(f"opendeep.apps.cli.commands.{arguments.command}").run(arguments))
+    except KeyboardInterrupt as interruption:
+        _report("Interrupted.", interruption, words)
+        return INTERRUPTED
+    except OpenDeepError as error:
+        _report(str(error), error, words)
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+
+
+def _report(message: str, error: BaseException, words: list[str]) -> None:
+    """Goes by the raw words, since the failure may be that they did not parse."""
+    message = " ".join([message, *getattr(error, "__notes__", ())])
+    terminal.say(f"opendeep: {message}")
+    if "--json" in words:
+        terminal.print_json(json_output.failure(words[0], message, getattr(error, "run_id", "")))

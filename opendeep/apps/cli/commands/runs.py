@@ -1,0 +1,68 @@
+"""`opendeep runs`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from opendeep.apps.cli.parser import given_settings
+from opendeep.apps.common import json_output, terminal
+from opendeep.core.answer_text import answer_text, outcome_line
+from opendeep.core.errors import UsageError
+from opendeep.core.settings import Settings
+from opendeep.core.text import one_line
+from opendeep.runtime.run_store import Runs, answer_in
+
+
+def run(arguments: Namespace) -> int:
+    runs = Runs(Settings.load(**given_settings(arguments)).home)
+    match arguments.action, arguments.run_ids:
+        case "list", []:
+            _list(runs, arguments.json)
+        case "show", [run_id]:
+            _show(runs, run_id, arguments.json)
+        case "delete", [_, *_] as run_ids:
+            _delete(runs, list(dict.fromkeys(run_ids)), arguments.json)
+        case _:
+            raise UsageError("Use `opendeep runs`, `opendeep runs show ID` or `opendeep runs delete ID...`.")
+    return 0
+
+
+def _list(runs: Runs, as_json: bool) -> None:
+    summaries = list(runs.summaries())
+    if as_json:
+        terminal.print_json({"runs": [asdict(summary) for summary in summaries]})
+        return
+    if not summaries:
+        terminal.say(f"No runs in {runs.folder} yet: `opendeep ask` makes one.")
+    for summary in summaries:
+        job = "research: " if summary.job == "research" else ""
+        about = summary.problem or terminal.shortened(job + one_line(summary.question), 80)
+        terminal.print_text(f"{summary.id}  {summary.status:<10}  {about}")
+
+
+def _show(runs: Runs, run_id: str, as_json: bool) -> None:
+    contents, summary = runs.read(run_id), runs.summary(run_id)
+    answer = answer_in(contents)
+    if as_json:
+        result = json_output.of_answer(answer) if answer else None
+        terminal.print_json({**asdict(summary), "events": list(map(asdict, contents.events)), "result": result})
+        return
+    sections = [
+        f"Run {run_id}: {summary.status}, started {summary.created}\nQuestion: {one_line(summary.question)}",
+        "\n".join(one_line(terminal.step_line(event)) for event in contents.events),
+    ]
+    if answer:
+        sections += [answer_text(answer), outcome_line(answer)]
+    elif summary.status == "unfinished":
+        sections.append(f"Go on with `opendeep resume {run_id}`.")
+    terminal.print_text("\n\n".join(filter(None, sections)))
+
+
+def _delete(runs: Runs, run_ids: list[str], as_json: bool) -> None:
+    for run_id in run_ids:
+        runs.require(run_id)  # a mistyped id stops all before anything is lost
+    for run_id in run_ids:
+        runs.delete(run_id)
+        if not as_json:
+            terminal.print_text(f"Deleted {run_id}.")
+    if as_json:
+        terminal.print_json({"deleted": run_ids})

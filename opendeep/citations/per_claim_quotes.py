@@ -1,0 +1,49 @@
+"""Gives each claim a quote of its own. A report cites one passage many times, and a shared quote would be all of it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from opendeep.citations.check import Checked
+from opendeep.citations.facts import Stated
+from opendeep.citations.links import cite
+from opendeep.citations.marks import replace_marks, without_marks
+from opendeep.citations.quotes import Source, choose
+from opendeep.citations.statements import Statement, statements
+from opendeep.citations.tokens import tokenize
+from opendeep.core.answers import Citation
+from opendeep.core.evidence import Passage
+
+
+def with_own_quotes(checked: Checked, passages: Iterable[Passage], question: str) -> Checked:
+    """A number then stands for one quote. The sentences are chosen as the check chose those that it ruled on."""
+    by_id, asked = {passage.id: passage for passage in passages}, Stated(tokenize(question))
+    sources = {cited.number: Source(cited.number, by_id[cited.passage_id]) for cited in checked.citations}
+    said = list(statements(checked.text, sources, asked))
+    if [(s.text, set(s.cited)) for s in said] != [(claim.text, set(claim.citations)) for claim in checked.claims]:
+        return checked  # its marks have moved a sentence's end; the shared quotes are longer, and as true
+    citations: dict[tuple[str, str], Citation] = {}
+
+    def renumbered(statement: Statement) -> dict[int, int]:
+        claim, own = tokenize(statement.text), [sources[number] for number in statement.cited]
+        chosen, numbers = choose(claim, asked, own), {}
+        for source in own:
+            is_chosen = any(sentence.source is source for sentence in chosen)
+            quote = source.quote(chosen if is_chosen else choose(claim, asked, [source])[:1])
+            citation = cite(len(citations) + 1, source.passage, quote)
+            numbers[source.number] = citations.setdefault((source.passage.id, quote), citation).number
+        return numbers
+
+    text, position, claims = "", 0, []
+    for statement, claim in zip(said, checked.claims, strict=True):
+        (start, end), numbers = statement.span, renumbered(statement)
+        text += without_marks(checked.text[position:start]) + _with_numbers(checked.text[start:end], numbers)
+        claims.append(replace(claim, citations=tuple(sorted(numbers.values()))))
+        position = end
+    text += without_marks(checked.text[position:])
+    return replace(checked, text=text, citations=tuple(citations.values()), claims=tuple(claims))
+
+
+def _with_numbers(sentence: str, numbers: dict[int, int]) -> str:
+    return replace_marks(
+        sentence, lambda old: "".join(f"[{numbers[number]}]" for number in old if number in numbers), numbers
+    )

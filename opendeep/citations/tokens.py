@@ -1,0 +1,88 @@
+"""Cuts a sentence into numbers, dates, names and other words, each with a key that ignores its spelling."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+from opendeep.citations.dates import Date, find_dates
+from opendeep.citations.numbers import Number, find_numbers
+from opendeep.core.languages import FUNCTION_WORDS, fold
+from opendeep.core.text import UNSPACED
+
+ARTICLES = frozenset({"a", "an", "the"})
+_FUNCTION_WORDS = frozenset().union(*FUNCTION_WORDS.values(), "的了是在和于为也")
+_UNITS = {
+    spelling: spellings.split()[0]
+    for spellings in (
+        "percent %",
+        "m metre metres meter meters",
+        "km kilometre kilometres kilometer kilometers",
+        "cm centimetres centimeters",
+        "kg kilogram kilograms",
+        "ft foot feet",
+        "mi mile miles",
+        "$ dollar dollars usd",
+        "€ euro euros eur",
+        "and &",
+    )
+    for spelling in spellings.split()
+}
+_LETTER = rf"(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])"  # \w lacks the vowel signs of Indian scripts
+_WORD = re.compile(rf"(?:[A-Z]\.){{2,}}|per cent\b|{_LETTER}+(?:\+\+|#)?|[{UNSPACED}%$€£&]")
+_FRACTION = re.compile("(?=[¼-¾⅐-⅞²³¹])")  # or 5½ would be normalised to 51⁄2
+_ARABIC_MARKS = str.maketrans("٫٬", ".,")
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    key: str
+    kind: Literal["number", "date", "name", "word"]  # any capitalised word is a "name" here
+    text: str
+    gap: str  # what stands between it and the token before
+    number: Number | None = None
+    date: Date = ()
+
+    @property
+    def stem(self) -> str:
+        """Crude, but the same in every language, and only used to find the sentence that fits best."""
+        return self.key if self.number or self.date else self.key.removesuffix("s")[:5]
+
+    @property
+    def carries_meaning(self) -> bool:
+        return self.key not in _FUNCTION_WORDS
+
+
+def tokenize(text: str) -> list[Token]:
+    text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", text)).translate(_ARABIC_MARKS)
+    dates = {(start, end): date for start, end, date in find_dates(text)}
+    rest = _blanked(text, list(dates))
+    numbers = {(start, end): number for start, end, number in find_numbers(rest)}
+    words = [word.span() for word in _WORD.finditer(_blanked(rest, list(numbers)))]
+    tokens, position = [], 0
+    for span in sorted([*dates, *numbers, *words]):
+        written, gap, position = text[slice(*span)], text[position : span[0]], span[1]
+        if date := dates.get(span):
+            tokens.append(Token("/".join(map(str, date)), "date", written, gap, date=date))
+        elif number := numbers.get(span):
+            tokens.append(Token(f"{number.readings[0].normalize():f}", "number", written, gap, number))
+        else:
+            key = fold(written).replace(".", "").replace(" ", "")
+            is_name = written != written.lower() and key not in _UNITS
+            tokens.append(Token(_UNITS.get(key, key), "name" if is_name else "word", written, gap))
+    return _with_money_signs_last(tokens)
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    letters = list(text)
+    for start, end in spans:
+        letters[start:end] = "\0" * (end - start)
+    return "".join(letters)
+
+
+def _with_money_signs_last(tokens: list[Token]) -> list[Token]:
+    """So that $5 and 5 dollars have the same keys."""
+    for place in reversed(range(len(tokens) - 1)):
+        if tokens[place].text in "$€£" and tokens[place + 1].number:
+            tokens[place : place + 2] = tokens[place + 1], tokens[place]
+    return tokens

@@ -1,0 +1,86 @@
+"""Tells when a quote says a claim so plainly that no judge is needed."""
+
+import re
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from opendeep.citations.facts import Stated
+from opendeep.citations.quotes import Sentence
+from opendeep.citations.tokens import ARTICLES, Token, tokenize
+
+_LONGEST_BARE = 3  # tokens, unless all are values or names
+_JOINERS = frozenset({"and", "of", "de", "van", "von", "und", "y", "et", "和"})
+_LEAD_INS = frozenset({"in", "on", "at"})
+_PRONOUNS = frozenset({"it", "he", "she", "they"})
+_ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
+_DOUBT = re.compile(
+    r"\b(?:not?|never|nor|neither|if|unless|whether|false(?:ly)?|wrong(?:ly)?|untrue|myth|hoax|den(?:y|ied|ies)"
+    r"|alleged(?:ly)?|claim(?:s|ed)?|rumou?r\w*|mistaken\w*|nicht|kein\w*|nie|nunca|pas|non|não|не)\b"
+    r"|n['’]t\b|[?？不没沒未非否]",
+    re.IGNORECASE,
+)
+
+
+def is_bare(claim: Sequence[Token]) -> bool:
+    """A value, a name or a list of them, which says nothing without its question."""
+    words = [token for token in _core(claim) if token.kind == "word" and token.key not in _JOINERS]
+    return len(_core(claim)) <= _LONGEST_BARE or (len(words) <= 1 and words in ([], _core(claim)[-1:]))
+
+
+def says_plainly(claim: Sequence[Token], sentences: Sequence[Sentence]) -> bool:
+    if is_bare(claim):
+        return all(any(_has_item(sentence, item) for sentence in sentences) for item in _items(claim))
+    return any(_is_verbatim(claim, sentence) for sentence in sentences)
+
+
+def _core(tokens: Sequence[Token]) -> list[Token]:
+    kept = [token for token in tokens if token.key not in ARTICLES] or list(tokens)
+    return kept[1:] if len(kept) > 1 and kept[0].key in _LEAD_INS else kept
+
+
+def _items(claim: Sequence[Token]) -> list[list[Token]]:
+    items: list[list[Token]] = [[]]
+    for token in _core(claim):
+        if token.key in _JOINERS or any(mark in token.gap for mark in ",;、("):
+            items.append([])
+        if token.key not in _JOINERS:
+            items[-1].append(token)
+    return [item for item in items if item]
+
+
+def _has_item(sentence: Sentence, item: list[Token]) -> bool:
+    if _DOUBT.search(sentence.text) and any(token.kind == "word" for token in item) and not item[0].number:
+        return False  # a few words can be a sentence, and this one may be denying it
+    if len(item) == 2 and item[0].number and item[1].key in Stated(tokenize(sentence.source.header)).keys:
+        item = item[:1]  # its unit stands in the column's name
+    if len(item) == 1 and (item[0].date or item[0].key.isdigit()):  # also a part of a fuller date
+        dates = Stated(token for token in sentence.stated.tokens if token.date)
+        if (item[0].date or len(item[0].key) == 4) and dates.has(item[0]):
+            return True
+    return bool(_places(item, sentence.stated.tokens))
+
+
+def _is_verbatim(claim: Sequence[Token], sentence: Sentence) -> bool:
+    """The claim is the start of the sentence or of a clause. The page's title may stand in for its subject."""
+    if len(_DOUBT.findall(sentence.text)) > len(_DOUBT.findall(" ".join(token.gap + token.text for token in claim))):
+        return [token.key for token in claim] == [token.key for token in sentence.stated.tokens] and (
+            not sentence.text.endswith(("?", "？"))
+        )
+    subject = sentence.source.context.keys | ARTICLES
+    predicate = list(dropwhile(lambda token: token.key in subject, claim))
+    for tokens in (sentence.stated.tokens, tokenize(_ASIDE.sub("", sentence.text))):
+        if any(place == 0 or tokens[place].gap.strip() in (",", ";", ":") for place in _places(claim, tokens)):
+            return True
+        rest = list(dropwhile(lambda token: token.key in subject | _PRONOUNS, tokens))
+        if len(predicate) >= _LONGEST_BARE and 0 in _places(predicate, rest):
+            return True
+    return False
+
+
+def _places(part: Sequence[Token], whole: Sequence[Token]) -> list[int]:
+    """Where in `whole` the part starts, articles aside."""
+    wanted = [token.key for token in part if token.key not in ARTICLES] or [token.key for token in part]
+    kept = [place for place, token in enumerate(whole) if token.key not in ARTICLES or token.key in wanted]
+    keys = [whole[place].key for place in kept]
+    starts = [index for index in range(len(keys)) if keys[index : index + len(wanted)] == wanted]
+    return [kept[index - 1] + 1 if index else 0 for index in starts]

@@ -1,0 +1,110 @@
+"""Builds the search pipeline and the models from the settings, and from the objects that a caller passes."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from opendeep.core.errors import UsageError
+from opendeep.core.prompts import Prompts
+from opendeep.core.protocols import Reader, Reranker, Source
+from opendeep.core.settings import Settings
+from opendeep.core.settings.sources import refuse_unknown
+from opendeep.index.collection import Collection
+from opendeep.models.language_model import Models
+from opendeep.net.api_client import Services
+from opendeep.ranking.cross_encoder import shared_cross_encoder
+from opendeep.ranking.quality import QualityFilter
+from opendeep.ranking.ranker import Ranker
+from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
+from opendeep.reading.page_reader import Library
+from opendeep.runtime.cache import Cache
+from opendeep.search.finder import Finder
+from opendeep.search.pipeline import SearchPipeline
+from opendeep.sources.pool import Roster
+
+
+class Parts:
+    """Objects that are given take the place of what the settings name. Nothing is loaded until it is used."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        model: Any = None,
+        sources: Sequence[str | Source] | None = None,
+        readers: Sequence[Reader] = (),
+        reranker: Reranker | None = None,
+        services: Services | None = None,
+        models: Models | None = None,
+    ) -> None:
+        self.settings = settings
+        self.prompts = Prompts(settings.prompts_dir)
+        self.services = services or Services(settings)
+        self.models = models or Models(settings, model)
+        self._cache = Cache(settings)
+        roster = Roster(settings, self.services, self._cache, sources)
+        documents = Collection(settings, alone=roster.is_empty) if settings.docs else None
+        self.search = SearchPipeline(
+            settings=settings,
+            finder=Finder(settings, roster, self.models, self.prompts, documents),
+            library=Library(settings, self.services, self._cache, [documents, *readers] if documents else readers),
+            quality=QualityFilter(settings.quality_model),
+            ranker=Ranker(reranker or self._named_reranker()),
+            documents=documents,
+        )
+
+    def _named_reranker(self) -> Reranker | None:
+        name = self.settings.reranker
+        if name == "none":
+            return None
+        if name in REMOTE_RERANKERS:
+            return remote_reranker(self.settings, self.services)
+        if "/" not in name and not Path(name).is_dir():
+            raise UsageError(
+                f"Unknown reranker {name!r}: name a hub model as owner/name, a folder, "
+                f"or one of {', '.join(REMOTE_RERANKERS)}, none."
+            )
+        return shared_cross_encoder(name, self.settings.models_dir)
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as closing:  # each is closed even if another fails
+            closing.callback(self._cache.close)
+            for part in (self.services, self.models, self.search.library):
+                closing.push_async_callback(part.aclose)
+
+
+def resolve(settings: Settings | None, /, **given: Any) -> tuple[Settings, dict[str, Any]]:
+    """The settings, and the keyword arguments of `Parts`. None counts as not given."""
+    given = {name: value for name, value in given.items() if value is not None}
+    objects: dict[str, Any] = {}
+    if not isinstance(given.get("model", ""), str):
+        objects["model"] = given.pop("model")
+        _require(hasattr(objects["model"], "generate"), "model", "a litellm id or a smolagents Model")
+    if not isinstance(given.get("reranker", ""), str):
+        objects["reranker"] = given.pop("reranker")
+        _require(isinstance(objects["reranker"], Reranker), "reranker", "a name or an object with `rerank`")
+    if readers := _listed(given.pop("readers", ())):
+        objects["readers"] = readers
+        _require(all(isinstance(reader, Reader) for reader in readers), "readers", "objects with `read`")
+    if not isinstance(given.get("sources", ""), str):
+        given["sources"] = _listed(given["sources"])
+        if not all(isinstance(source, str) for source in given["sources"]):
+            objects["sources"] = given.pop("sources")
+    if settings is None:
+        return Settings.load(**given), objects
+    _require(isinstance(settings, Settings), "settings", "a Settings")
+    refuse_unknown(given, [spec.name for spec in fields(Settings)], "")
+    if given.get("docs"):
+        given = {"sources": (), "mcp_servers": None, **given}  # searched alone, unless these are named with them
+    return replace(settings, **given), objects
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, Iterable) else (value,)
+
+
+def _require(holds: bool, name: str, expected: str) -> None:
+    if not holds:
+        raise UsageError(f"Bad argument {name}: expected {expected}.")

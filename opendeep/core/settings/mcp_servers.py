@@ -1,0 +1,114 @@
+"""The `mcp_servers` setting, in the `mcpServers` form that other MCP clients use."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from opendeep.core import secrets
+from opendeep.core.errors import UsageError
+from opendeep.core.settings.sources import environment
+from opendeep.core.urls import is_web_url
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
+_MOST_BYTES = 10_000_000
+
+
+class Server(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """Other fields are passed over, since the file may be another client's."""
+
+    command: str = ""
+    args: tuple[str | int, ...] = ()
+    env: dict[str, str | int] = {}
+    cwd: str | None = None
+    url: str = ""
+    type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
+    headers: dict[str, str] = {}
+    tools: tuple[str, ...] | None = None  # the only ones to offer
+    disabled: bool = False
+
+
+def checked(value: Any) -> str:
+    """The servers as JSON text, from a table, JSON text or a JSON file. No message repeats a value."""
+    if isinstance(value, Path) or (isinstance(value, str) and not value.lstrip().startswith("{")):
+        value = _contents(Path(value).expanduser())
+    try:
+        table = json.loads(value) if isinstance(value, str | bytes) else value
+    except (ValueError, RecursionError) as problem:
+        raise ValueError(f"it is not valid JSON ({problem})") from None
+    if not isinstance(table, Mapping) or not isinstance(table := table.get("mcpServers", table), Mapping):
+        raise ValueError("expected servers by name, as under `mcpServers`")
+    return msgspec.json.encode({str(name): _server(name, entry) for name, entry in table.items()}).decode()
+
+
+def _contents(path: Path) -> bytes:
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for a name that is too long)
+        raise ValueError("expected a table, JSON text or the path of a JSON file that exists")
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise ValueError(f"{path} is over {_MOST_BYTES:,} bytes")
+        return path.read_bytes()
+    except OSError as problem:
+        raise ValueError(f"cannot read {path}: {problem.strerror}") from None
+
+
+def _server(name: object, entry: object) -> Server:
+    try:
+        server = msgspec.convert(entry, Server)
+    except msgspec.ValidationError as problem:
+        raise ValueError(f"in the server {name!r}: {problem}") from None
+    if not server.disabled and bool(server.command) == bool(server.url):
+        raise ValueError(f"the server {name!r} needs either a `command` or a `url`")
+    if server.url and not (is_web_url(server.url) or _VARIABLE.match(server.url)):
+        raise ValueError(f"the `url` of the server {name!r} must start with http:// or https://")
+    return server
+
+
+def names(setting: str | None) -> list[str]:
+    return list(_as_written(setting))
+
+
+def enabled(setting: str | None) -> dict[str, Server]:
+    """The servers to use, with each `${VARIABLE}` filled in."""
+    return {name: _filled(name, server) for name, server in _as_written(setting).items()}
+
+
+def _as_written(setting: str | None) -> dict[str, Server]:
+    servers = msgspec.json.decode(setting or "{}", type=dict[str, Server])
+    return {name: server for name, server in servers.items() if not server.disabled}
+
+
+def _filled(name: str, server: Server) -> Server:
+    variables = environment()
+
+    def value_of(match: re.Match[str]) -> str:
+        if (value := variables.get(match[1], match[2])) is None:
+            raise UsageError(f"The MCP server {name} needs the variable {match[1]}: set it, or disable the server.")
+        return _guarded(match[1], value)
+
+    def fill(text: str | int) -> str:
+        return _VARIABLE.sub(value_of, str(text))
+
+    for key, value in parse_qsl(server.url.partition("?")[2]):
+        _guarded(key, value)
+    return msgspec.structs.replace(
+        server,
+        command=fill(server.command),
+        args=tuple(map(fill, server.args)),
+        env={key: _guarded(key, fill(value)) for key, value in server.env.items()},
+        cwd=server.cwd and fill(server.cwd),
+        url=fill(server.url),
+        headers={key: _guarded(key, fill(value)) for key, value in server.headers.items()},
+    )
+
+
+def _guarded(name: str, value: str) -> str:
+    if _SECRET_NAME.search(name):
+        secrets.remember(value.removeprefix("Bearer "))
+    return value

@@ -1,0 +1,96 @@
+"""Two evaluations, question by question."""
+
+from collections import defaultdict
+from statistics import fmean
+
+import msgspec
+
+from opendeep.core.errors import UsageError
+from opendeep.core.text import counted, one_line
+from opendeep.evaluation.folder import Folder
+from opendeep.evaluation.manifest import VERSION, Manifest, differences
+from opendeep.evaluation.statistics import Estimate, Graded, accuracy, graded_results, paired_difference, sign_test
+
+
+class Flip(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    question: str
+    gold: tuple[str, ...]
+    a: float  # the share of its trials that were correct
+    b: float
+    answer_a: str
+    answer_b: str
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    questions: int  # that both have
+    a: Estimate
+    b: Estimate
+    difference: Estimate  # b less a
+    p_value: float
+    gained: list[Flip]
+    lost: list[Flip]
+    changed: dict[str, tuple[object, object]]  # settings
+    warnings: list[str]
+
+
+def compare(first: Folder, second: Folder) -> Comparison:
+    """Questions are paired by their text, so the two need not come from one copy of the data."""
+    manifests = first.manifest(), second.manifest()
+    a, b = _by_question(first, manifests[0]), _by_question(second, manifests[1])
+    shared = [text for text in a if text in b]
+    scores = [accuracy(row for text in shared for row in side[text]) for side in (a, b)]
+    if not (scores[0] and scores[1]):
+        raise UsageError(f"{first.path} and {second.path} have no question in common: run both with one --seed.")
+    pairs = [_pair(a[text], b[text]) for text in shared]
+    gained, lost = [pair for pair in pairs if pair.b > pair.a], [pair for pair in pairs if pair.b < pair.a]
+    ungraded = sum(row.grade.verdict == "ungraded" for side in (a, b) for text in shared for row in side[text])
+    return Comparison(
+        questions=len(shared),
+        a=scores[0],
+        b=scores[1],
+        difference=paired_difference([pair.b - pair.a for pair in pairs]),
+        p_value=sign_test(len(gained), len(lost)),
+        gained=gained,
+        lost=lost,
+        changed={name: (one, other) for name, one, other in differences(manifests[0].setup, manifests[1].setup)},
+        warnings=_warnings(manifests, unpaired=len(a) + len(b) - 2 * len(shared), ungraded=ungraded),
+    )
+
+
+def _by_question(folder: Folder, manifest: Manifest) -> dict[str, list[Graded]]:
+    rows = defaultdict(list)
+    for row in graded_results(folder, manifest):
+        rows[one_line(row.result.question.text)].append(row)
+    return dict(rows)
+
+
+def _pair(a: list[Graded], b: list[Graded]) -> Flip:
+    """The answers shown are a right one of the better side, and a wrong one of the worse."""
+    share_a, share_b = (fmean(row.is_correct for row in side) for side in (a, b))
+    question = a[0].result.question
+    return Flip(
+        id=question.id,
+        question=question.text,
+        gold=question.answers,
+        a=share_a,
+        b=share_b,
+        answer_a=_telling_answer(a, correct=share_a > share_b),
+        answer_b=_telling_answer(b, correct=share_b > share_a),
+    )
+
+
+def _telling_answer(rows: list[Graded], *, correct: bool) -> str:
+    row = next((row for row in rows if row.is_correct == correct), rows[0])
+    return row.result.answer or f"({row.grade.verdict})"
+
+
+def _warnings(manifests: tuple[Manifest, Manifest], *, unpaired: int, ungraded: int) -> list[str]:
+    first, second = (manifest.grader for manifest in manifests)
+    possible = {
+        f"The graders differ, which may itself move the score: {first} and {second}.": first != second,
+        f"Left out: {counted(unpaired, 'question')} that only one of the two has.": unpaired,
+        f"Counted as not correct: {counted(ungraded, 'result')} with no grade.": ungraded,
+    }
+    return [warning for warning, applies in possible.items() if applies]

@@ -1,0 +1,158 @@
+"""The two jobs: running an evaluation, and grading one again. Both end by writing its reports."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from opendeep.core.errors import UsageError, missing_extra
+from opendeep.core.prompts import Prompts
+from opendeep.core.settings import Settings
+from opendeep.evaluation.folder import Folder
+from opendeep.evaluation.grading import EvidenceGrader, Grader, RuleGrader, grade
+from opendeep.evaluation.judge import Judge
+from opendeep.evaluation.limits import LimitedModels, Limits, Purse
+from opendeep.evaluation.manifest import SEARCH_ALONE, Manifest
+from opendeep.evaluation.plan import Plan, manifest_for
+from opendeep.evaluation.records import Grade, Result, Trial
+from opendeep.evaluation.report.files import write_reports
+from opendeep.evaluation.scheduler import Progress, Runner
+from opendeep.evaluation.statistics import Summary
+from opendeep.evaluation.worker import Station
+from opendeep.models.profile import is_local
+from opendeep.net.rate_limiter import Pacing
+from opendeep.runtime import bridge
+
+USUAL_WORKERS = 8
+
+
+class Workplace(Protocol):
+    """Where questions are answered: a `Station` or a `Cluster`."""
+
+    limits: Limits
+
+    async def get_ready(self) -> None: ...
+
+    async def answer(self, trial: Trial) -> Result: ...
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Conduct:
+    """How the work is done. None of it changes an answer, so it may differ each time a run goes on."""
+
+    grader: str | None = None  # "judge" or "rules"; unset: the judge, if a model is named
+    workers: int | None = None
+    scheduler: str | None = None
+    max_dollars: float | None = None
+    on_progress: Callable[[Progress], object] = lambda _: None
+    announce: Callable[[str], object] = lambda _: None
+
+
+def evaluate(plan: Plan, settings: Settings, folder: Folder, conduct: Conduct) -> tuple[Summary, str]:
+    """The scores so far, and why the run stopped early, or "" if it did not."""
+    settings = plan.settings_from(settings)
+    with folder.claimed():
+        manifest = manifest_for(plan, settings, folder)
+        stopped = asyncio.run(_answer_and_grade(plan, manifest, settings, folder, conduct))
+        return write_reports(folder), stopped
+
+
+def regrade(settings: Settings, folder: Folder, conduct: Conduct) -> Summary:
+    folder.manifest()  # a mistyped folder is not created
+    with folder.claimed():
+        asyncio.run(_grade_only(folder.manifest(), settings, folder, conduct))
+        return write_reports(folder)
+
+
+async def _answer_and_grade(
+    plan: Plan, manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct
+) -> str:
+    workplace = _workplace(manifest, settings, folder, conduct)
+    try:
+        await bridge.relay(workplace.get_ready())
+        planned = manifest.questions * manifest.trials
+        async with _runner(manifest, settings, folder, conduct, workplace.limits, planned) as runner:
+            return await runner.answer_all(plan.all_trials(), lambda trial: bridge.relay(workplace.answer(trial)))
+    finally:
+        await bridge.relay(workplace.aclose())
+
+
+async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct) -> None:
+    limits = _local_limits(_dollars_left(manifest, folder, conduct))
+    async with _runner(manifest, settings, folder, conduct, limits, sum(1 for _ in folder.outlines())):
+        pass
+
+
+@asynccontextmanager
+async def _runner(
+    manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct, limits: Limits, planned: int
+) -> AsyncIterator[Runner]:
+    """A runner that has graded what the folder holds."""
+    async with AsyncExitStack() as ending:
+        models = LimitedModels(settings, limits)
+        ending.push_async_callback(lambda: bridge.relay(models.aclose()))
+        grader = await bridge.relay(_grader(manifest, settings, models, conduct))
+        manifest = replace(manifest, grader=grader.name)
+        folder.save_manifest(manifest)
+        if limits.purse:
+            ending.push_async_callback(_note_abandoned, manifest, folder, limits.purse, folder.recorded_dollars())
+
+        async def graded(result: Result) -> Grade:
+            return await bridge.relay(grade(result, grader, manifest.benchmark, searched=manifest.setup.searches))
+
+        workers = conduct.workers or _usual_workers(settings)
+        runner = Runner(folder, graded, workers=workers, planned=planned, on_progress=conduct.on_progress)
+        await runner.grade_stored(grader.name)
+        yield runner
+
+
+async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, conduct: Conduct) -> Grader:
+    if manifest.setup.agent == SEARCH_ALONE:
+        if conduct.grader == "judge":
+            raise UsageError("`--agent search` gives no answer for a judge to grade: leave out --grader.")
+        return EvidenceGrader()
+    if conduct.grader == "rules" or not (conduct.grader or models.judge):
+        return RuleGrader()
+    if not models.judge:
+        raise UsageError("The judge needs a model: name one with --judge-model, or use `--grader rules`.")
+    if conduct.max_dollars:
+        await models.judge.require_price()
+    await models.judge.check()
+    return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
+
+
+def _workplace(manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct) -> Workplace:
+    dollars = _dollars_left(manifest, folder, conduct)
+    if not conduct.scheduler:
+        return Station(manifest.setup, settings, _local_limits(dollars))
+    try:
+        from opendeep.evaluation.cluster import Cluster
+    except ModuleNotFoundError:
+        raise missing_extra("cluster", "--scheduler") from None
+    return Cluster(conduct.scheduler, manifest.setup, settings, dollars, conduct.announce)
+
+
+def _local_limits(dollars: float | None) -> Limits:
+    return Limits(Pacing(), None if dollars is None else Purse(dollars))
+
+
+def _usual_workers(settings: Settings) -> int:
+    """A model in this process takes one request at a time, and questions would spend their time limit in its queue."""
+    return 1 if is_local(settings.reasoning_model or settings.model or "") else USUAL_WORKERS
+
+
+def _dollars_left(manifest: Manifest, folder: Folder, conduct: Conduct) -> float | None:
+    if conduct.max_dollars is None:
+        return None
+    return conduct.max_dollars - folder.recorded_dollars() - manifest.abandoned_dollars
+
+
+async def _note_abandoned(manifest: Manifest, folder: Folder, purse: Purse, recorded_before: float) -> None:
+    abandoned = await bridge.relay(purse.taken()) - (folder.recorded_dollars() - recorded_before)
+    total = round(manifest.abandoned_dollars + max(0.0, abandoned), 9)
+    folder.save_manifest(replace(manifest, abandoned_dollars=total))

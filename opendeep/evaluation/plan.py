@@ -1,0 +1,88 @@
+"""From what a user asks for to a manifest, which must agree with the results that a folder already holds."""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from importlib import metadata
+from typing import Any
+
+import msgspec
+
+from opendeep.core.errors import UsageError
+from opendeep.core.settings import Settings
+from opendeep.core.text import counted
+from opendeep.evaluation.datasets import Dataset
+from opendeep.evaluation.folder import Folder
+from opendeep.evaluation.manifest import SEARCH_ALONE, Manifest, Setup, differences, prompt_hashes, recorded_settings
+from opendeep.evaluation.records import Question, Trial, digest, sample
+
+_MODEL_SETTINGS = tuple(
+    f"{role}{name}" for role in ("", "rewrite_", "reasoning_", "judge_") for name in ("model", "base_url", "api_key")
+)
+_MOST_DIFFERENCES_SHOWN = 4
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Plan:
+    dataset: Dataset
+    agent: str
+    limit: int | None = None
+    seed: int = 0
+    trials: int = 1
+    gold_pages: bool = False
+    today: date | None = None  # unset: the day on which the folder's first question was asked
+
+    def settings_from(self, settings: Settings) -> Settings:
+        """The search alone uses no model, not even one that the environment names."""
+        no_models: dict[str, Any] = dict.fromkeys(_MODEL_SETTINGS)
+        return replace(settings, **no_models) if self.agent == SEARCH_ALONE else settings
+
+    def questions(self) -> list[Question]:
+        questions = self.dataset.questions
+        if self.gold_pages and not (questions := [question for question in questions if question.gold_urls]):
+            raise UsageError("No question names its gold pages: add a `gold_urls` column, or leave out --gold-pages.")
+        return sample(questions, self.limit, self.seed)
+
+    def all_trials(self) -> list[Trial]:
+        """One round after another, so that later rounds find their pages in the cache."""
+        questions = self.questions()
+        return [Trial(question=question, trial=trial) for trial in range(1, self.trials + 1) for question in questions]
+
+
+def manifest_for(plan: Plan, settings: Settings, folder: Folder) -> Manifest:
+    """Its grader is still to be named."""
+    found = folder.manifest() if folder.has_manifest() else None
+    earlier = found if any(folder.outlines()) else None  # a start that gave no result binds to nothing
+    benchmark = plan.dataset.benchmark
+    manifest = Manifest(
+        release=metadata.version("opendeep-search"),
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        benchmark=benchmark,
+        file_sha256=plan.dataset.sha256,
+        questions=len(plan.questions()),
+        trials=plan.trials,
+        grader="",
+        abandoned_dollars=found.abandoned_dollars if found else 0.0,
+        setup=Setup(
+            agent=plan.agent,
+            gold_pages=plan.gold_pages,
+            today=plan.today or (earlier.setup.today if earlier else date.today()),
+            seed=plan.seed,
+            questions_sha256=digest(sorted(map(digest, plan.dataset.questions))),
+            blocked=benchmark.blocked,
+            settings=recorded_settings(settings),
+            prompts=prompt_hashes(settings),
+        ),
+    )
+    if not earlier:
+        return manifest
+    _refuse_mixing(earlier, manifest, folder)
+    return msgspec.structs.replace(manifest, release=earlier.release, created=earlier.created)
+
+
+def _refuse_mixing(earlier: Manifest, now: Manifest, folder: Folder) -> None:
+    if changed := [f"{name} was {then}, now {value}" for name, then, value in differences(earlier.setup, now.setup)]:
+        listed = "; ".join(changed[:_MOST_DIFFERENCES_SHOWN]) + ("; …" if changed[_MOST_DIFFERENCES_SHOWN:] else "")
+        raise UsageError(f"{folder.path} holds results from other settings ({listed}): name another folder with --out.")
+    if now.questions < earlier.questions or now.trials < earlier.trials:
+        size = f"{counted(earlier.questions, 'question')} and {counted(earlier.trials, 'trial')}"
+        raise UsageError(f"{folder.path} is a run of {size}, which can only grow: name another folder with --out.")

@@ -1,0 +1,177 @@
+"""Reads questions from CSV, TSV, xlsx, JSON Lines and JSON files, whatever their columns are called."""
+
+import ast
+import base64
+import hashlib
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+from opendeep.core.errors import ReadError
+from opendeep.core.text import one_line, printable
+from opendeep.core.urls import is_web_url, page_key
+from opendeep.evaluation.records import Question, digest
+from opendeep.reading.formats.spreadsheets import NoHeader, read_tables, text_of
+from opendeep.search.pipeline import LONGEST_QUERY
+
+# Where a file has several of a kind, the first named here counts.
+_QUESTION = ("question", "questions", "problem", "prompt", "query", "input")
+_ANSWER = (
+    *("true_answer", "gold_answer", "correct_answer", "reference_answer", "expected_answer", "ground_truth"),
+    *("answers", "answer", "target"),
+)
+_ID = ("id", "question_id", "original_index")
+_GOLD_PAGES = ("gold_urls", "wiki_links", "urls", "url")
+_GROUPS = ("topic", "problem_topic", "category", "answer_type", "reasoning_types", "multi_step", "requires_reasoning")
+
+_WANTED = "name one column `question` and another `answer`"
+_JSON_START = re.compile(r"\s*(\[\s*)?\{")
+_ADDRESS = re.compile(r"(?:https?://|\b(?=\w+\.wikipedia\.org/))(?:(?![,;|]https?://)\S)+")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+
+
+@dataclass(frozen=True, slots=True)
+class _Record:
+    place: str  # such as "line 7"
+    values: dict[str, Any]
+
+    def first(self, names: Sequence[str]) -> tuple[str, Any]:
+        return next(((name, self.values[name]) for name in names if name in self.values), ("", None))
+
+
+def read_questions(data: bytes) -> tuple[list[Question], set[str]]:
+    """The questions and the names of the columns. A fault is a ReadError that names its line."""
+    text = "" if data.startswith(b"PK") else text_of(data)
+    records = list(_json_records(text) if _JSON_START.match(text) else _table_records(data))
+    if not records:
+        raise ReadError("it has no questions below its header")
+    questions: dict[str, Question] = {}
+    seen: Counter[str] = Counter()
+    for record in records:
+        question = _question(record, seen)
+        if questions.setdefault(question.id, question) is not question:
+            raise ReadError(f"{record.place} repeats the id {question.id!r}: give each question its own")
+    return list(questions.values()), set(records[0].values)
+
+
+def _column_name(written: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", written))).lower()
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    names = set(map(_column_name, cells))
+    return not (names.isdisjoint(_QUESTION) or names.isdisjoint(_ANSWER))
+
+
+def _table_records(data: bytes) -> Iterator[_Record]:
+    try:
+        table, *others = read_tables(data, _is_header)
+    except NoHeader as problem:
+        raise ReadError(f"{problem}, and no header was found: {_WANTED}") from None
+    if others:
+        raise ReadError(f"the sheets {table.sheet!r} and {others[0].sheet!r} both hold questions: keep one")
+    names = list(map(_column_name, table.columns))
+    if twice := [name for name in (*_QUESTION, *_ANSWER) if names.count(name) > 1]:
+        raise ReadError(f"two columns are named {twice[0]!r}: rename one")
+    for row in table.rows:
+        yield _Record(f"{'row' if table.sheet else 'line'} {row.number}", dict(zip(names, row.cells, strict=True)))
+
+
+def _json_records(text: str) -> Iterator[_Record]:
+    for place, value in _json_values(text):
+        if not isinstance(value, dict):
+            raise ReadError(f"{place} is not a JSON object")
+        yield _Record(place, {_column_name(name): item for name, item in value.items()})
+
+
+def _json_values(text: str) -> Iterator[tuple[str, Any]]:
+    """One value after another, or the items of one list. Numbers stay as they were written."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
+    position, line = 0, 1
+    while found := re.compile(r"[^\s\ufeff]").search(text, position):
+        try:
+            value, end = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as problem:
+            raise ReadError(f"line {problem.lineno} is not valid JSON ({problem.msg})") from None
+        except RecursionError:
+            raise ReadError("its JSON is nested too deeply") from None
+        line += text.count("\n", position, found.start())
+        if isinstance(value, list):
+            yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+        position, line = end, line + text.count("\n", found.start(), end)
+
+
+def _question(record: _Record, seen: Counter[str]) -> Question:
+    text, answers = _text(record.first(_QUESTION)[1]), _answers(record)
+    if canary := _text(record.values.get("canary")):
+        text, *answers = (_decrypted(secret, canary, record.place) for secret in (text, *answers))
+    if not text or not answers:
+        raise ReadError(f"{record.place} has no {'answer' if text else 'question'}: fill it in, or delete it")
+    if len(text) > LONGEST_QUERY:
+        raise ReadError(f"the question in {record.place} has over {LONGEST_QUERY:,} characters")
+    if _SPREADSHEET_ERROR.fullmatch(answers[0]):
+        raise ReadError(f"the answer in {record.place} is the spreadsheet error {answers[0]}")
+    metadata = _literal(record.values.get("metadata"))
+    more = _Record(record.place, (metadata if isinstance(metadata, dict) else {}) | record.values)
+    seen[text] += 1
+    return Question(
+        id=_text(record.first(_ID)[1]) or digest([text, seen[text]])[:12],
+        text=text,
+        answers=tuple(answers),
+        gold_urls=_addresses(_texts(_literal(more.first(_GOLD_PAGES)[1]))),
+        groups={name: values for name in _GROUPS if (values := _group_values(more.values.get(name)))},
+    )
+
+
+def _answers(record: _Record) -> list[str]:
+    """A cell is a list only under `answers`: elsewhere `[1, 2]` may be the answer itself."""
+    name, value = record.first(_ANSWER)
+    return _texts(_literal(value) if name == "answers" else value)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        return ""
+    return unicodedata.normalize("NFC", printable(str(value))).replace("\xa0", " ").strip()
+
+
+def _texts(value: Any) -> list[str]:
+    return list(filter(None, map(_text, value if isinstance(value, list) else [value])))
+
+
+def _literal(value: Any) -> Any:
+    """The list or mapping that JSON or Python wrote into a cell; anything else as it is."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return parse(value)
+    return value
+
+
+def _group_values(value: Any) -> tuple[str, ...]:
+    parts = (one_line(part) for text in _texts(value) for part in text.split("|"))
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def _addresses(texts: Iterable[str]) -> tuple[str, ...]:
+    """The benchmarks' own lists have entries with several addresses, with remarks, and with no scheme."""
+    found = (address.rstrip(",;") for text in texts for address in _ADDRESS.findall(text))
+    whole = (address if "://" in address else f"https://{address}" for address in found)
+    return tuple({page_key(address): address for address in whole if is_web_url(address)}.values())
+
+
+def _decrypted(secret: str, canary: str, place: str) -> str:
+    """BrowseComp keeps itself out of training data this way."""
+    key = hashlib.sha256(canary.encode()).digest()
+    try:
+        return _text(bytes(a ^ b for a, b in zip(base64.b64decode(secret, validate=True), cycle(key))).decode())
+    except ValueError:
+        raise ReadError(f"{place} cannot be decrypted with its canary: if it is plain, delete that column") from None

@@ -1,0 +1,94 @@
+"""Questions, and what an evaluation stores about each. docs/evaluation.md gives the format."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from opendeep.core.answers import Citation
+from opendeep.core.usage import Usage
+
+Key = tuple[str, int]  # a question's id and a trial's number
+Verdict = Literal["correct", "incorrect", "not_attempted", "failed", "ungraded"]
+Miss = Literal["retrieval", "reasoning"]
+
+ANSWERED = "answered"
+DECLINED = "not_found"  # every status but these two is a failure
+
+
+class Question(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    answers: tuple[str, ...]  # any one of them is right
+    gold_urls: tuple[str, ...] = ()
+    groups: dict[str, tuple[str, ...]] = {}  # what scores are broken down by, such as {"topic": ("Art",)}
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of a value's JSON."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+
+
+def sample(questions: Iterable[Question], limit: int | None, seed: int) -> list[Question]:
+    """In an order that only the seed and the texts decide.
+
+    So a larger sample holds every smaller one, and a run that stops early has still drawn at random.
+    """
+    return sorted(questions, key=lambda question: digest([seed, question.text]))[:limit]
+
+
+class Trial(msgspec.Struct, frozen=True, kw_only=True):
+    """One asking of one question."""
+
+    question: Question
+    trial: int  # from 1
+
+    @property
+    def key(self) -> Key:
+        return self.question.id, self.trial
+
+
+class Outline(Trial, frozen=True, kw_only=True):
+    """The small part of a result, which is all that scores need."""
+
+    status: str
+    answer: str = ""
+    usage: Usage = Usage()
+
+
+class Step(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: str
+    message: str
+    branch: str = ""
+    said: str = ""
+    result: str = ""
+
+
+class Excerpt(msgspec.Struct, frozen=True, kw_only=True):
+    url: str
+    title: str
+    text: str
+
+
+class Result(Outline, frozen=True, kw_only=True):
+    notes: tuple[str, ...] = ()  # for a failure, its cause
+    citations: tuple[Citation, ...] = ()
+    evidence: tuple[Excerpt, ...] = ()  # every passage that a search or page gave
+    steps: tuple[Step, ...] = ()
+
+
+class Grade(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    trial: int
+    grader: str
+    verdict: Verdict
+    reason: str = ""
+    in_evidence: bool = False  # whether the gold answer stood in any passage
+    page_recall: float | None = None  # the share of the gold pages that gave a passage
+    miss: Miss | None = None
+    dollars: float | None = 0.0
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.trial

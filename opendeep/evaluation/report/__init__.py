@@ -1,0 +1,1 @@
+"""An evaluation's summary, spreadsheet and HTML report."""

@@ -1,0 +1,96 @@
+"""Writes summary.json, results.csv and report.html from what a folder holds."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+
+from opendeep.core.urls import is_web_url
+from opendeep.evaluation.folder import REPORT, SUMMARY, TABLE, Folder
+from opendeep.evaluation.manifest import Manifest
+from opendeep.evaluation.report import formatting
+from opendeep.evaluation.report.plots import plots
+from opendeep.evaluation.statistics import Graded, Summary, grade_of, graded_results, summarise
+
+_COLUMNS = (
+    *("id", "trial", "question", "gold_answer", "answer", "status", "verdict", "miss"),
+    *("searches", "tokens", "dollars", "seconds"),
+)
+# What a spreadsheet would run, or would turn into a number or a date and so change: 007, 1E5, 3/4.
+_NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\d\s.,:/%eE+-]+$")
+_EXCERPT_CHARACTERS_IN_ALL = 12_000_000  # keeps the report of a full benchmark light enough for a browser
+
+
+def csv_lines(rows: Sequence[Graded]) -> Iterator[str]:
+    yield "\ufeff" + _line(_COLUMNS)  # without the mark, Excel reads UTF-8 as its local encoding
+    for row in rows:
+        result, question, usage = row.result, row.result.question, row.result.usage
+        texts = map(_as_text, (question.text, " | ".join(question.answers), result.answer))
+        outcome = (result.status, row.grade.verdict, row.grade.miss)
+        spent = (usage.searches, usage.tokens, usage.dollars and round(usage.dollars, 6), usage.seconds)
+        yield _line((_as_text(question.id), result.trial, *texts, *outcome, *spent))
+
+
+def _as_text(text: str) -> str:
+    return f"'{text}" if _NOT_KEPT_AS_TEXT.match(text) else text
+
+
+def _line(cells: Sequence[object]) -> str:
+    """Text is always quoted, so that a spreadsheet which also splits at semicolons finds no cell inside it."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return line.getvalue()
+
+
+def write_reports(folder: Folder) -> Summary:
+    manifest = folder.manifest()
+    rows = graded_results(folder, manifest)
+    summary = summarise(manifest, rows)
+    folder.write_json(SUMMARY, summary)
+    folder.write(TABLE, csv_lines(rows))
+    grades = {row.grade.key: row.grade for row in rows}
+    pieces = _template().generate(
+        manifest=manifest,
+        summary=summary,
+        cautions=_cautions(manifest, summary),
+        plots=plots(rows),
+        entries=((result, grade_of(result, grades)) for result in folder.results()),  # one in memory at a time
+        room=_EXCERPT_CHARACTERS_IN_ALL // max(len(rows), 1),
+    )
+    folder.write(REPORT, pieces)
+    return summary
+
+
+def _cautions(manifest: Manifest, summary: Summary) -> list[str]:
+    benchmark = manifest.benchmark
+    possible = {
+        benchmark.notice: benchmark.notice,
+        f"The run is unfinished: it has {summary.results:,} of {summary.planned:,} results.": (
+            summary.results < summary.planned
+        ),
+        f"This is a sample: {manifest.questions:,} of the benchmark's {benchmark.questions or 0:,} questions.": (
+            benchmark.published and manifest.questions < (benchmark.questions or 0)
+        ),
+        "The gold pages were handed over, so nothing had to be found.": manifest.setup.gold_pages,
+        "Answers were graded by rule, which misses paraphrases. Published scores come from judge models.": (
+            summary.grader == "rules"
+        ),
+        "The model graded its own answers.": summary.grader.startswith(f"{summary.model} ("),
+    }
+    return [caution for caution, applies in possible.items() if applies]
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["wording"] = formatting
+    environment.tests["web_url"] = is_web_url
+    return environment.get_template(REPORT)

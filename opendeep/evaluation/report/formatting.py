@@ -1,0 +1,59 @@
+"""Figures in words, the same in the terminal and in the report."""
+
+from opendeep.core.text import counted
+from opendeep.core.usage import Usage
+from opendeep.evaluation.statistics import Estimate, Summary
+
+SCORE_NAMES = {
+    "accuracy": "Correct",
+    "incorrect": "Incorrect",
+    "not_attempted": "Not attempted",
+    "correct_given_attempted": "Correct given attempted",
+    "f_score": "F-score",
+    "evidence_recall": "Gold answer in the evidence",
+    "gold_page_recall": "Gold pages in the evidence",
+}
+_SYSTEM_NAMES = {"code": "code agent", "react": "ReAct agent", "none": "model alone", "search": "search alone"}
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def interval(estimate: Estimate) -> str:
+    return f"{100 * estimate.low:.1f} to {100 * estimate.high:.1f}"
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "price unknown"
+    return f"${dollars:.4f}" if 0 < dollars < 1 else f"${dollars:,.2f}"
+
+
+def effort(usage: Usage, results: int = 1) -> str:
+    searches = round(usage.searches / results, 1)
+    tokens = counted(round(usage.tokens / results), "token")
+    return f"{searches:g} search{'' if searches == 1 else 'es'}, {tokens}, {usage.seconds / results:.1f} s"
+
+
+def heading(summary: Summary) -> str:
+    return f"{summary.benchmark}: {_SYSTEM_NAMES[summary.agent]}{f', {summary.model}' if summary.model else ''}"
+
+
+def facts(summary: Summary) -> dict[str, str]:
+    """What a reader needs beside the scores."""
+    usage = summary.usage
+    kinds = ", ".join(f"{count:,} {status}" for status, count in summary.failures.items())
+    misses = summary.misses
+    lines = {
+        "Results": f"{summary.results:,} of {summary.planned:,}",
+        "Grader": summary.grader,
+        "Failed": f"{summary.verdicts['failed']:,}{f' ({kinds})' if kinds else ''}",
+        "Ungraded": f"{summary.verdicts['ungraded']:,}",
+        "Misses": f"{misses['retrieval']:,} of retrieval, {misses['reasoning']:,} of reasoning",
+        "Per question": effort(usage, max(summary.results, 1)),
+        "Cost": f"answers {money(usage.dollars)}, grading {money(summary.grading_dollars)}",
+    }
+    if not any(misses.values()):
+        del lines["Misses"]
+    return lines

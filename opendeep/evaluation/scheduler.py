@@ -1,0 +1,112 @@
+"""Keeps a number of questions in flight, and stores each result and its grade as they come."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+from opendeep.evaluation.folder import Folder
+from opendeep.evaluation.limits import CapReached
+from opendeep.evaluation.records import Grade, Result, Trial
+
+MOST_FAILURES_IN_A_ROW = 10
+_SIGNS_OF_AN_OUTAGE = ("error", "outage")
+
+
+@dataclass(slots=True)
+class Progress:
+    planned: int
+    done: int = 0
+    correct: int = 0
+    failed: int = 0
+    dollars: float | None = 0.0  # None if a price is not known
+
+    def count(self, grade: Grade, dollars: float | None) -> None:
+        """`dollars` is what the answer cost."""
+        self.done += 1
+        self.correct += grade.verdict == "correct"
+        self.failed += grade.verdict == "failed"
+        known = self.dollars is not None and dollars is not None and grade.dollars is not None
+        self.dollars = (self.dollars or 0) + (dollars or 0) + (grade.dollars or 0) if known else None
+
+
+class Runner:
+    def __init__(
+        self,
+        folder: Folder,
+        grade: Callable[[Result], Awaitable[Grade]],
+        *,
+        workers: int,
+        planned: int,
+        on_progress: Callable[[Progress], object],
+    ) -> None:
+        self._folder = folder
+        self._grade = grade
+        self._workers = workers
+        self._progress = Progress(planned)
+        self._on_progress = on_progress
+        self._failures_in_a_row = 0
+
+    async def grade_stored(self, grader: str) -> None:
+        """Grades the results that this grader has not yet given a grade."""
+        grades = {key: grade for key, grade in self._folder.grades(grader).items() if grade.verdict != "ungraded"}
+        for outline in self._folder.outlines():
+            if grade := grades.get(outline.key):
+                self._progress.count(grade, outline.usage.dollars)
+        self._on_progress(self._progress)
+        waiting = (result for result in self._folder.results() if result.key not in grades)
+
+        async def work() -> None:
+            for result in waiting:
+                await self._keep_grade(result)
+
+        await self._at_once(work)
+
+    async def answer_all(self, trials: Iterable[Trial], answer: Callable[[Trial], Awaitable[Result]]) -> str:
+        """Returns why some were left for later, or "" if none was."""
+        done = {outline.key for outline in self._folder.outlines()}
+        waiting = deque(trial for trial in trials if trial.key not in done)
+        outage = ""
+
+        async def work() -> None:
+            nonlocal outage
+            while waiting and not outage:
+                trial = waiting.popleft()
+                try:
+                    result = await answer(trial)
+                except CapReached:  # with one fewer in flight, what is left may still do for the others
+                    waiting.appendleft(trial)
+                    return
+                if not outage:
+                    self._folder.append(result)
+                    outage = self._outage_after(result)
+                    await self._keep_grade(result)
+
+        await self._at_once(work)
+        if outage:
+            return outage
+        return "The dollar cap is reached: raise --max-dollars to go on." if waiting else ""
+
+    def _outage_after(self, result: Result) -> str:
+        """Results are never done again, so a server that is down must not use up the questions."""
+        self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in _SIGNS_OF_AN_OUTAGE else 0
+        if self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+            return ""
+        cause = (result.notes[0] if result.notes else result.answer).rstrip(".")
+        return f"{MOST_FAILURES_IN_A_ROW} questions in a row failed ({cause}). The same command goes on with the rest."
+
+    async def _keep_grade(self, result: Result) -> None:
+        grade = await self._grade(result)
+        self._folder.append(grade)
+        self._progress.count(grade, result.usage.dollars)
+        self._on_progress(self._progress)
+
+    async def _at_once(self, work: Callable[[], Awaitable[None]]) -> None:
+        """The first error ends them all."""
+        tasks = [asyncio.ensure_future(work()) for _ in range(self._workers)]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)

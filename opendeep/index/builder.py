@@ -1,0 +1,198 @@
+"""Keeps the index of one folder or file in step with it."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from opendeep.core.documents import Document
+from opendeep.core.errors import StorageError
+from opendeep.index.embeddings import EmbeddingModel, embed_missing
+from opendeep.index.entries import Entry, read_entry
+from opendeep.index.folders import Survey, address_of, is_unchanged, survey
+from opendeep.index.progress import Progress
+from opendeep.index.store import Damaged, Known, Store, Totals
+from opendeep.reading.files import FileReader
+from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
+
+_FILES_AT_ONCE = 4
+_BYTES_AT_ONCE = 20_000_000  # a larger file is read alone
+_SECONDS_A_BATCH = 1.0  # what a killed build loses
+_SECONDS_BETWEEN_TRIES = 0.05
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class State:
+    """An index as it was after its last update."""
+
+    survey: Survey = field(default_factory=Survey)
+    totals: Totals = field(default_factory=Totals)
+    edition: str | None = None  # None if it cannot be searched
+    model: str = ""  # whose vectors are complete
+    trouble: str = ""  # why it is not up to date
+    files_read: int = 0
+
+
+class Index:
+    def __init__(self, root: Path, home: Path, reader: FileReader) -> None:
+        self.root = root
+        self.address = address_of(root)
+        self.store = Store.of(root, home)
+        self.state = State()
+        self._reader = reader
+        self._is_damaged = False
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """By address: why a file or folder was not read, or not all of it."""
+        return self.state.survey.closed | self.state.totals.problems
+
+    @property
+    def trouble(self) -> str:
+        """What is wrong with the whole."""
+        if self.state.trouble or self.state.totals.documents:
+            return self.state.trouble
+        remark = f" ({self.state.survey.remark})" if self.state.survey.passed_over else ""
+        return f"it holds no readable document{remark}"
+
+    def document(self, address: str) -> Document | None:
+        """Never of a file that has changed or gone, even if the process that holds the index has not got to it yet."""
+        file = self.state.survey.files.get(address)
+        return self.store.document(address, file.stamp) if file and self.state.edition else None
+
+    def doubts(self, address: str) -> bool:
+        """Whether the file is other than the last update found it. The next update then looks at every file."""
+        file = self.state.survey.files.get(address)
+        if file and is_unchanged(file):
+            return False
+        self.state.survey.rests_until = -math.inf
+        return True
+
+    def holds(self, address: str) -> bool:
+        return address == self.address or address.startswith(f"{self.address.removesuffix('/')}/")
+
+    def mark_damaged(self) -> None:
+        self._is_damaged = True
+
+    async def update(self, run: Run, model: EmbeddingModel | None, *, patience: float, retry: bool = False) -> None:
+        """Waits `patience` seconds for another process's build. `retry` reads again what may have passed."""
+        try:
+            found = await bridge.in_thread(survey, self.root, self.state.survey)
+        except OSError as problem:
+            self.state = State(trouble=f"it cannot be read: {problem.strerror}")
+            return
+        try:
+            try:
+                self.state = await self._updated(found, run, model, patience, retry)
+            except Damaged:
+                self.mark_damaged()
+                self.state = await self._updated(found, run, model, patience, retry)
+        except OSError as problem:
+            mend = "set OPENDEEP_HOME to a writable folder"
+            self.state = State(
+                trouble=f"its index cannot be written in {self.store.path.parent}: {problem.strerror}; {mend}"
+            )
+        except StorageError as problem:
+            self.state = State(trouble=str(problem))
+
+    async def _updated(
+        self, found: Survey, run: Run, model: EmbeddingModel | None, patience: float, retry: bool
+    ) -> State:
+        before, wanted = self.state, model.id if model else ""
+        is_settled = not (before.trouble or retry or self._is_damaged) and before.model == wanted
+        is_same = is_settled and before.edition and (found is before.survey or found.files == before.survey.files)
+        if is_same and before.edition == await bridge.in_thread(self.store.edition):
+            return replace(before, survey=found, files_read=0)
+        state = State(survey=found)
+        async with self._claimed(run, patience) as is_ours:
+            if is_ours:
+                state = replace(state, files_read=await self._build(found, run, retry), model=wanted)
+                if model:
+                    await embed_missing(self.store, model, Progress(run, "Embedding", self.root))
+            else:
+                done = await bridge.in_thread(self._files_done, found)
+                trouble = f"another process is building its index, and has read {done:,} of {len(found.files):,} files"
+                state = replace(state, trouble=trouble)
+            if edition := await bridge.in_thread(self.store.edition):
+                state = replace(state, edition=edition, totals=await bridge.in_thread(self.store.totals))
+        return state
+
+    def _files_done(self, found: Survey) -> int:
+        return len(found.files) - len(_stale(found, self.store.known() if self.store.edition() else {}, retry=False))
+
+    @asynccontextmanager
+    async def _claimed(self, run: Run, patience: float) -> AsyncIterator[bool]:
+        """Whether this process may write. The system frees the lock of one that is killed."""
+        self.store.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(self.store.lock_path, thread_local=False)
+        started, has_said = time.monotonic(), False
+        while not lock.is_locked:
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
+                break
+            if (waited := time.monotonic() - started) >= patience:
+                break
+            if waited > _SECONDS_A_BATCH and not has_said:
+                run.emit("note", f"Waiting for another process that is indexing {self.root}")
+                has_said = True
+            await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    async def _build(self, found: Survey, run: Run, retry: bool) -> int:
+        if self._is_damaged or not await bridge.in_thread(self.store.edition):
+            if self.store.path.exists():
+                run.emit("note", f"The index of {self.root} is damaged or of another format, so it is built anew")
+            await bridge.in_thread(self.store.create, self.root)
+            self._is_damaged = False
+        known = await bridge.in_thread(self.store.known)
+        if gone := known.keys() - found.files.keys():
+            await bridge.in_thread(self.store.change, gone=sorted(gone))
+        stale, report = _stale(found, known, retry=retry), Progress(run, "Indexing", self.root)
+        batch: list[Entry] = []
+        done, stored_at = 0, time.monotonic()
+        report(done, len(stale))
+        async with aclosing(self._entries(stale, found, known)) as entries:
+            async for entry in entries:
+                batch.append(entry)
+                done += 1
+                if done == len(stale) or time.monotonic() - stored_at > _SECONDS_A_BATCH:
+                    await bridge.in_thread(self.store.change, batch)
+                    batch, stored_at = [], time.monotonic()
+                report(done, len(stale))
+        return done
+
+    async def _entries(self, stale: list[str], found: Survey, known: dict[str, Known]) -> AsyncGenerator[Entry, None]:
+        """A few at once, since each PDF has a process of its own."""
+        reading: deque[tuple[asyncio.Future[Entry], int]] = deque()
+        try:
+            for address in stale:
+                file, digest = found.files[address], known[address].digest if address in known else b""
+                while reading and (
+                    len(reading) == _FILES_AT_ONCE or file.size + sum(size for _, size in reading) > _BYTES_AT_ONCE
+                ):
+                    yield await reading.popleft()[0]
+                work = read_entry(address, file, self.address, self._reader, digest)
+                reading.append((asyncio.ensure_future(work), file.size))
+            while reading:
+                yield await reading.popleft()[0]
+        finally:
+            for task, _ in reading:
+                task.cancel()
+
+
+def _stale(found: Survey, known: dict[str, Known], *, retry: bool) -> list[str]:
+    return sorted(
+        address
+        for address, file in found.files.items()
+        if address not in known or known[address].stamp != file.stamp or (retry and not known[address].digest)
+    )

@@ -1,0 +1,145 @@
+"""Semantic search: an embedding for every few sentences, all compared with the query's."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opendeep.core.documents import Document
+from opendeep.core.errors import ModelError
+from opendeep.core.text import token_weight
+from opendeep.index.keyword_search import Match
+from opendeep.index.store import Store
+from opendeep.ranking.chunking import Piece, split
+from opendeep.ranking.model_files import ModelFiles
+from opendeep.ranking.onnx_models import LazyModel, OnnxModel
+from opendeep.ranking.pages import Page
+from opendeep.ranking.quality import is_menu
+from opendeep.ranking.ranker import reranker_text
+from opendeep.runtime import bridge
+
+Vector = NDArray[np.float32]
+
+_FEWEST_DIMENSIONS = 16
+_STRETCH_TOKENS = 100
+_SCALE = 127  # a vector is stored in bytes
+_MOST_LEADS = 8
+_LEAST_LIKENESS = 0.2  # unrelated texts lie around zero
+_TEMPERATURE = 0.05
+
+
+class EmbeddingModel(OnnxModel):
+    def __init__(self, name: str, files: ModelFiles) -> None:
+        super().__init__(files)
+        if len(self.embed("trial")) < _FEWEST_DIMENSIONS:
+            raise ModelError("it gives scores, not embeddings")
+        facts = files.graph.stat()
+        # Another file under the same name gives other vectors.
+        self.id = f"{name} {facts.st_size} {facts.st_mtime_ns if Path(name).expanduser().is_dir() else ''}"
+
+    def embed(self, text: str) -> Vector:
+        """The mean of the tokens' states, of length one."""
+        states = self.run(text)
+        mean = states.reshape(-1, states.shape[-1]).mean(axis=0)
+        vector: Vector = mean / (np.linalg.norm(mean) or 1)
+        return vector
+
+
+@cache
+def shared_embedder(name: str, models_dir: Path) -> LazyModel[EmbeddingModel]:
+    """One copy in memory, however many clients and tools a program makes."""
+    return LazyModel("embedding model", name, models_dir, partial(EmbeddingModel, name))
+
+
+class Lead(NamedTuple):
+    """A stretch of a document that means much the same as the query."""
+
+    start: int
+    end: int
+    chance: float  # those of one query add up to one
+
+
+class Vectors(NamedTuple):
+    """Of one index, by file."""
+
+    files: list[tuple[str, bytes]]  # address and digest
+    spans: list[NDArray[np.int32]]
+    matrices: list[NDArray[np.int8]]
+
+
+async def embed_missing(store: Store, model: EmbeddingModel, report: Callable[[int, int], object]) -> None:
+    """File by file, so that a build that is killed loses one file's work at most."""
+    missing = await bridge.in_thread(_missing, store, model)
+    for done, (file, address) in enumerate(missing):
+        report(done, len(missing))
+        if document := await bridge.in_thread(store.document, address):
+            stretches = await bridge.compute(_stretches, document)
+            vectors = await asyncio.gather(*(bridge.compute_natively(model.embed, text) for _, text in stretches))
+            await bridge.in_thread(_keep, store, file, model, [span for span, _ in stretches], vectors)
+    report(len(missing), len(missing))
+
+
+def _missing(store: Store, model: EmbeddingModel) -> list[tuple[int, str]]:
+    query = "SELECT id, address FROM files WHERE sections AND id NOT IN (SELECT id FROM vectors WHERE model = ?)"
+    with store.reading() as database:
+        return database.execute(query, (model.id,)).fetchall()
+
+
+def _keep(store: Store, file: int, model: EmbeddingModel, spans: list[tuple[int, int]], vectors: list[Vector]) -> None:
+    matrix = np.round(np.array(vectors) * _SCALE).astype(np.int8)
+    row = (file, model.id, np.array(spans, "<i4").tobytes(), matrix.tobytes())
+    with store.writing() as database:
+        database.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
+
+
+def _stretches(document: Document) -> list[tuple[tuple[int, int], str]]:
+    page = Page(document, split(document, {n for n, block in enumerate(document.blocks) if is_menu(block)}))
+    return [
+        ((run[0].start, run[-1].end), " ".join([reranker_text(page, run[0]), *(piece.text for piece in run[1:])]))
+        for run in _runs(page.pieces)
+    ]
+
+
+def _runs(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    run: list[Piece] = []
+    weight = 0.0
+    for piece in pieces:
+        if run and (piece.headings != run[0].headings or weight + token_weight(piece.text) > _STRETCH_TOKENS):
+            yield run
+            run, weight = [], 0.0
+        run.append(piece)
+        weight += token_weight(piece.text)
+    if run:
+        yield run
+
+
+def load_vectors(store: Store, model: EmbeddingModel) -> Vectors:
+    vectors = Vectors([], [], [])
+    query = "SELECT address, digest, spans, matrix FROM vectors JOIN files USING (id) WHERE model = ? AND length(spans)"
+    with store.reading() as database:
+        for address, digest, spans, matrix in database.execute(query, (model.id,)):
+            vectors.files.append((address, digest))
+            vectors.spans.append(np.frombuffer(spans, "<i4").reshape(-1, 2))
+            vectors.matrices.append(np.frombuffer(matrix, np.int8).reshape(len(vectors.spans[-1]), -1))
+    return vectors
+
+
+def nearest(indexes: Sequence[Vectors], query: Vector) -> list[tuple[Match, Lead]]:
+    """Best first. A file may stand more than once."""
+    found: list[tuple[float, Match]] = []
+    for vectors in indexes:
+        for file, spans, matrix in zip(*vectors, strict=True):
+            likeness = matrix.astype(np.float32) @ query / _SCALE
+            if likeness.max() >= _LEAST_LIKENESS:
+                best = np.argsort(-likeness)[:_MOST_LEADS]
+                found += [(float(likeness[n]), Match(*file, *spans[n].tolist())) for n in best]
+    found = [entry for entry in sorted(set(found), reverse=True)[:_MOST_LEADS] if entry[0] >= _LEAST_LIKENESS]
+    powers = np.exp(np.array([likeness for likeness, _ in found]) / _TEMPERATURE)
+    return [
+        (match, Lead(match.start, match.end, float(power / powers.sum())))
+        for (_, match), power in zip(found, powers, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Language models: litellm, llama.cpp and smolagents behind one interface."""

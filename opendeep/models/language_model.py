@@ -1,0 +1,238 @@
+"""Language models as the rest of opendeep uses them: within the budget, journalled, retried and tidied."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from typing import Any, TypeVar
+
+from opendeep.core.errors import BudgetError, ModelError, UsageError
+from opendeep.core.prompts import Prompts
+from opendeep.core.settings import Settings
+from opendeep.core.text import count_tokens
+from opendeep.core.usage import Usage
+from opendeep.models.chat import Backend, Chat, Message, Reply, ToolCall
+from opendeep.models.errors import ContextTooLong, OptionRefused, PassingFailure
+from opendeep.models.litellm_backend import LiteLLMBackend
+from opendeep.models.local_backend import LocalBackend
+from opendeep.models.profile import ModelFacts, facts_about, is_local
+from opendeep.models.replies import parse_as, schema_of, tidy
+from opendeep.models.roles import Endpoint, endpoint_for
+from opendeep.models.smolagents_backend import SmolagentsBackend
+from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
+
+__all__ = ["ContextTooLong", "LanguageModel", "Models", "Reply", "ToolCall"]
+
+T = TypeVar("T")
+
+_USUAL_REPLY = 2048  # tokens
+_SHORTEST_REPLY = 32
+_THINKING_ROOM = 6144
+_RETRY_WAITS = (0.5, 2.0)  # seconds, where the server names none
+_LONGEST_WAIT = 60.0
+
+
+class LanguageModel:
+    def __init__(self, model_id: str, settings: Settings, make_backend: Callable[[ModelFacts], Backend]) -> None:
+        self.id = model_id
+        self._settings = settings
+        self._make_backend = make_backend
+        self._backend: Backend | None = None
+        self._prompts = Prompts(settings.prompts_dir)
+        # Learnt from its replies:
+        self._refused_options: dict[str, Any] = {}
+        self._seen_thinking = False
+
+    @cached_property
+    def _facts(self) -> ModelFacts:
+        return facts_about(self.id, self._settings)
+
+    @property
+    def context_tokens(self) -> int:
+        return self._facts.context_tokens
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it should get the short prompts."""
+        return self._facts.is_small
+
+    async def check(self) -> None:
+        """Raise the UsageError that the first call would for a wrong name or a missing key or extra. Sends nothing."""
+        await self._open_backend().check()
+
+    async def require_price(self) -> None:
+        if self._facts.price is None:
+            raise UsageError(f"The price of {self.id} is not known, so a dollar cap cannot hold: cap tokens instead.")
+
+    async def complete(
+        self,
+        run: Run,
+        messages: list[Message],
+        *,
+        tools: list[dict[str, Any]] | None = None,
+        json_schema: dict[str, Any] | None = None,
+        stop: Sequence[str] = (),
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+    ) -> Reply:
+        """`max_tokens` is for the visible reply: a model that thinks first gets room for that on top."""
+        if run.meter.left("dollars") is not None:
+            await self.require_price()
+        chat = Chat(
+            messages=messages,
+            tools=tools or None,
+            json_schema=json_schema,
+            stop=list(stop) or None,
+            temperature=temperature,
+            max_tokens=max_tokens,
+        )
+        return await run.call("model", [self.id, chat], lambda inner: self._reply(inner, chat), Reply)
+
+    async def complete_json(
+        self, run: Run, messages: list[Message], result_type: type[T], *, default: T, max_tokens: int | None = None
+    ) -> T:
+        """A reply that cannot be repaired is asked for once more, and then `default` stands in."""
+        schema = schema_of(result_type)
+        for _ in range(2):
+            reply = await self.complete(run, messages, json_schema=schema, max_tokens=max_tokens)
+            try:
+                return await bridge.compute(parse_as, reply.text, result_type)
+            except ValueError as problem:
+                again = self._prompts.render("model", "json_again", problem=str(problem), schema=json.dumps(schema))
+            said = [{"role": "assistant", "content": reply.text}] if reply.text else []
+            messages = [*messages, *said, {"role": "user", "content": again}]
+        run.emit("note", f"{self.id} gave no usable JSON in two tries, so the step goes on without it.")
+        return default
+
+    async def aclose(self) -> None:
+        if self._backend:
+            await self._backend.aclose()
+
+    def _open_backend(self) -> Backend:
+        self._backend = self._backend or self._make_backend(self._facts)
+        return self._backend
+
+    async def _reply(self, run: Run, chat: Chat) -> Reply:
+        had_room = self._thinks
+        reply = await self._with_retries(run, chat)
+        if reply.cut_off and not (reply.text or reply.tool_calls or had_room):
+            self._seen_thinking = True
+            second = await self._with_retries(run, chat)
+            return replace(second, usage=reply.usage + second.usage)
+        return reply
+
+    @property
+    def _thinks(self) -> bool:
+        return self._seen_thinking or self._facts.thinks
+
+    async def _with_retries(self, run: Run, chat: Chat) -> Reply:
+        failures = count()
+        while True:
+            refused_before = set(self._refused_options)
+            try:
+                return await self._send(run, chat)
+            except OptionRefused as refusal:
+                if refusal.option in refused_before:
+                    raise ModelError(str(refusal)) from None
+                self._refused_options[refusal.option] = None
+            except PassingFailure as failure:
+                wait = _wait_after(failure, next(failures))
+                run.emit("note", f"{failure} Trying again in {wait:.1f} s.")
+                await asyncio.sleep(wait)
+
+    async def _send(self, run: Run, chat: Chat) -> Reply:
+        asked = chat.estimate_tokens()
+        allowed = self._reply_limit(run, asked, chat.max_tokens or _USUAL_REPLY)
+        # A stop string would also end the thinking, so such a model's replies are cut on our side only.
+        sent = replace(chat, max_tokens=allowed, stop=None if self._thinks else chat.stop)
+        started = time.monotonic()
+        with run.meter.holding(self._usage(asked, allowed)):
+            raw = await self._open_backend().send(replace(sent, **self._refused_options))
+        written = count_tokens(raw.text + "".join(str(call.arguments) for call in raw.tool_calls))
+        usage = self._usage(raw.usage.input_tokens or asked, raw.usage.output_tokens or written, raw.usage.dollars)
+        run.meter.add(usage)
+        usage = replace(usage, seconds=round(time.monotonic() - started, 3))
+        cost = f", ${usage.dollars:.4f}" if usage.dollars else ""
+        line = f"{self.id}: {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out{cost}"
+        run.emit("model", line, model=self.id, usage=usage)
+        return await bridge.compute(tidy, replace(raw, usage=usage), chat)
+
+    def _reply_limit(self, run: Run, asked: int, wanted: int) -> int:
+        """The longest reply that the model and the budget allow after a prompt of `asked` tokens."""
+        facts = self._facts
+        least = min(wanted, _SHORTEST_REPLY)
+        limits: list[float] = [wanted + (_THINKING_ROOM if self._thinks else 0), facts.longest_reply or float("inf")]
+        if not facts.context_is_assumed:
+            limits.append(facts.context_tokens - asked)
+            if limits[-1] < least:  # Ollama would drop the oldest messages without a word
+                raise ContextTooLong(f"About {asked:,} tokens do not fit the {facts.context_tokens:,} of {self.id}.")
+        affordable: dict[str, float] = {}
+        if (tokens := run.meter.left("tokens")) is not None:
+            affordable["tokens"] = tokens - asked
+        if (dollars := run.meter.left("dollars")) is not None and facts.price and facts.price.output:
+            affordable["dollars"] = (dollars - facts.price.of(asked, 1)) / facts.price.output
+        for name, limit in affordable.items():
+            if limit < least:
+                raise BudgetError(f"The budget of {name} is used up.")
+        return int(min(*limits, *affordable.values()))
+
+    def _usage(self, input_tokens: int, output_tokens: int, billed: float | None = None) -> Usage:
+        price = self._facts.price
+        dollars = billed or (price.of(input_tokens, output_tokens) if price else None)
+        return Usage(input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars, model_calls=1)
+
+
+def _wait_after(failure: PassingFailure, earlier_failures: int) -> float:
+    """Seconds until the next try. Raises ModelError if there is to be none."""
+    if earlier_failures >= len(_RETRY_WAITS):
+        raise ModelError(f"{failure} Tried {earlier_failures + 1} times.") from None
+    if failure.wait is None:
+        return _RETRY_WAITS[earlier_failures] * random.uniform(0.75, 1.25)  # parallel branches should not return as one
+    if failure.wait > _LONGEST_WAIT:
+        raise ModelError(f"{failure} Its server asks to wait {failure.wait:.0f} s: try again then.") from None
+    return failure.wait
+
+
+class Models:
+    """The model of each role, or None where the user named none. Roles that agree share one."""
+
+    def __init__(self, settings: Settings, model: Any = None) -> None:
+        """`model` is a smolagents Model, which takes the place of the main model in the settings."""
+        self._settings = settings
+        self._made: dict[Endpoint, LanguageModel] = {}
+        self._given: LanguageModel | None = None
+        if model is not None:
+            backend = SmolagentsBackend(model)
+            self._given = LanguageModel(backend.id, settings, lambda _: backend)
+        self.rewrite = self._for_role("rewrite")
+        self.reasoning = self._for_role("reasoning")
+        self.judge = self._for_role("judge")
+
+    async def check(self) -> None:
+        """Raises for a wrong name or a missing key, and loads the library. Sends nothing."""
+        for model in filter(None, {self.reasoning, self.rewrite, self.judge}):
+            await model.check()
+
+    def _for_role(self, role: str) -> LanguageModel | None:
+        if self._given and not getattr(self._settings, f"{role}_model"):
+            return self._given
+        if not (endpoint := endpoint_for(role, self._settings)):
+            return None
+        made = LanguageModel(endpoint.model, self._settings, lambda facts: self._backend(endpoint, facts))
+        return self._made.setdefault(endpoint, made)
+
+    def _backend(self, endpoint: Endpoint, facts: ModelFacts) -> Backend:
+        if is_local(endpoint.model):
+            return LocalBackend(endpoint.model, facts.context_tokens, Prompts(self._settings.prompts_dir))
+        return LiteLLMBackend(
+            endpoint, openai_base_url=self._settings.openai_base_url, context_tokens=facts.context_tokens
+        )
+
+    async def aclose(self) -> None:
+        for model in self._made.values():
+            await model.aclose()

@@ -1,0 +1,124 @@
+"""Makes what a model wrote usable: no thinking, nothing past a stop string, and JSON that parses."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import msgspec
+
+from opendeep.core.text import printable
+from opendeep.models.chat import Chat, Reply, ToolCall
+
+T = TypeVar("T")
+
+_THINKING_STARTS = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷|<\|channel\|>analysis", re.IGNORECASE)
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>", re.IGNORECASE)
+_JSON_START = re.compile(r"""\{|\[(?=\s*(?:["'“{\[\]\d-]|true|false))""")  # not a bracket around prose
+_DOUBLED_QUOTES = re.compile(r'""([^"\s,:\]}][^"]*)""')
+_MOST_STARTS = 20
+_LONGEST_REPAIRED = 20_000  # characters; repair can take quadratic time
+
+
+def tidy(reply: Reply, chat: Chat) -> Reply:
+    text = without_thinking(printable(reply.text))
+    for stop in filter(None, chat.stop or ()):
+        text = text.partition(stop)[0]
+    calls = reply.tool_calls
+    if chat.tools and not calls and (written := _call_in_text(text, chat.tools)):
+        text, calls = "", (written,)
+    tidy_calls = tuple(_tidy_call(call, f"{len(chat.messages)}-{place}") for place, call in enumerate(calls))
+    return replace(reply, text=text.strip(), tool_calls=tidy_calls)
+
+
+def without_thinking(text: str) -> str:
+    """A chat template may have written the opening tag itself, and a cut-off reply lacks the closing one."""
+    *closed, rest = _THINKING_ENDS.split(text)
+    kept = []
+    for piece in closed:
+        if start := _THINKING_STARTS.search(piece):
+            kept.append(piece[: start.start()])
+    for start in _THINKING_STARTS.finditer(rest):
+        if not rest[: start.start()].rpartition("\n")[2].strip():  # within a line, the tag is only being mentioned
+            return "".join(kept) + rest[: start.start()]
+    return "".join(kept) + rest
+
+
+def _tidy_call(call: ToolCall, place: str) -> ToolCall:
+    written = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments, ensure_ascii=False)
+    written = without_thinking(printable(written)).strip() or "{}"
+    objects = (value for value in json_values(written) if isinstance(value, dict))
+    arguments: dict[str, Any] | str = next(objects, written)
+    made_id = hashlib.sha256(place.encode()).hexdigest()[:9]  # Mistral accepts nine letters and digits only
+    return ToolCall(call.id or made_id, printable(call.name), arguments)
+
+
+def _call_in_text(text: str, tools: list[dict[str, Any]]) -> ToolCall | None:
+    """Servers without a parser for a model's tool calls pass them on as text."""
+    names = [tool["function"]["name"] for tool in tools]
+    if not any(name in text for name in names):
+        return None
+    for value in json_values(text):
+        call = value[0] if isinstance(value, list) and value else value
+        if isinstance(call, dict) and call.get("name") in names:
+            return ToolCall("", call["name"], call.get("arguments") or call.get("parameters") or {})
+    return None
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """What the text may mean as JSON, likeliest first. Prose and fences around it are passed over."""
+    from json_repair import repair_json
+
+    position = 0
+    for _ in range(_MOST_STARTS):
+        if not (start := _JSON_START.search(text, position)):
+            return
+        try:
+            value, position = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position = start.end()
+            broken = _DOUBLED_QUOTES.sub(r'"\1"', text[start.start() :][:_LONGEST_REPAIRED])
+            try:
+                value = repair_json(broken.partition("\n```")[0], return_objects=True)
+            except (ValueError, RecursionError):
+                return
+            if not value:
+                continue
+        yield json.loads(printable(json.dumps(value, ensure_ascii=False)))
+
+
+def schema_of(result_type: type[Any]) -> dict[str, Any]:
+    """A JSON schema with an object at its root, which is all that hosted models accept."""
+    schema = msgspec.json.schema(result_type)
+    definitions = schema.pop("$defs", {})
+    if "$ref" in schema:
+        schema = definitions.pop(schema["$ref"].rpartition("/")[2])
+    if schema.get("type") != "object":
+        schema = {"type": "object", "properties": {"value": schema}, "required": ["value"]}
+    return schema | ({"$defs": definitions} if definitions else {})
+
+
+def parse_as(text: str, result_type: type[T]) -> T:
+    """The first value of this type in the text. Raises ValueError, with the reason, if there is none."""
+    problems = []
+    fields = list(schema_of(result_type).get("properties", ()))
+    for value in json_values(text):
+        for reading in _readings(value, fields):
+            try:
+                return msgspec.convert(reading, result_type, strict=False)
+            except msgspec.ValidationError as problem:
+                problems.append(str(problem))
+    raise ValueError(problems[0] if problems else "no JSON value was found")
+
+
+def _readings(value: Any, fields: list[str]) -> Iterator[Any]:
+    """Models wrap what should be bare, leave bare what should be wrapped, and write values into the schema."""
+    if isinstance(value, dict) and "properties" in value and "properties" not in fields:
+        value = value["properties"]
+    yield value
+    if isinstance(value, dict) and len(value) == 1:
+        yield from value.values()
+    if isinstance(value, list) and len(fields) == 1:
+        yield {fields[0]: value}

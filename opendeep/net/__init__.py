@@ -1,0 +1,1 @@
+"""The HTTP clients, the SSRF guard, robots.txt, proxies and rate limits."""

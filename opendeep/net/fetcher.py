@@ -1,0 +1,175 @@
+"""A GET request, followed through its redirects. Time is the caller's to limit."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from urllib.parse import quote
+from weakref import WeakValueDictionary
+
+import httpcore
+import httpx
+
+from opendeep.core import limits
+from opendeep.core.errors import ReadError
+from opendeep.core.settings import Settings
+from opendeep.net.api_client import user_agent
+from opendeep.net.connections import Connections
+from opendeep.net.ssrf import web_url
+
+_GZIP_START = b"\x1f\x8b"
+_PLAIN = ("", "identity", "none", "utf-8", "utf8")  # some servers put the charset in this header
+_ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,text/*;q=0.9,*/*;q=0.5"
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_PRINTABLE_ASCII = bytes(range(0x21, 0x7F))
+_DRAIN_BYTES = 32_000
+_DRAIN_SECONDS = 0.05
+
+
+class Body:
+    def __init__(self, chunks: AsyncIterator[bytes], content_encoding: str) -> None:
+        self.broke_off = False  # the connection or the compressed stream failed before the end
+        self._chunks = chunks
+        self._encoding = content_encoding.strip().lower().removeprefix("x-")
+        self._data = bytearray()
+        self._packed = b""
+        self._inflater: zlib._Decompress | None = None
+
+    async def first(self, size: int) -> bytes:
+        """The first `size` bytes after decompression, or all if there are fewer. A later call may ask for more."""
+        try:
+            while len(self._data) < size and not self.broke_off:
+                if self._encoding in _PLAIN or not self._inflate(size - len(self._data)):
+                    if (chunk := await anext(self._chunks, None)) is None:
+                        break
+                    self._packed += chunk
+                if self._encoding in _PLAIN:
+                    self._data += self._packed
+                    self._packed = b""
+        except (httpcore.NetworkError, httpcore.ProtocolError, OSError, zlib.error):
+            if not self._data:
+                raise ReadError("the reply broke off or is damaged") from None
+            self.broke_off = True
+        return bytes(memoryview(self._data)[:size])
+
+    def _inflate(self, room: int) -> bool:
+        """Unpack at most `room` bytes. False means that more input is needed."""
+        if self._inflater is None or self._inflater.eof:
+            if len(self._packed) < len(_GZIP_START):
+                return False
+            if self._packed.startswith(_GZIP_START):
+                self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+            elif self._inflater:  # padding after the end
+                self._packed = b""
+                return False
+            elif self._encoding == "deflate":
+                has_header = self._packed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(self._packed[:2]) % 31 == 0
+                self._inflater = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+            elif self._encoding == "gzip":  # declared, but not applied
+                self._encoding = ""
+                return True
+            else:
+                raise ReadError(f"the reply is compressed as {self._encoding[:20]!r}, which was not asked for")
+        unpacked = self._inflater.decompress(self._packed, room)
+        self._data += unpacked
+        self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
+        return bool(unpacked or self._packed)
+
+
+class TooManyRedirects(ReadError):
+    def __init__(self) -> None:
+        super().__init__(f"a redirect loop, or more than {limits.REDIRECTS} redirects")
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: httpx.URL
+    status: int
+    headers: httpx.Headers
+    body: Body
+
+    async def discard(self) -> None:
+        """Read past a short unwanted body, which keeps the connection open for the next request."""
+        with suppress(TimeoutError, ReadError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                await self.body.first(_DRAIN_BYTES)
+
+
+def status_error(status: int) -> ReadError:
+    try:
+        return ReadError(f"HTTP {status} {HTTPStatus(status).phrase}")
+    except ValueError:
+        return ReadError(f"HTTP {status}")
+
+
+class Fetcher:
+    def __init__(self, settings: Settings, connections: Connections) -> None:
+        self._settings = settings
+        self._connections = connections
+        self._places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # of hosts now in use
+
+    @asynccontextmanager
+    async def open(
+        self, url: httpx.URL, admit: Callable[[httpx.URL], Awaitable[None]] | None = None
+    ) -> AsyncIterator[Response]:
+        """The first reply that is no redirect, with its body unread. `admit` may refuse each address on the way."""
+        cookies: httpx.Cookies | None = None  # some sites redirect until theirs comes back
+        for _ in range(limits.REDIRECTS + 1):
+            if admit:
+                await admit(url)
+            request = httpx.Request("GET", url, headers=self._headers(), cookies=cookies)
+            place = self._places.setdefault(url.host, asyncio.Semaphore(limits.CONNECTIONS_PER_HOST))
+            async with place, self._send(request) as response:
+                if response.status not in _REDIRECTS or "location" not in response.headers:
+                    yield response
+                    return
+                await response.discard()
+            if "set-cookie" in response.headers:
+                cookies = cookies or httpx.Cookies()
+                cookies.extract_cookies(httpx.Response(response.status, headers=response.headers, request=request))
+            url = _redirect_target(response)
+        raise TooManyRedirects
+
+    def _headers(self) -> dict[str, str]:
+        headers = {"User-Agent": user_agent(self._settings), "Accept": _ACCEPT, "Accept-Encoding": "gzip, deflate"}
+        if language := self._settings.language:
+            headers["Accept-Language"] = f"{language}, *;q=0.5"
+        return headers
+
+    @asynccontextmanager
+    async def _send(self, request: httpx.Request) -> AsyncIterator[Response]:
+        url = request.url
+        pool = await self._connections.pool(url)
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        async with AsyncExitStack() as stack:
+            try:
+                try:
+                    reply = await stack.enter_async_context(pool.stream("GET", target, headers=request.headers.raw))
+                except (httpcore.RemoteProtocolError, httpcore.ReadError):  # it may have closed an idle connection
+                    reply = await stack.enter_async_context(pool.stream("GET", target, headers=request.headers.raw))
+            except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as problem:
+                raise ReadError(_cause(problem)) from None
+            headers = httpx.Headers(reply.headers, encoding="latin-1")
+            yield Response(url, reply.status, headers, Body(reply.aiter_stream(), headers.get("content-encoding", "")))
+
+
+def _redirect_target(response: Response) -> httpx.URL:
+    location = quote(response.headers.get_list("location")[0].encode("latin-1"), safe=_PRINTABLE_ASCII)
+    try:
+        return web_url(location, response.url)
+    except ReadError as problem:
+        raise ReadError(f"a redirect was refused: {problem}") from None
+
+
+def _cause(problem: Exception) -> str:
+    if isinstance(problem, httpcore.ProxyError):
+        return f"the proxy refused the connection ({str(problem)[:80]})"
+    if "CERTIFICATE_VERIFY_FAILED" in str(problem):
+        return "its certificate could not be verified: if you trust it, name its issuer in SSL_CERT_FILE"
+    if "SSL" in str(problem):
+        return "the secure connection failed"
+    if isinstance(problem, httpcore.ConnectError):
+        return "could not connect"
+    return "the server closed the connection or sent no valid reply"

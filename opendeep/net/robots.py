@@ -1,0 +1,106 @@
+"""robots.txt by RFC 9309. Protego matches the rules; fetching, failures and expiry are here."""
+
+import asyncio
+import re
+import time
+from collections import OrderedDict
+from dataclasses import dataclass
+
+import httpx
+from protego import Protego
+
+from opendeep.core import limits
+from opendeep.core.errors import ReadError
+from opendeep.core.settings import Settings
+from opendeep.net.fetcher import Fetcher, TooManyRedirects
+from opendeep.runtime import bridge
+from opendeep.runtime.cache import Cache
+
+_PRODUCT = "opendeep"
+_AGENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*user-agent[ \t]*:[ \t]*(\*(?!\w)|[a-z_-]*)[^\r\n]*", re.I)
+_DAY = 24 * 3600
+_SECONDS_AFTER_FAILURE = 60
+_CHARACTERS_IN_MEMORY = 1_500_000
+_LEAST_WEIGHT = 1_000  # so that hosts without rules count too
+
+
+@dataclass(frozen=True, slots=True)
+class _Verdicts:
+    expires: float
+    weight: int = _LEAST_WEIGHT
+    rules: Protego | None = None
+    failure: str | None = None
+
+
+class _ServerFailed(ReadError):
+    pass
+
+
+class Robots:
+    def __init__(self, settings: Settings, fetcher: Fetcher, cache: Cache) -> None:
+        self._settings = settings
+        self._fetcher = fetcher
+        self._cache = cache
+        self._recent: OrderedDict[str, _Verdicts] = OrderedDict()
+
+    async def admit(self, url: httpx.URL) -> None:
+        """Raise ReadError unless the site lets us read this address."""
+        if not self._settings.robots or url.raw_path == b"/robots.txt":
+            return
+        origin = f"{url.scheme}://{url.netloc.decode()}"
+        verdicts = self._recent.get(origin)
+        if verdicts is None or verdicts.expires <= time.time():
+            verdicts = await self._learn(origin)
+        self._remember(origin, verdicts)
+        if verdicts.failure:
+            raise ReadError(verdicts.failure)
+        if verdicts.rules and not verdicts.rules.can_fetch(origin + url.raw_path.decode(), _PRODUCT):
+            raise ReadError("forbidden by the site's robots.txt")
+
+    def _remember(self, origin: str, verdicts: _Verdicts) -> None:
+        is_new = self._recent.pop(origin, None) is not verdicts
+        self._recent[origin] = verdicts
+        if is_new:
+            excess = sum(known.weight for known in self._recent.values()) - _CHARACTERS_IN_MEMORY
+            while excess > 0:
+                excess -= self._recent.popitem(last=False)[1].weight
+
+    async def _learn(self, origin: str) -> _Verdicts:
+        day = time.time() // _DAY  # in the key, so that no copy is used for over 24 hours whatever the cache's expiry
+        key = f"robots {day:.0f} {self._settings.allow_networks} {origin}"
+        try:
+            text = await self._cache.get_or_make(key, lambda: self._download(origin), str)
+        except _ServerFailed as problem:
+            return _Verdicts(time.time() + _SECONDS_AFTER_FAILURE, failure=str(problem))
+        rules = await bridge.compute(_parse, text) if text else None
+        return _Verdicts((day + 1) * _DAY, max(len(text), _LEAST_WEIGHT), rules)
+
+    async def _download(self, origin: str) -> str:
+        """The rules, or "" if the site has none. A site that cannot say is closed, so failures are raised."""
+        address = httpx.URL(f"{origin}/robots.txt")
+        try:
+            async with asyncio.timeout(limits.ROBOTS_SECONDS), self._fetcher.open(address) as response:
+                if response.status >= 500:
+                    raise _ServerFailed(f"HTTP {response.status} for its robots.txt, so the site may not be read")
+                if response.status >= 300:
+                    await response.discard()
+                    return ""
+                data = await response.body.first(limits.ROBOTS_BYTES + 1)
+        except TooManyRedirects:
+            return ""
+        except TimeoutError:
+            raise _ServerFailed("timed out waiting for its robots.txt") from None
+        if response.body.broke_off:
+            raise ReadError("its robots.txt broke off")
+        if len(data) > limits.ROBOTS_BYTES:
+            data = data[: data.rfind(b"\n") + 1]  # half a rule would cover other paths than the whole
+        return data.decode("utf-8-sig", errors="replace")
+
+
+def _parse(text: str) -> Protego:
+    """Agents are matched here by their whole product token: Protego would take a group for "open" to be ours."""
+
+    def plain_agent(line: re.Match[str]) -> str:
+        return f"User-agent: {line[1] if line[1].lower() in ('*', _PRODUCT) else 'another'}"
+
+    return Protego.parse(_AGENT_LINE.sub(plain_agent, text))

@@ -1,0 +1,1 @@
+"""Pages that need their scripts, rendered in Chromium."""

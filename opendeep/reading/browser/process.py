@@ -1,0 +1,127 @@
+"""Starts browser_worker.py, passes it pages to render, and clears up after it."""
+
+import asyncio
+import itertools
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from opendeep.core import limits
+from opendeep.core.errors import ReadError
+from opendeep.runtime import bridge
+
+_WORKER = Path(__file__).with_name("worker.py")
+_LONGEST_REPLY = 7 * limits.PAGE_BYTES  # JSON may take six bytes for a character
+
+
+class BrowserStopped(ReadError):
+    """The browser crashed, was killed, or ended just as it was needed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    url: str
+    html: str
+    status: int
+    cut: bool
+    refusal: str = ""  # why the guard turned down one of the page's requests
+
+
+@dataclass(frozen=True, slots=True)
+class _Reply:
+    id: int | None = None  # None if the error concerns the browser as a whole
+    page: Rendered | None = None
+    error: str = ""
+
+
+class BrowserProcess:
+    def __init__(self, program: str, user_agent: str, idle_seconds: float) -> None:
+        self._ids = itertools.count()
+        self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
+        self._waiting: dict[int, asyncio.Future[_Reply]] = {}
+        self._closing = asyncio.Event()
+        self._ending: ReadError = BrowserStopped("the browser crashed")
+        self._life = asyncio.create_task(self._live(program, user_agent, idle_seconds))
+
+    @property
+    def has_ended(self) -> bool:
+        return self._closing.is_set()
+
+    async def render(self, url: str, proxy_url: str, seconds: float) -> Rendered:
+        number = next(self._ids)
+        self._waiting[number] = asyncio.get_running_loop().create_future()
+        reply = self._waiting[number]
+        request = {"id": number, "url": url, "proxy": proxy_url, "deadline": time.time() + seconds}
+        self._outbox.put_nowait(msgspec.json.encode(request) + b"\n")
+        try:
+            await asyncio.wait((reply, self._life), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._waiting[number]
+        if not reply.done():
+            self._life.result()
+            raise self._ending
+        if page := reply.result().page:
+            return page
+        raise ReadError(reply.result().error)
+
+    async def _live(self, program: str, user_agent: str, idle_seconds: float) -> None:
+        folder = tempfile.mkdtemp(prefix="opendeep-")
+        arguments = (program, folder, user_agent, str(idle_seconds), str(limits.PAGE_BYTES))
+        pipe = asyncio.subprocess.PIPE
+        try:
+            # -P keeps this folder off the module path. The new session makes all its descendants one group.
+            worker = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", str(_WORKER), *arguments),
+                stdin=pipe,
+                stdout=pipe,
+                stderr=asyncio.subprocess.DEVNULL,
+                limit=_LONGEST_REPLY,
+                start_new_session=True,
+            )
+            await self._converse(worker)
+        finally:
+            self._closing.set()
+            await bridge.in_thread(shutil.rmtree, folder, ignore_errors=True)
+
+    async def _converse(self, worker: asyncio.subprocess.Process) -> None:
+        assert worker.stdin
+        assert worker.stdout
+        duties = (self._send(worker.stdin), self._receive(worker.stdout), self._closing.wait())
+        tasks = [asyncio.create_task(duty) for duty in duties]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._closing.set()
+            for task in tasks:
+                task.cancel()
+            worker.stdin.close()  # its signal to end
+            if sys.platform != "win32":
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(worker.pid, signal.SIGKILL)
+            await asyncio.wait(tasks)
+            await worker.stdout.read()
+            await worker.wait()
+
+    async def _send(self, stream: asyncio.StreamWriter) -> None:
+        while True:
+            stream.write(await self._outbox.get())
+
+    async def _receive(self, stream: asyncio.StreamReader) -> None:
+        while (line := await stream.readline()).endswith(b"\n"):
+            reply = msgspec.json.decode(line, type=_Reply)
+            if reply.id is None:
+                self._ending = ReadError(f"the browser could not be started ({reply.error})")
+            elif reply.id in self._waiting:
+                self._waiting[reply.id].set_result(reply)
+
+    async def aclose(self) -> None:
+        self._closing.set()
+        await asyncio.wait([self._life])

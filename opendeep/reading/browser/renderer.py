@@ -1,0 +1,103 @@
+"""One shared browser for pages that need their scripts, started on first use and ended when idle."""
+
+import asyncio
+import os
+import shutil
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import httpx
+
+from opendeep.core import limits
+from opendeep.core.errors import ReadError, missing_extra
+from opendeep.core.settings import Settings
+from opendeep.net.api_client import user_agent
+from opendeep.net.connections import Connections
+from opendeep.reading.browser.process import BrowserProcess, BrowserStopped, Rendered
+from opendeep.reading.browser.proxy import GuardProxy
+
+_PROGRAMS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge"),
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_IDLE_SECONDS = 120
+
+
+def find_browser(settings: Settings) -> Path | None:
+    found = settings.browser_path or next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    return Path(found).absolute() if found else None
+
+
+def browser_problem(settings: Settings) -> str | None:
+    """Why pages cannot be rendered, with the mend; None if they can."""
+    if not settings.browser:
+        return "the browser is switched off: set OPENDEEP_BROWSER=true"
+    if find_spec("crawl4ai") is None:
+        return str(missing_extra("browser", "the browser")).removesuffix(".")
+    if (program := find_browser(settings)) is None:
+        return "no browser was found: install Chromium or Chrome, or name one in OPENDEEP_BROWSER_PATH"
+    if not os.access(program, os.X_OK):
+        return f"the browser {program} is not a program: check OPENDEEP_BROWSER_PATH"
+    return None
+
+
+def litellm_fork_problem() -> str | None:
+    """What to do if a later crawl4ai has installed its fork over litellm; None if it has not."""
+    from importlib import metadata
+
+    try:
+        metadata.distribution("unclecode-litellm")
+    except metadata.PackageNotFoundError:
+        return None
+    return (
+        "unclecode-litellm, which crawl4ai installs from 0.8.6 on, has overwritten litellm and breaks tool calls: run "
+        "`pip uninstall -y unclecode-litellm litellm`, then `pip install litellm crawl4ai==0.8.5`"
+    )
+
+
+class Browser:
+    def __init__(self, settings: Settings, connections: Connections) -> None:
+        self._settings = settings
+        self._connections = connections
+        self._tabs = asyncio.Semaphore(limits.BROWSER_TABS)
+        self._starting = asyncio.Lock()
+        self._process: BrowserProcess | None = None
+
+    async def render(self, url: httpx.URL, seconds: float) -> Rendered:
+        """The page after its scripts ran. A ReadError's reason is a clause about the browser."""
+        try:
+            async with asyncio.timeout(seconds) as limit, self._tabs:
+                try:
+                    return await self._render(url, limit)
+                except BrowserStopped:
+                    return await self._render(url, limit)  # in a new one
+        except TimeoutError:
+            raise ReadError("the browser timed out") from None
+
+    async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> Rendered:
+        process = await self._running()
+        async with GuardProxy(self._connections) as proxy:
+            seconds = (limit.when() or 0) - asyncio.get_running_loop().time()
+            try:
+                return replace(await process.render(str(url), proxy.url, seconds), refusal=proxy.refusal)
+            except ReadError as problem:
+                if proxy.refusal and not isinstance(problem, BrowserStopped):
+                    raise ReadError(f"{problem} after a request was refused: {proxy.refusal}") from None
+                raise
+
+    async def _running(self) -> BrowserProcess:
+        async with self._starting:
+            if self._process is None or self._process.has_ended:
+                await self.aclose()
+                if problem := browser_problem(self._settings):
+                    raise ReadError(problem)
+                program = str(find_browser(self._settings))
+                self._process = BrowserProcess(program, user_agent(self._settings), _IDLE_SECONDS)
+            return self._process
+
+    async def aclose(self) -> None:
+        if self._process:
+            await self._process.aclose()

@@ -1,0 +1,98 @@
+"""HTML as a document: headings, paragraphs and tables, each with a note of where it stood."""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from opendeep.core.blocks import Block
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError
+from opendeep.core.text import one_line
+from opendeep.reading.formats import html_metadata
+from opendeep.reading.formats.html_markup import Place, Placed, describe_places
+from opendeep.reading.formats.html_tables import CellAllowance, read_table
+from opendeep.reading.formats.html_tree import LINE_BREAK, Tree, prune
+
+MOST_NESTING = 4000
+_TAGS_ALWAYS_QUICK = 12_000
+_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]{0,30})")
+_NEED_NO_END = frozenset(
+    "area base br col dd dt embed hr img input li link meta option p param source td th tr track wbr circle line "
+    "path polygon rect stop use".split()
+)
+_HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_LONGEST_HEADING = 200
+_BLANK_LINE = re.compile(f"{LINE_BREAK}[ \\t\\r\\n\\xa0]*+{LINE_BREAK}")
+
+
+def parse_html(html: str, url: str) -> Document:
+    _refuse_deep_nesting(html)
+    page = LexborHTMLParser(html)
+    facts = html_metadata.read(page, url)
+    prune(page)
+    blocks = _blocks(page.body) if page.body else ()
+    title = facts.title or next((block.text for block in blocks if block.level == 1), "")
+    return Document(
+        url=url, title=title, blocks=blocks, date=facts.date, language=facts.language, canonical_url=facts.canonical_url
+    )
+
+
+def _refuse_deep_nesting(html: str) -> None:
+    """An HTML parser's time grows with the square of the depth."""
+    if html.count("<") < _TAGS_ALWAYS_QUICK:
+        return
+    stack: list[str] = []
+    open_tags: Counter[str] = Counter()
+    for match in _TAG.finditer(html):
+        tag = match[2].lower()
+        if tag in _NEED_NO_END:
+            continue
+        if not match[1]:
+            stack.append(tag)
+            open_tags[tag] += 1
+            if len(stack) > MOST_NESTING:
+                raise ReadError(f"its HTML is nested more than {MOST_NESTING:,} elements deep")
+        elif open_tags[tag]:
+            while (closed := stack.pop()) != tag:
+                open_tags[closed] -= 1
+            open_tags[tag] -= 1
+
+
+def _blocks(body: LexborNode) -> tuple[Block, ...]:
+    tree, allowance = Tree(body), CellAllowance()
+    found: list[Block | tuple[str, int]] = []  # a table, or a text and its heading level
+    places: list[Placed] = []
+    pending: list[tuple[LexborNode | list[LexborNode], Place]] = [(body, Place())]
+    while pending:
+        part, outer = pending.pop()
+        if isinstance(part, list):
+            text, linked, place = tree.text_of_run(part), sum(map(tree.linked_length, part)), Place("loose", outer)
+        elif tree.holds_blocks(part) and part.tag not in _HEADING_LEVELS:
+            place = outer.enter(part)
+            if place.tag == "table" and (table := read_table(part, tree, allowance)):
+                found.append(table)
+                places.append(Placed(place, 0, 0))
+            else:
+                pending += [(child, place) for child in reversed(tree.parts(part))]
+            continue
+        elif (text := tree.flat_text(part)) and not text.isspace():
+            linked, place = tree.linked_length(part), outer.enter(part)
+        else:
+            continue
+        paragraphs = _paragraphs(text, place)
+        link_share = 1.0 if place.in_link else linked / (sum(map(len, paragraphs)) or 1)
+        for paragraph in paragraphs:
+            found.append((paragraph, _HEADING_LEVELS.get(place.tag, 0) if len(paragraph) <= _LONGEST_HEADING else 0))
+            places.append(Placed(place, len(paragraph), link_share))
+    return tuple(
+        item
+        if isinstance(item, Block)
+        else Block(text=item[0], kind="heading" if item[1] else "text", level=item[1], markup=markup)
+        for item, markup in zip(found, describe_places(places), strict=True)
+    )
+
+
+def _paragraphs(text: str, place: Place) -> list[str]:
+    pieces = text.splitlines() if place.tag == "pre" else _BLANK_LINE.split(text) if LINE_BREAK in text else [text]
+    return [line for line in map(one_line, pieces) if line]

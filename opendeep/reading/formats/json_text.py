@@ -1,0 +1,75 @@
+"""JSON as blocks: a list of flat records is a table, and every other value stands under its path."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from opendeep.core import limits
+from opendeep.core.blocks import Block
+from opendeep.core.errors import ReadError
+from opendeep.core.text import one_line
+
+_MOST_COLUMNS = 60
+_LONGEST_PATH = 120
+
+
+def parse_json(text: str) -> tuple[Block, ...] | None:
+    """None if the text is not JSON. Numbers keep their spelling."""
+    try:
+        return tuple(_blocks(_load(text), "", 1))
+    except RecursionError:
+        raise _too_deep() from None
+    except json.JSONDecodeError:
+        return None
+
+
+def _load(text: str) -> Any:
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError:  # JSON Lines, perhaps
+        return [decoder.decode(line) for line in text.split("\n") if line.strip()]
+
+
+def _too_deep() -> ReadError:
+    return ReadError(f"its JSON is nested more than {limits.JSON_DEPTH} levels deep")
+
+
+def _blocks(value: Any, path: str, depth: int) -> Iterator[Block]:
+    if depth > limits.JSON_DEPTH:
+        raise _too_deep()
+    if _is_flat(value):
+        if text := _flat_text(value):
+            yield Block(text=f"{path}: {text}" if path else text)
+    elif isinstance(value, dict):
+        fields = (f"{one_line(key)}: {_flat_text(item)}" for key, item in value.items() if _is_flat(item))
+        yield from _blocks("; ".join(fields), path, depth)
+        for key, item in value.items():
+            if not _is_flat(item):
+                yield from _blocks(item, f"{path}.{one_line(key)}".lstrip(".")[-_LONGEST_PATH:], depth + 1)
+    elif columns := _columns(value):
+        rows = tuple(tuple(_flat_text(record.get(column, "")) for column in columns) for record in value)
+        yield Block(kind="table", text=path, columns=tuple(map(one_line, columns)), rows=rows)
+    else:
+        for position, item in enumerate(value):
+            yield from _blocks(item, f"{path}[{position}]"[-_LONGEST_PATH:], depth + 1)
+
+
+def _columns(items: list[Any]) -> list[str]:
+    """The keys, if the items are flat records that mostly share them."""
+    if len(items) < 2 or not all(isinstance(item, dict) and all(map(_is_flat, item.values())) for item in items):
+        return []
+    columns = list(dict.fromkeys(key for item in items for key in item))
+    return columns if len(columns) <= min(_MOST_COLUMNS, 3 * sum(map(len, items)) / len(items)) else []
+
+
+def _is_flat(value: Any) -> bool:
+    if isinstance(value, list):
+        return not any(isinstance(item, list | dict) for item in value)
+    return not isinstance(value, dict)
+
+
+def _flat_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_flat_text, value))
+    return one_line(value) if isinstance(value, str) else json.dumps(value)

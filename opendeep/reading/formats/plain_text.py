@@ -1,0 +1,29 @@
+"""Plain text, Markdown and delimited tables as documents."""
+
+import re
+
+from opendeep.core.documents import Document
+from opendeep.core.text import one_line
+from opendeep.reading.formats.grids import grid_blocks
+from opendeep.reading.formats.spreadsheets import delimited_rows, plain_line_ends
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:[\w \t#-].*\n|\n){0,60}?)---[ \t]*\n")
+_TITLE_FIELD = re.compile(r"^title:(.+)", re.M)
+_DATE_FIELD = re.compile(r"^date:\W*(\d{4}-[01]\d-[0-3]\d)", re.M)
+
+
+def parse_text(text: str, url: str) -> Document:
+    """Plain text is read as Markdown too: its paragraphs, lists and underlined headings are written the same way."""
+    text = plain_line_ends(text)
+    front = _FRONT_MATTER.match(text)
+    title, date = (pattern.search(front[1]) if front else None for pattern in (_TITLE_FIELD, _DATE_FIELD))
+    blocks = Document.from_text(url, text[front.end() :] if front else text).blocks
+    heading = next((block.text for block in blocks[:5] if block.level == 1), "")
+    return Document(
+        url=url, title=one_line(title[1]).strip("\"'") if title else heading, blocks=blocks, date=date and date[1]
+    )
+
+
+def parse_table(text: str, url: str) -> Document:
+    """CSV with any usual delimiter."""
+    return Document(url=url, blocks=tuple(grid_blocks(delimited_rows(text))))

@@ -1,0 +1,104 @@
+"""From an address to a document: picks the reader, keeps the deadline, and caches."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import httpx
+
+from opendeep.core import limits
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.protocols import Reader, ReadRequest
+from opendeep.core.settings import Settings
+from opendeep.core.usage import Usage
+from opendeep.net.api_client import Services
+from opendeep.net.connections import Connections
+from opendeep.net.fetcher import Fetcher
+from opendeep.net.robots import Robots
+from opendeep.net.ssrf import Guard, web_url
+from opendeep.reading.browser.renderer import Browser
+from opendeep.reading.formats.registry import BLOCKS_VERSION
+from opendeep.reading.hosted import read_hosted
+from opendeep.reading.web import WebReader
+from opendeep.reading.wiki.reader import WikiReader
+from opendeep.reading.wiki.urls import article_at
+from opendeep.runtime.cache import Cache
+from opendeep.runtime.run import Run
+
+
+class Library:
+    def __init__(self, settings: Settings, services: Services, cache: Cache, readers: Sequence[Reader] = ()) -> None:
+        self._settings = settings
+        self._services = services
+        self._cache = cache
+        self._readers = tuple(readers)
+        self._connections = Connections(Guard(settings.allow_networks))
+        self._browser = Browser(settings, self._connections)
+        fetcher = Fetcher(settings, self._connections)
+        self._robots = Robots(settings, fetcher, cache)
+        self._web = WebReader(fetcher, self._robots, self._browser)
+        self._wikis = WikiReader(settings, services)
+
+    def is_wiki(self, url: str) -> bool:
+        return article_at(url, self._settings) is not None
+
+    async def read(self, url: str, run: Run, *, seconds: float) -> Document:
+        """The page, within `seconds`. Every failure is a ReadError whose reason leaves out the address."""
+        deadline = time.monotonic() + seconds
+        try:
+            async with asyncio.timeout(seconds):
+                document = await self._ask_readers(url) or await self._read_cached(web_url(url), deadline)
+        except ReadError:
+            raise
+        except TimeoutError:
+            raise ReadError(f"timed out after {max(seconds, 0):.3g} s") from None
+        except Exception as problem:  # no page, service or user's reader may bring a search down
+            raise ReadError(describe(problem)) from problem
+        run.meter.add(Usage(pages=1))
+        run.emit("page", document.url, url=document.url, title=document.title, cut=document.cut)
+        return document
+
+    async def _ask_readers(self, url: str) -> Document | None:
+        for reader in self._readers:
+            document: object = await reader.read(ReadRequest(url=url))
+            if isinstance(document, Document):
+                return _with_text(document)
+            if document is not None:
+                raise ReadError(f"{type(reader).__name__}.read returned {type(document).__name__}, not a Document")
+        return None
+
+    async def _read_cached(self, url: httpx.URL, deadline: float) -> Document:
+        if not url.fragment.startswith(("/", "!")):  # single-page apps route by fragment
+            url = url.copy_with(fragment=None)
+        return await self._cache.get_or_make(
+            self._key(url),
+            lambda: self._read(url, deadline),
+            Document,
+            keep=lambda document: document.cut in (None, *limits.LASTING_CUTS),
+        )
+
+    def _key(self, url: httpx.URL) -> str:
+        """Holds each setting that decides whether and how a page is read, so a lax one never serves a strict one."""
+        settings = self._settings
+        access = (settings.allow_networks, settings.robots, settings.mediawiki_urls, sorted(settings.endpoints.items()))
+        return f"page {BLOCKS_VERSION} {access} {settings.reader} {settings.language} {url}"
+
+    async def _read(self, url: httpx.URL, deadline: float) -> Document:
+        if article := article_at(str(url), self._settings):
+            return _with_text(await self._wikis.read(article, deadline))
+        if self._settings.reader == "http":
+            return _with_text(await self._web.read(url, deadline))
+        await self._connections.guard.vet(url.raw_host.decode())
+        await self._robots.admit(url)
+        return _with_text(await read_hosted(str(url), self._settings, self._services, deadline - time.monotonic()))
+
+    async def aclose(self) -> None:
+        await self._browser.aclose()
+        await self._connections.aclose()
+
+
+def _with_text(document: Document) -> Document:
+    if not document.blocks:
+        raise ReadError(f"the page has no text{f' ({document.cut})' if document.cut else ''}")
+    return document

@@ -1,0 +1,137 @@
+"""Reads Wikipedia and other MediaWiki sites through their API.
+
+An article takes two requests, one after the other: wikipedia-api gets its prose, and its HTML gives what that lacks.
+"""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from opendeep.core.blocks import Block
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError, ServiceError
+from opendeep.core.settings import Settings
+from opendeep.core.text import one_line
+from opendeep.net.api_client import Service, Services, decode, user_agent
+from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
+from opendeep.reading.wiki.urls import Article
+from opendeep.runtime import bridge
+
+if TYPE_CHECKING:
+    from wikipediaapi import WikipediaPageSection
+
+_SHARE_FOR_PROSE = 0.5  # of the time left, so that the other request still has some
+_SHARE_FOR_HTML = 0.85
+_MISSING = "the wiki has no such article"
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    title: str
+    blocks: Sequence[Block]
+    edited: str | None = None
+
+
+class _Api(httpx.AsyncBaseTransport):
+    """One wiki's API. As a transport it carries wikipedia-api's requests there, with our retries and limits."""
+
+    def __init__(self, services: Services, article: Article) -> None:
+        self.last_reply: dict[str, Any] = {}
+        self._services = services
+        if article.language:  # an endpoint of this name replaces the host
+            name, base_url, self._path = "wikipedia", article.api_base.removesuffix("/w"), "/w/api.php"
+        else:
+            name, base_url, self._path = article.api_base, article.api_base, "/api.php"
+        self._service = Service(name, base_url, serial=True)
+
+    async def get(self, params: Mapping[str, Any], seconds: float) -> httpx.Response:
+        response = await self._services.request(self._service, "GET", self._path, params=params, timeout=seconds)
+        self.last_reply = await bridge.compute(decode, response, dict[str, Any])
+        if error := self.last_reply.get("error"):  # sent with status 200
+            if error.get("code") == "missingtitle":
+                raise ReadError(_MISSING)
+            raise ServiceError(str(error.get("info") or error.get("code"))[:160])
+        return response
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        return await self.get(request.url.params, request.extensions["timeout"]["read"])
+
+
+class WikiReader:
+    def __init__(self, settings: Settings, services: Services) -> None:
+        self._settings = settings
+        self._services = services
+
+    async def read(self, article: Article, deadline: float) -> Document:
+        api = _Api(self._services, article)
+        variant = article.variant or self._preferred_variant(article)
+        prose = html = cut = None
+        with suppress(ServiceError):  # the HTML holds the prose too
+            prose = await self._prose(api, article, variant, (deadline - time.monotonic()) * _SHARE_FOR_PROSE)
+        title = prose.title if prose else article.title
+        try:
+            html = await _html(api, title, variant, (deadline - time.monotonic()) * _SHARE_FOR_HTML)
+        except ServiceError as problem:
+            if not (prose and prose.blocks):
+                raise ReadError(f"the wiki's API failed: {problem}") from None
+            cut = f"its tables could not be fetched: {problem}"
+        title = html.title if html else title
+        return Document(
+            url=article.url,
+            title=one_line(title),
+            blocks=await bridge.compute(combine, prose.blocks if prose else (), html.blocks if html else ()),
+            date=prose.edited if prose else None,
+            language="en" if article.language == "simple" else variant or article.language,
+            canonical_url=article.canonical_url(title),
+            cut=cut,
+        )
+
+    def _preferred_variant(self, article: Article) -> str | None:
+        language = self._settings.language or ""
+        return language if article.language == "zh" and language.startswith("zh-") else None
+
+    async def _prose(self, api: _Api, article: Article, variant: str | None, seconds: float) -> _Part:
+        wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")
+        client = wikipediaapi.AsyncWikipedia(
+            user_agent(self._settings),
+            variant=variant,
+            extra_api_params={"prop": "extracts|revisions", "rvprop": "timestamp", "converttitles": 1},
+            max_retries=0,
+            transport=api,
+            timeout=seconds,
+        )
+        page = client.page(article.title)
+        try:
+            blocks = [*paragraphs(await page.summary), *_section_blocks(await page.sections)]
+        except KeyError:  # a wiki without the TextExtracts extension
+            blocks = []
+        except wikipediaapi.WikipediaException as problem:
+            raise ServiceError(str(problem)) from None
+        # The library passes on neither the title that redirects led to nor the date.
+        facts: dict[str, Any] = next(iter(api.last_reply.get("query", {}).get("pages", {}).values()), {})
+        if "missing" in facts or "invalid" in facts:
+            raise ReadError(_MISSING)
+        edited = next((revision.get("timestamp", "")[:10] for revision in facts.get("revisions", ())), None)
+        return _Part(facts.get("title", article.title), blocks, edited or None)
+
+
+def _section_blocks(sections: Sequence["WikipediaPageSection"]) -> Iterator[Block]:
+    for section in sections:
+        yield Block(kind="heading", level=section.level + 1, text=one_line(section.title))
+        yield from paragraphs(section.text)
+        yield from _section_blocks(section.sections)
+
+
+async def _html(api: _Api, title: str, variant: str | None, seconds: float) -> _Part:
+    params = {"action": "parse", "page": title, "prop": "text", "format": "json", "formatversion": 2}
+    switches = dict.fromkeys(("redirects", "disabletoc", "disableeditsection", "disablelimitreport"), 1)
+    await api.get(params | switches | ({"variant": variant} if variant else {}), seconds)
+    parsed = api.last_reply.get("parse")
+    if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
+        raise ServiceError("the reply holds no article")
+    return _Part(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))

@@ -1,0 +1,133 @@
+"""What every stage of one run works with, and where it leaves word of what went wrong."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from opendeep.agents.deps import Kit
+from opendeep.agents.history import fenced
+from opendeep.citations.check import Checked, check_answer
+from opendeep.citations.per_claim_quotes import with_own_quotes
+from opendeep.core.answers import Plan
+from opendeep.core.errors import BudgetError
+from opendeep.core.evidence import Failure, Passage
+from opendeep.core.languages import guess_language
+from opendeep.core.text import count_tokens, cut_to_tokens
+from opendeep.core.usage import Budget
+from opendeep.models.language_model import Reply
+from opendeep.research.labels import Words
+from opendeep.research.request import Commission
+from opendeep.research.shared_search import SharedSearch
+from opendeep.research.state import Finding
+from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
+from opendeep.search.finder import report
+from opendeep.search.render import inert
+
+T = TypeVar("T")
+
+_LEAST_EVIDENCE = 200  # tokens
+_EVIDENCE_SHARE = 0.3  # of a step's tokens: the check of its reply reads much of it again
+_JSON_TOKENS = 1200
+_TOPIC_TOKENS = 200  # in the citation check
+
+
+@dataclass
+class Desk:
+    commission: Commission
+    kit: Kit
+    search: SharedSearch
+    words: Words
+    notes: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    ran_out: bool = False  # the budget cut some work short
+    had_outage: bool = False
+
+    @property
+    def topic(self) -> str:
+        return self.commission.question
+
+    @property
+    def short_topic(self) -> str:
+        return cut_to_tokens(self.topic, _TOPIC_TOKENS)
+
+    @cached_property
+    def _language_name(self) -> str:
+        """A large model tells the topic's language better than we do, wherever the topic shows it."""
+        name = self.words("name")
+        return name if name != "English" and (self.kit.short or not guess_language(self.topic)) else ""
+
+    def evidence_tokens(self, budget: Budget | None = None) -> int:
+        """The most evidence in one prompt, however much has been found."""
+        kit = self.kit
+        affordable = budget.tokens * _EVIDENCE_SHARE if budget and budget.tokens else float("inf")
+        usual = (2 if kit.short else 3) * kit.result_tokens
+        return int(max(_LEAST_EVIDENCE, min(usual, kit.model.context_tokens / 3, affordable)))
+
+    def prompt(self, entry: str, plan: Plan | None, /, **values: Any) -> str:
+        room = self.evidence_tokens() // 2
+        return self.kit.prompt(
+            "research",
+            entry,
+            topic=cut_to_tokens(self.topic, room),
+            brief=cut_to_tokens(plan.brief, room) if plan else "",
+            guidance=cut_to_tokens(self.commission.profile.guidance, room),
+            language=self._language_name,
+            **values,
+        )
+
+    async def ask(self, run: Run, task: str, max_tokens: int) -> Reply:
+        temperature = 0 if self.kit.short else None  # small models stray
+        return await self.kit.model.complete(
+            run, self._messages(run, task), temperature=temperature, max_tokens=max_tokens
+        )
+
+    async def ask_json(self, run: Run, task: str, shape: type[T]) -> T | None:
+        """None if the model gives nothing usable, or the budget has ended."""
+        tokens = self.kit.reply_tokens if self.kit.short else _JSON_TOKENS
+        nothing: Any = None
+        try:
+            messages = self._messages(run, task)
+            return await self.kit.model.complete_json(run, messages, shape, default=nothing, max_tokens=tokens)
+        except BudgetError as end:
+            self.out_of_budget(run, end)
+            return None
+
+    async def check(
+        self, run: Run, text: str, passages: Mapping[int, Passage], computed: Sequence[str], *, with_judge: bool
+    ) -> Checked:
+        """Against the topic, and never a model's question: the rules take what the question names as given."""
+        topic, judge = self.short_topic, self.kit.judge if with_judge else None
+        checked = await check_answer(
+            run, topic, text, passages, judge=judge, prompts=self.kit.prompts, computed=computed
+        )
+        return await bridge.compute(with_own_quotes, checked, passages.values(), topic)
+
+    def note(self, run: Run, note: str) -> None:
+        run.emit("note", note)
+        self.notes.append(note)
+
+    def fail(self, run: Run, where: str, reason: str) -> None:
+        self.failures.append(report(Failure(where=where, reason=reason), run))
+
+    def out_of_budget(self, run: Run, end: BudgetError) -> None:
+        self.ran_out = True
+        self.note(run, f"Some work was cut short. {end}")
+
+    def _messages(self, run: Run, task: str) -> list[dict[str, str]]:
+        system = self.kit.prompt("research", "system", today=run.today.isoformat())
+        return [{"role": "system", "content": system}, {"role": "user", "content": task}]
+
+
+def digest(findings: Iterable[Finding], tokens: float) -> tuple[str, list[Finding]]:
+    """The first findings as numbered lines, for as long as there is room; and which those are."""
+    lines: list[str] = []
+    shown: list[Finding] = []
+    for finding in findings:
+        line = f"{len(shown) + 1}. {inert(finding.text)}"
+        if (tokens := tokens - count_tokens(line) - 1) < 0:
+            break
+        lines.append(line)
+        shown.append(finding)
+    return fenced("\n".join(lines)), shown

@@ -1,0 +1,137 @@
+"""What was asked for: the caller's options, checked and completed from a preset."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from opendeep.core.errors import UsageError
+from opendeep.core.settings import Settings, default_budget, validators
+from opendeep.core.text import one_line
+from opendeep.core.usage import Budget
+from opendeep.research.profiles import Profile, load_profile
+from opendeep.research.state import Dossier
+from opendeep.runtime.run_store import Request
+
+MOST_BREADTH = 12
+MOST_DEPTH = 6
+LENGTHS = {"short": 600, "medium": 1500, "long": 3000}  # words
+
+_LONGEST_WISH = 300  # characters of a tone or an audience
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Preset:
+    breadth: int  # researchers in one round
+    depth: int  # rounds
+    steps: int  # of one researcher
+    length: str
+    budget: Budget
+
+
+def _budget(model_calls: int, tokens: int, searches: int, minutes: int) -> Budget:
+    return Budget(model_calls=model_calls, tokens=tokens, searches=searches, seconds=60 * minutes)
+
+
+PRESETS = {
+    "quick": Preset(breadth=3, depth=1, steps=4, length="short", budget=_budget(40, 300_000, 30, 20)),
+    "standard": Preset(breadth=4, depth=2, steps=8, length="medium", budget=_budget(150, 1_200_000, 120, 40)),
+    "deep": Preset(breadth=6, depth=3, steps=12, length="long", budget=_budget(500, 4_000_000, 400, 90)),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """As the caller gave them, unchecked."""
+
+    preset: str | None = None
+    breadth: int | None = None
+    depth: int | None = None
+    profile: str | Path | None = None
+    length: str | int | None = None
+    tone: str | None = None
+    audience: str | None = None
+    budget: Budget | None = None
+
+
+class Style(msgspec.Struct, frozen=True, kw_only=True):
+    words: int
+    tone: str = ""
+    audience: str = ""
+
+
+class Revision(msgspec.Struct, kw_only=True):
+    """Holds all that it needs of the earlier run, which may be deleted."""
+
+    run_id: str
+    instruction: str
+    dossier: Dossier
+    restyled: bool = False  # the length, tone or audience has changed
+
+
+class Commission(Request, kw_only=True):
+    """The `request` in the header of a `research` journal. Its `question` is the topic."""
+
+    preset: str
+    breadth: int
+    depth: int
+    steps: int
+    profile: Profile
+    style: Style
+    may_ask: bool = False  # someone is there to answer clarifying questions
+    revision: Revision | None = None
+
+
+def commission(request: Request, options: Options, settings: Settings, earlier: Commission | None = None) -> Commission:
+    """A revision keeps the `earlier` run's preset, profile and style, unless it is given others."""
+    name = _checked("preset", options.preset, validators.one_of(*PRESETS)) or (earlier.preset if earlier else "")
+    preset = PRESETS.get(name, PRESETS["standard"])
+    style = earlier.style if earlier else Style(words=LENGTHS[preset.length])
+    keeps_profile = earlier and options.profile is None
+    return Commission(
+        question=request.question,
+        budget=request.budget | _set_by_the_user(settings) | preset.budget,
+        settings=request.settings,
+        objects=request.objects,
+        mcp_servers=request.mcp_servers,
+        preset=name or "standard",
+        breadth=_checked("breadth", options.breadth, validators.whole(1, MOST_BREADTH)) or preset.breadth,
+        depth=_checked("depth", options.depth, validators.whole(1, MOST_DEPTH)) or (1 if earlier else preset.depth),
+        steps=preset.steps,
+        profile=earlier.profile
+        if earlier and keeps_profile
+        else load_profile(options.profile or "general", settings.home),
+        style=Style(
+            words=_checked("length", options.length, _words) or style.words,
+            tone=_checked("tone", options.tone, _wish) or style.tone,
+            audience=_checked("audience", options.audience, _wish) or style.audience,
+        ),
+    )
+
+
+def _set_by_the_user(settings: Settings) -> Budget:
+    """The settings' own defaults are for one question, and would starve a report."""
+    theirs, usual = default_budget(settings), default_budget(Settings())
+    same = [spec.name for spec in fields(Budget) if getattr(theirs, spec.name) == getattr(usual, spec.name)]
+    return replace(theirs, **dict.fromkeys(same))
+
+
+def _checked(name: str, value: object, check: Any) -> Any:
+    try:
+        return None if value is None else check(value)
+    except ValueError as problem:
+        raise UsageError(f"Bad {name}: {problem}.") from None
+
+
+def _words(length: object) -> int:
+    try:
+        return LENGTHS.get(str(length).strip().lower()) or validators.whole(100, 20_000)(length)
+    except ValueError:
+        raise ValueError(f"expected {', '.join(LENGTHS)} or 100 to 20,000 words, not {length!r}") from None
+
+
+def _wish(text: object) -> str:
+    if not isinstance(text, str) or len(text) > _LONGEST_WISH:
+        raise ValueError(f"expected text of at most {_LONGEST_WISH} characters")
+    return one_line(text)

@@ -1,0 +1,156 @@
+"""From a topic to a plan that the user has accepted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+
+from opendeep.agents.history import facts, fenced
+from opendeep.core.answers import Plan
+from opendeep.core.errors import BudgetError, UsageError
+from opendeep.core.text import cut_to_tokens, one_line, printable
+from opendeep.research.budget import share
+from opendeep.research.context import Desk
+from opendeep.research.request import MOST_BREADTH
+from opendeep.research.shared_search import BranchSearch
+from opendeep.research.text import label, new_questions
+from opendeep.runtime.callbacks import User
+from opendeep.runtime.run import Run
+
+_MOST_CLARIFYING = 3
+_MOST_COMMENTS = 8
+_SHARE = 0.3  # of the budget, at most
+_LONGEST_REPLY = 4000  # characters of anything that the user writes here
+_LONGEST_QUESTION = 1000
+_TITLE_TOKENS = 40
+
+
+class Questions(msgspec.Struct):
+    questions: list[str]
+
+
+class _Draft(msgspec.Struct):
+    questions: list[str]
+    title: str = ""
+    brief: str = ""
+
+
+async def agree_on_plan(desk: Desk, whole: Run, user: User) -> Plan:
+    run = whole.part("scope", share(whole, "scope", _SHARE))
+    wishes = await _clarify(desk, run, user) if desk.commission.may_ask else []
+    overview = await _look_around(desk, run)
+    plan = await _draft(desk, run, wishes, overview, None)
+    for _ in range(_MOST_COMMENTS):
+        _announce(run, plan)
+        reply = await _review(run, plan, user)
+        if isinstance(reply, Plan):
+            _announce(run, reply)
+            return reply
+        if not reply:
+            return plan
+        wishes.append(reply)
+        plan = await _draft(desk, run, wishes, overview, plan)
+    desk.note(run, f"After {_MOST_COMMENTS} comments on the plan, the research went on with the last one.")
+    _announce(run, plan)
+    return plan
+
+
+async def _clarify(desk: Desk, run: Run, user: User) -> list[str]:
+    """Each question that was answered, with its answer."""
+    asked = await desk.ask_json(run, desk.prompt("clarify", None, most=_MOST_CLARIFYING), Questions)
+    questions = tuple(new_questions(asked.questions if asked else (), desk.topic)[:_MOST_CLARIFYING])
+    if not questions:
+        return []
+
+    async def ask() -> list[str]:
+        run.emit("questions", " ".join(questions), questions=questions)
+        answers = await user.on_questions(questions) if user.on_questions else None
+        if answers is None or isinstance(answers, str):
+            return [f"{' '.join(questions)} {answer}"] if (answer := _user_text(answers or "")) else []
+        if not isinstance(answers, Sequence) or len(answers) > len(questions):
+            raise UsageError("on_questions must return None, a text, or a list with an answer to each question.")
+        pairs = zip(questions, (_user_text(answer or "") for answer in answers), strict=False)
+        return [f"{question} {answer}" for question, answer in pairs if answer]
+
+    return await run.consult(questions, ask, list[str])
+
+
+async def _look_around(desk: Desk, run: Run) -> str:
+    query = cut_to_tokens(one_line(desk.topic), 80)
+    try:
+        evidence = await BranchSearch(desk.search, run).search(query, run)
+    except BudgetError as end:
+        desk.out_of_budget(run, end)
+        return ""
+    desk.failures += evidence.failures
+    shown = facts(enumerate(evidence.passages, 1), desk.kit.result_tokens)
+    return shown and fenced(shown)
+
+
+async def _draft(desk: Desk, run: Run, wishes: list[str], overview: str, earlier: Plan | None) -> Plan:
+    commission, topic = desk.commission, desk.topic
+    task = desk.prompt(
+        "plan",
+        None,
+        wishes=[cut_to_tokens(wish, desk.evidence_tokens() / 4) for wish in wishes],
+        overview=overview,
+        earlier=earlier.questions if earlier else (),
+        outline=commission.profile.outline,
+        most=commission.breadth,
+    )
+    # A small model's own title and brief would add only its guesses.
+    shape: type[Questions] | type[_Draft] = Questions if desk.kit.short else _Draft
+    reply = await desk.ask_json(run, task, shape)
+    draft = _Draft(**msgspec.structs.asdict(reply)) if isinstance(reply, msgspec.Struct) else _Draft([])
+    questions = tuple(new_questions(draft.questions, topic)[: commission.breadth])
+    if not questions:
+        kept = "the plan keeps its questions" if earlier else "the topic was researched as it stands"
+        desk.note(run, f"The model gave no usable plan, so {kept}.")
+    return Plan(
+        title=label(draft.title, topic, _TITLE_TOKENS) or _shortened(topic, _TITLE_TOKENS),
+        brief="\n".join([label(draft.brief, topic, 400) or topic, *wishes]),
+        questions=questions or (earlier.questions if earlier else (_shortened(topic, 80),)),
+    )
+
+
+def _shortened(text: str, tokens: int) -> str:
+    line = one_line(text)
+    return line if (cut := cut_to_tokens(line, tokens)) == line else f"{cut.rstrip()}…"
+
+
+async def _review(run: Run, plan: Plan, user: User) -> Plan | str:
+    """The plan as edited, a comment, or "" to accept it."""
+
+    async def ask() -> Plan | str:
+        reply = await user.on_plan(plan) if user.on_plan else None
+        if isinstance(reply, Plan):
+            return "" if reply == plan else checked_plan(reply)
+        if reply is not None and not isinstance(reply, str):
+            raise UsageError(f"on_plan must return None, a Plan or a comment, not {type(reply).__name__}.")
+        return _user_text(reply or "")
+
+    return await run.consult(plan, ask, Plan | str)
+
+
+def checked_plan(plan: Plan) -> Plan:
+    """The user's plan is followed in full, also beyond the breadth."""
+    if isinstance(plan.questions, str) or not isinstance(plan.questions, Sequence):
+        raise UsageError("A plan's questions must be a list of texts.")
+    written = (one_line(_user_text(question, _LONGEST_QUESTION)) for question in plan.questions)
+    questions = tuple(dict.fromkeys(filter(None, written)))
+    if not 0 < len(questions) <= MOST_BREADTH:
+        raise UsageError(f"A plan needs 1 to {MOST_BREADTH} questions, and this one has {len(questions)}.")
+    title = one_line(_user_text(plan.title, _LONGEST_QUESTION)) or questions[0]
+    return replace(plan, title=title, brief=_user_text(plan.brief, 100_000), questions=questions)
+
+
+def _user_text(text: object, longest: int = _LONGEST_REPLY) -> str:
+    if not isinstance(text, str):
+        raise UsageError(f"Answers, comments and the parts of a plan must be text, not {type(text).__name__}.")
+    if len(text) > longest:
+        raise UsageError(f"{text[:30]!r}… has {len(text):,} characters: shorten it to {longest:,}.")
+    return printable(text).strip()
+
+
+def _announce(run: Run, plan: Plan) -> None:
+    run.emit("plan", " | ".join(plan.questions), title=plan.title, brief=plan.brief, questions=plan.questions)

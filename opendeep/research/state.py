@@ -1,0 +1,49 @@
+"""What a report is written from. A finished run's journal keeps it, so that the report can be revised."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import Literal
+
+import msgspec
+
+from opendeep.core.answers import Citation, Claim, Plan
+from opendeep.core.evidence import Passage
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    """One fact, which the rules of the citation check have let through."""
+
+    text: str
+    question: str  # that its researcher was given
+    quotes: dict[str, str]  # by passage id
+    urls: tuple[str, ...]  # of those passages
+    computed: tuple[str, ...] = ()  # what the interpreter worked out for it
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True):
+    heading: str
+    findings: tuple[Finding, ...] = ()
+    about: str = ""  # what the profile says that it is for
+    kind: Literal["body", "summary", "disagreements"] = "body"
+    # Once it has been written, or its findings listed. Citations are numbered within the section.
+    text: str = ""
+    citations: tuple[Citation, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    is_written: bool = False
+
+
+class Dossier(msgspec.Struct, kw_only=True):
+    version: Literal[1]
+    plan: Plan
+    asked: list[str] = []  # every question that a researcher was given
+    open_questions: list[str] = []
+    passages: dict[str, Passage] = {}  # those that findings rest on, by id
+    sections: list[Section] = []
+
+
+def in_turn(findings: Iterable[Finding]) -> list[Finding]:
+    """Each question's first finding, then each one's second, and so on: a cut then costs no question all of its own."""
+    by_question: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_question.setdefault(finding.question, []).append(finding)
+    return [finding for rank in zip_longest(*by_question.values()) for finding in rank if finding]

@@ -1,0 +1,55 @@
+"""Comparing and tidying the short texts that models write: questions, headings and findings."""
+
+import re
+from collections.abc import Iterable
+
+from opendeep.citations.marks import addresses_in, without_addresses, without_marks
+from opendeep.citations.tokens import tokenize
+from opendeep.core.answers import UNSUPPORTED_MARK
+from opendeep.core.text import cut_to_tokens, one_line
+from opendeep.core.urls import page_key
+
+_LAYOUT = re.compile(r"^(?:[#>*•-]+ |\d{1,2}[.)] )+|\*\*")
+_NAMES_THE_SUBJECT = 0.3  # the share of the title's words that a question has
+_FEW_WORDS = 4
+
+
+def meaning(text: str) -> frozenset[str]:
+    """Its words, whatever their order, case and ending, less those of grammar."""
+    return frozenset(token.stem for token in tokenize(text) if token.carries_meaning)
+
+
+def overlap(text: str, other: str) -> float:
+    """The share of the text's words that the other has."""
+    words = meaning(text)
+    return len(words & meaning(other)) / len(words) if words else 0.0
+
+
+def sameness(text: str) -> tuple[str, ...]:
+    """Equal for texts that differ only in case, punctuation, articles and the spelling of numbers."""
+    return tuple(token.key for token in tokenize(text) if token.key not in ("a", "an", "the")) or (text,)
+
+
+def label(text: str, topic: str, tokens: int = 80) -> str:
+    """One short line, with no citation, and no address but those that the user gave."""
+    known = set(map(page_key, addresses_in(topic)))
+    bare = without_marks(without_addresses(one_line(text[:4000]), known)).replace(UNSUPPORTED_MARK, "")
+    return cut_to_tokens(one_line(_LAYOUT.sub("", bare)), tokens).strip()
+
+
+def first_query(question: str, title: str) -> str:
+    """A question that lacks its subject gets the title before it. But a long title would drown a full question."""
+    stands_alone = min(len(meaning(title)), len(meaning(question)) + 1) > _FEW_WORDS
+    has_subject = stands_alone or overlap(title, question) >= _NAMES_THE_SUBJECT
+    return question if has_subject else f"{cut_to_tokens(title, 20)} {question}"
+
+
+def new_questions(written: Iterable[str], topic: str, asked: Iterable[str] = ()) -> list[str]:
+    """Each once, and none that has been asked."""
+    seen = set(map(sameness, asked))
+    questions = []
+    for question in (label(text, topic) for text in written):
+        if tokenize(question) and (key := sameness(question)) not in seen:
+            seen.add(key)
+            questions.append(question)
+    return questions

@@ -1,0 +1,119 @@
+"""The folder of journals under the home."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from opendeep.core.answers import Answer, Report
+from opendeep.core.errors import StorageError, UsageError
+from opendeep.core.usage import Budget
+from opendeep.runtime.journal import VERSION, Contents, Header, Journal, claim, read_journal
+
+_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
+
+Status = Literal["finished", "running", "unfinished", "unreadable"]
+
+
+class Request(msgspec.Struct, kw_only=True):
+    """The `request` in a journal's header."""
+
+    question: str
+    budget: Budget
+    settings: dict[str, Any]
+    objects: list[str]  # arguments that were Python objects, which no journal can hold
+    mcp_servers: list[str] = []  # only their names, since the rest may hold keys
+    history: list[Answer] = []  # what a follow-up question follows
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Summary:
+    id: str
+    status: Status
+    job: str = ""
+    created: str = ""
+    question: str = ""
+    problem: str = ""  # why the journal is unreadable
+
+
+def answer_in(contents: Contents) -> Answer | None:
+    """The answer or report of a finished run."""
+    kind = Report if contents.header.job == "research" else Answer
+    try:
+        return msgspec.convert(contents.outcome.result, kind) if contents.outcome else None
+    except ValueError as problem:
+        raise StorageError(f"The result in the journal of run {contents.header.id} is damaged: {problem}.") from None
+
+
+class Runs:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "runs"
+
+    def has(self, run_id: str) -> bool:
+        return isinstance(run_id, str) and bool(_RUN_ID.fullmatch(run_id)) and self._path(run_id).is_file()
+
+    def require(self, run_id: str) -> Path:
+        """The journal of a run that exists."""
+        if not self.has(run_id):
+            raise UsageError(f"There is no run {run_id!r} in {self.folder}: `opendeep runs` lists them.")
+        return self._path(run_id)
+
+    def start(self, run_id: str, job: str, request: dict[str, Any]) -> Journal:
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # questions are private
+        except OSError as problem:
+            mend = "Set OPENDEEP_HOME to a writable folder."
+            raise StorageError(f"Cannot make {self.folder}: {problem.strerror}. {mend}") from None
+        now = datetime.now().astimezone()
+        created, today = now.isoformat(timespec="seconds"), now.date().isoformat()
+        header = Header(version=VERSION, id=run_id, job=job, created=created, today=today, request=request)
+        return Journal(self._path(run_id), header)
+
+    def reopen(self, run_id: str) -> Journal:
+        return Journal(self.require(run_id))
+
+    def read(self, run_id: str) -> Contents:
+        return read_journal(self.require(run_id))
+
+    def summaries(self) -> Iterator[Summary]:
+        """Newest first."""
+        run_ids = sorted((path.stem for path in self.folder.glob("*.jsonl")), reverse=True)
+        return (self.summary(run_id) for run_id in run_ids if self.has(run_id))
+
+    def summary(self, run_id: str) -> Summary:
+        try:
+            contents = self.read(run_id)
+        except StorageError as problem:
+            return Summary(id=run_id, status="unreadable", problem=str(problem))
+        header = contents.header
+        status: Status = "finished" if contents.outcome else "running" if self._is_running(run_id) else "unfinished"
+        question = str(header.request.get("question", ""))
+        return Summary(id=run_id, status=status, job=header.job, created=header.created, question=question)
+
+    def delete(self, run_id: str) -> None:
+        path = self.require(run_id)
+        try:
+            lock = claim(path)
+            try:
+                path.unlink()
+            finally:
+                lock.release()
+            Path(lock.lock_file).unlink(missing_ok=True)
+        except OSError as problem:
+            raise StorageError(f"Cannot delete {path}: {problem.strerror}.") from None
+
+    def _is_running(self, run_id: str) -> bool:
+        try:
+            claim(self._path(run_id)).release()
+        except StorageError:
+            return True
+        except OSError:  # nothing runs in a folder that cannot be written
+            return False
+        return False
+
+    def _path(self, run_id: str) -> Path:
+        return self.folder / f"{run_id}.jsonl"

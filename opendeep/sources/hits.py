@@ -1,0 +1,84 @@
+"""Cleans the hits that a source returned and applies the request's filters, whoever wrote the source."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from itertools import islice
+
+from opendeep.core.errors import ServiceError
+from opendeep.core.evidence import Hit
+from opendeep.core.protocols import SearchRequest
+from opendeep.core.text import one_line, printable
+from opendeep.core.urls import host_of, in_domains, is_web_url, page_key
+from opendeep.sources.dates import iso_day, range_start
+from opendeep.sources.languages import is_clearly_not
+
+_BORDERLESS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "sh", "so", "to", "tv", "ws"})
+_SAMPLE_CHARACTERS = 400
+_MOST_HITS = 200
+_LONGEST_URL = 4000
+_LONGEST_TITLE = 300
+_LONGEST_SNIPPET = 2000
+_LONGEST_TEXT = 2_000_000  # a longer page is left to the reader, which has limits of its own
+
+
+def tidy_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ...]:
+    """The usable hits, each page once. ServiceError if something was returned and none of it is usable.
+
+    Without `web_only` a hit that brings its own text may have any address, since it will not be fetched.
+    """
+    if not isinstance(returned, Iterable) or isinstance(returned, str | bytes | Mapping):
+        raise ServiceError(f"it returned {type(returned).__name__}, not a list of Hit objects")
+    items = list(islice(returned, _MOST_HITS))
+    if strangers := [item for item in items if not isinstance(item, Hit)]:
+        raise ServiceError(f"its list holds {type(strangers[0]).__name__}, and must hold only Hit objects")
+    hits: dict[tuple[str, str], Hit] = {}
+    for hit in (_tidy(item, today) for item in items):
+        stands_alone = hit.url and (hit.text or hit.direct) and not web_only
+        if is_web_url(hit.url) or stands_alone:
+            hits.setdefault((page_key(hit.url), hit.snippet if hit.direct else ""), hit)
+    if items and not hits:
+        raise ServiceError("none of its results has an http or https address")
+    return tuple(hits.values())
+
+
+def _tidy(hit: Hit, today: date) -> Hit:
+    url, text = one_line(_text(hit.url)).replace(" ", "%20"), _text(hit.text)
+    snippet = one_line(_text(hit.snippet)[:_LONGEST_SNIPPET])
+    return Hit(
+        url=url if len(url) <= _LONGEST_URL else "",
+        title=one_line(_text(hit.title)[:_LONGEST_TITLE]),
+        snippet=snippet,
+        date=iso_day(str(hit.date), today),
+        text=printable(text) if text.strip() and len(text) <= _LONGEST_TEXT else None,
+        direct=bool(hit.direct and snippet),
+    )
+
+
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, str) else ""
+
+
+def enforce(request: SearchRequest, hits: Iterable[Hit], today: date) -> tuple[Hit, ...]:
+    """The direct answers and the first `count` results that pass, with other countries' sites last."""
+    passed = [hit for hit in hits if _passes(request, hit, today)]
+    results = sorted((hit for hit in passed if not hit.direct), key=lambda hit: _is_abroad(hit, request.region))
+    return (*(hit for hit in passed if hit.direct), *results[: request.count])
+
+
+def _passes(request: SearchRequest, hit: Hit, today: date) -> bool:
+    """A hit is dropped for what it shows, never for a date or language that it does not show."""
+    if request.include_domains and not in_domains(hit.url, request.include_domains):
+        return False
+    if in_domains(hit.url, request.exclude_domains):
+        return False
+    if request.time_range and hit.date and hit.date < range_start(request.time_range, today).isoformat():
+        return False
+    return not (
+        request.language and is_clearly_not(request.language, f"{hit.title} {hit.snippet}"[:_SAMPLE_CHARACTERS])
+    )
+
+
+def _is_abroad(hit: Hit, region: str | None) -> bool:
+    ending = host_of(hit.url).rpartition(".")[2]
+    is_country = len(ending) == 2 and ending.isalpha() and ending not in _BORDERLESS
+    return bool(region) and is_country and region not in (ending, {"uk": "gb"}.get(ending))

@@ -1,0 +1,174 @@
+"""The sources of a search: asked at once, then the fallbacks in turn."""
+
+import asyncio
+import inspect
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from opendeep.core.errors import ServiceError, UsageError, describe
+from opendeep.core.evidence import Failure, Hit
+from opendeep.core.protocols import SearchRequest, Source
+from opendeep.core.settings import Settings
+from opendeep.core.text import counted
+from opendeep.net.api_client import Services
+from opendeep.runtime import bridge
+from opendeep.runtime.cache import Cache
+from opendeep.runtime.run import Run
+from opendeep.sources.base import HttpSource
+from opendeep.sources.ddgs import Ddgs
+from opendeep.sources.hits import enforce, tidy_hits
+from opendeep.sources.registry import build_source, check_endpoints, requirements, source_names
+
+_FAILURES_ALLOWED = 2
+_FIRST_SECONDS = 30.0
+_MOST_DOUBLINGS = 4
+__all__ = ["Listing", "Roster", "requirements", "source_names"]
+
+_SHARE_BEFORE_FALLBACK = 0.6  # of the time left: a source that hangs must leave some for the next
+
+
+class Suspension:
+    """One source's record. Times are seconds on any steady clock."""
+
+    def __init__(self) -> None:
+        self._failures = 0
+        self._last_failure = -math.inf
+        self._until = -math.inf
+        self._cause = ""
+
+    def reason(self, now: float) -> str | None:
+        """Why the source is not to be asked now, if it is not."""
+        if now >= self._until:
+            return None
+        return f"suspended for {math.ceil(self._until - now)} s after repeated failures; the last: {self._cause}"
+
+    def succeeded(self) -> None:
+        self._failures = 0
+        self._until = -math.inf
+
+    def failed(self, cause: str, *, started: float, now: float) -> None:
+        if started < self._last_failure:  # a search's queries go out together, and fail together
+            return
+        self._failures += 1
+        self._last_failure = now
+        self._cause = cause
+        if (excess := self._failures - _FAILURES_ALLOWED) > 0:
+            self._until = now + _FIRST_SECONDS * 2 ** min(excess - 1, _MOST_DOUBLINGS)
+
+
+class _Suspended(ServiceError):
+    """The source was not asked, so this is no new failure of it."""
+
+
+class Member:
+    def __init__(self, source: Source, cache: Cache) -> None:
+        self.name = source.name
+        self._source = source
+        self._cache = cache
+        self._suspension = Suspension()
+        self._built_in = isinstance(source, HttpSource | Ddgs)
+
+    async def hits(self, request: SearchRequest, today: date, seconds: float) -> tuple[Hit, ...]:
+        """The hits that pass the request's filters. Whatever goes wrong is a ServiceError."""
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds):
+                hits = await self._cache.get_or_make(
+                    self._key(request, today),
+                    lambda: self._fresh(request, today),
+                    tuple[Hit, ...],
+                    # An empty result may be an outage; a user's source may hold private or changing data.
+                    keep=lambda hits: bool(hits) and self._built_in,
+                )
+        except _Suspended:
+            raise
+        except (TimeoutError, ServiceError) as problem:
+            cause = str(problem) or f"timed out after {max(seconds, 0):.2g} s"
+            self._suspension.failed(cause, started=started, now=time.monotonic())
+            raise ServiceError(cause) from None
+        return enforce(request, hits, today)
+
+    def _key(self, request: SearchRequest, today: date) -> str:
+        origin = self._source.address if isinstance(self._source, HttpSource) else type(self._source).__module__
+        return f"search {self.name} {origin} {request!r} {today if request.time_range else ''}"
+
+    async def _fresh(self, request: SearchRequest, today: date) -> tuple[Hit, ...]:
+        if reason := self._suspension.reason(time.monotonic()):
+            raise _Suspended(reason)
+        try:
+            returned = await self._call(request)  # perhaps a generator that waits, so not for the CPU pool
+            hits = await bridge.in_thread(tidy_hits, returned, today, web_only=self._built_in)
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise ServiceError("it cancelled its own search") from None
+        except (Exception, SystemExit) as problem:  # an exit would end the loop that every search runs on
+            raise ServiceError(describe(problem) or type(problem).__name__) from None
+        self._suspension.succeeded()
+        return hits
+
+    async def _call(self, request: SearchRequest) -> object:
+        if inspect.iscoroutinefunction(self._source.search):
+            return await self._source.search(request)
+        returned = await bridge.in_thread(self._source.search, request)  # a plain function would block the loop
+        return await returned if inspect.isawaitable(returned) else returned
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    rankings: tuple[tuple[Hit, ...], ...]  # one for each source that answered
+    failures: tuple[Failure, ...]
+    answered: bool
+
+
+class Roster:
+    def __init__(
+        self, settings: Settings, services: Services, cache: Cache, sources: Sequence[str | Source] | None = None
+    ) -> None:
+        """`sources` replaces those that the settings name."""
+        check_endpoints(settings)
+        first = [
+            build_source(wanted, settings, services) for wanted in (settings.sources if sources is None else sources)
+        ]
+        if not (first or settings.docs):
+            raise UsageError(f"No source is named: choose from {', '.join(source_names())}.")
+        names = [source.name for source in first]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise UsageError(f"Two sources are named {twice}: leave one out, or rename it.")
+        self.is_empty = not first  # the user's documents are searched alone, with nothing to fall back on
+        fallbacks = [build_source(name, settings, services) for name in settings.fallback_sources if first]
+        self._rounds = [
+            [Member(source, cache) for source in first],
+            *([Member(source, cache)] for source in fallbacks if source.name not in names),
+        ]
+
+    async def search(self, request: SearchRequest, run: Run, *, seconds: float) -> Listing:
+        """Ends within `seconds`. A source's failure is listed, never raised."""
+        deadline = time.monotonic() + seconds
+        outcomes: list[tuple[Hit, ...] | Failure] = []
+        for members in self._rounds:
+            share = 1.0 if members is self._rounds[-1] else _SHARE_BEFORE_FALLBACK
+            allowed = (deadline - time.monotonic()) * share
+            outcomes += await asyncio.gather(*(_ask(member, request, run, allowed) for member in members))
+            if any(outcome for outcome in outcomes if not isinstance(outcome, Failure)):
+                break
+        rankings = tuple(outcome for outcome in outcomes if not isinstance(outcome, Failure))
+        failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
+        return Listing(rankings, failures, answered=bool(rankings))
+
+
+async def _ask(member: Member, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
+    async def work(inner: Run) -> tuple[Hit, ...]:
+        hits = await member.hits(request, run.today, seconds)
+        message = f"{member.name}: {counted(len(hits), 'result')} for {request.query}"
+        inner.emit("source", message, source=member.name, query=request.query, hits=len(hits))
+        return hits
+
+    try:
+        return await run.call("source", [member.name, request], work, tuple[Hit, ...])
+    except ServiceError as problem:
+        run.emit("source", f"{member.name}: {problem}", source=member.name, query=request.query, error=str(problem))
+        return Failure(where=member.name, reason=str(problem))

@@ -1,0 +1,1 @@
+"""The smolagents tools, for our agents and for other people's."""
