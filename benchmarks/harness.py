@@ -27,8 +27,8 @@ import psutil
 from tests.support.model import ScriptedModel
 from tests.support.web import Request, Site, searxng_reply
 
-MOST_GROWTH = 1.15
-LEAST_SPEED_UP = 25
+MAX_GROWTH = 1.15
+MIN_SPEED_UP = 25
 IN_FLIGHT = 32
 MODEL_SECONDS = 2.0
 
@@ -125,7 +125,7 @@ def scale(files: list[Path]) -> bool:
         )
         cells = [f"{value:.0f}" for value in (quarter, half, end, max(sample.megabytes for sample in samples))]
         print(f"| {data.name} | {total:,} | {' | '.join(cells)} | {end / quarter:.2f} | {report:.0f} |", flush=True)
-        flat &= end / quarter <= MOST_GROWTH and total == summary["planned"]
+        flat &= end / quarter <= MAX_GROWTH and total == summary["planned"]
     return flat
 
 
@@ -146,7 +146,7 @@ def throughput() -> bool:
             rates[workers] = (last.results - first.results) / (last.seconds - first.seconds)
             print(f"{workers} in flight: {60 * rates[workers]:.1f} questions a minute", flush=True)
         print(f"Speed-up: {rates[IN_FLIGHT] / rates[1]:.1f}; requests that missed the cache: {len(web.requests)}")
-        return rates[IN_FLIGHT] / rates[1] >= LEAST_SPEED_UP
+        return rates[IN_FLIGHT] / rates[1] >= MIN_SPEED_UP
 
 
 def main() -> int:

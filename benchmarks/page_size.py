@@ -24,7 +24,7 @@ import psutil
 
 MEGABYTE = 1_000_000
 SIZES = (0.5, 5, 50)
-MOST_PEAK_MEGABYTES = 400
+MAX_PEAK_MEGABYTES = 400
 QUESTION = "How tall is the Marlow Tower?"
 FACT = "The Marlow Tower is 74 metres tall."
 
@@ -64,10 +64,10 @@ class Cost:
 
 
 def make_page(shape: str, megabytes: float) -> bytes:
-    opening, piece = SHAPES[shape]
+    opening, chunk = SHAPES[shape]
     page = bytearray(f"<!doctype html><title>Towers</title><p>{FACT}</p>{opening}".encode())
     while len(page) < megabytes * MEGABYTE:
-        page += piece().encode()
+        page += chunk().encode()
     return bytes(page)
 
 
@@ -154,7 +154,7 @@ def main() -> int:
                 f"  peak {cost.peak_megabytes:4.0f} MB  {outcome}",
                 flush=True,
             )
-            passed &= cost.found and cost.peak_megabytes < MOST_PEAK_MEGABYTES
+            passed &= cost.found and cost.peak_megabytes < MAX_PEAK_MEGABYTES
         small, large, _ = costs
         print(
             f"{shape:8}10 times the bytes: {large.cpu_seconds / small.cpu_seconds:.1f} times the CPU, "

@@ -22,8 +22,8 @@ from tests.support.towers import page
 from tests.support.web import Request, Site, searxng_reply
 
 MODEL_SECONDS = 2.0
-MOST_SLOWDOWN = 1.5  # of four branches against one
-MOST_PROMPT = 7000  # tokens: three search results of 2,000, and 1,000 for the instructions
+MAX_SLOWDOWN = 1.5  # of four branches against one
+MAX_PROMPT = 7000  # tokens: three search results of 2,000, and 1,000 for the instructions
 _FACTS_A_PAGE = 12
 _WRITING = ("outline", "section", "summary")
 
@@ -57,7 +57,7 @@ def parallel(web: OfflineWeb, repeats: int) -> bool:
     for branches, runs in zip((1, 4), zip(*pairs, strict=True), strict=True):
         ratios = [seconds / one[0] for (seconds, _), (one, _) in zip(runs, pairs, strict=True)]
         print_row(branches, median(calls for _, calls in runs), median(s for s, _ in runs), median(ratios), max(ratios))
-    return median(ratios) <= MOST_SLOWDOWN
+    return median(ratios) <= MAX_SLOWDOWN
 
 
 def survey_site() -> Site:
@@ -112,7 +112,7 @@ def context(web: OfflineWeb, _: int) -> bool:
     print_header("Findings", "Their tokens", "The writer's largest prompt, tokens", "Ratio")
     for row in rows:
         print_row(*row, row[2] / rows[0][2])
-    return rows[-1][0] >= 10 * rows[0][0] and all(largest <= MOST_PROMPT for *_, largest in rows)
+    return rows[-1][0] >= 10 * rows[0][0] and all(largest <= MAX_PROMPT for *_, largest in rows)
 
 
 def main() -> int:

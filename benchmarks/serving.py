@@ -23,7 +23,7 @@ from typing import Any
 import openai
 import psutil
 
-from benchmarks.harness import MOST_GROWTH, loopback_variables, megabytes
+from benchmarks.harness import MAX_GROWTH, loopback_variables, megabytes
 from tests.support.model import ScriptedModel
 from tests.support.towers import page
 from tests.support.web import Site, searxng_reply
@@ -31,7 +31,7 @@ from tests.support.web import Site, searxng_reply
 STREAMS = 50
 QUEUE = 10
 REFUSED = 50
-MOST_REFUSAL_RATIO = 5  # to `/health` on the same full server
+MAX_REFUSAL_RATIO = 5  # to `/health` on the same full server
 PATIENCE = 120  # seconds
 
 
@@ -125,7 +125,7 @@ async def waves(load: Load, server: psutil.Process, count: int) -> tuple[bool, f
         counts = " | ".join(str(outcomes.count(kind)) for kind in ("right", "lost", "crossed"))
         print(f"| {wave} | {counts} | {times[-1]:.1f} | {full:.0f} | {sizes[-1]:.0f} |", flush=True)
     print(f"Memory after the last wave against the second: {sizes[-1] / sizes[1]:.2f}")
-    return right == count * STREAMS and sizes[-1] / sizes[1] <= MOST_GROWTH, statistics.median(times)
+    return right == count * STREAMS and sizes[-1] / sizes[1] <= MAX_GROWTH, statistics.median(times)
 
 
 async def refusals(load: Load, health_url: str, wave_seconds: float) -> bool:
@@ -146,7 +146,7 @@ async def refusals(load: Load, health_url: str, wave_seconds: float) -> bool:
     print(f"Beyond {STREAMS} running and {QUEUE} waiting: {len(refused)} of {REFUSED} refused; then {right} right")
     print(f"A 429: median {1000 * usual:.1f} ms, longest {1000 * max(refused):.1f} ms")
     print(f"Against /health: {usual / probe:.1f} times; against a wave: 1/{wave_seconds / usual:.0f}")
-    return len(refused) == REFUSED and right == STREAMS + QUEUE and usual / probe <= MOST_REFUSAL_RATIO
+    return len(refused) == REFUSED and right == STREAMS + QUEUE and usual / probe <= MAX_REFUSAL_RATIO
 
 
 async def measure(server: psutil.Process, url: str, model: Model, count: int) -> bool:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from opendeep.components import resolve
+from opendeep.components import resolve_arguments
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError
 from opendeep.core.events import Event, Listener
@@ -14,8 +14,8 @@ from opendeep.core.evidence import Evidence
 from opendeep.core.protocols import Reader, Reranker, Source
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
-from opendeep.research.request import Options
-from opendeep.runner import Jobs
+from opendeep.research.request import ResearchOptions
+from opendeep.runner import Runner
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread, user_on_this_loop
 from opendeep.runtime.run import new_run_id
@@ -42,10 +42,10 @@ class _Client:
         **options: Any,
     ) -> None:
         """`options` are settings by name. Without `settings`, the rest come from the environment and files."""
-        self._jobs = Jobs(
-            *resolve(settings, model=model, sources=sources, readers=readers, reranker=reranker, **options)
+        self._runner = Runner(
+            *resolve_arguments(settings, model=model, sources=sources, readers=readers, reranker=reranker, **options)
         )
-        self._jobs.parts()  # an unknown source or a missing key shows now, not at the first search
+        self._runner.components()  # an unknown source or a missing key shows now, not at the first search
 
     @contextmanager
     def _naming(self, run_id: str) -> Iterator[None]:
@@ -53,7 +53,7 @@ class _Client:
         try:
             yield
         except BaseException as error:
-            if self._jobs.runs.has(run_id):
+            if self._runner.runs.has(run_id):
                 error.add_note(f"Go on with resume({run_id!r}) or `opendeep resume {run_id}`.")
                 if isinstance(error, OpenDeepError):
                     error.run_id = run_id
@@ -69,7 +69,7 @@ class OpenDeep(_Client):
 
     def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return bridge.wait(self._jobs.search(query, max_tokens, on_event))
+        return bridge.wait(self._runner.search(query, max_tokens, on_event))
 
     def ask(
         self,
@@ -84,7 +84,7 @@ class OpenDeep(_Client):
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
         run_id = new_run_id()
         with self._naming(run_id):
-            return bridge.wait(self._jobs.ask(run_id, question, agent, samples, budget, on_event, history))
+            return bridge.wait(self._runner.ask(run_id, question, agent, samples, budget, on_event, history))
 
     def research(
         self,
@@ -103,10 +103,10 @@ class OpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A report in which every claim has been checked. The run is journalled."""
-        options = Options(preset, breadth, depth, profile, length, tone, audience, budget)
+        options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, caller = new_run_id(), CallingThread(on_questions, on_plan)
         with self._naming(run_id):
-            return caller.wait(self._jobs.research(run_id, topic, options, on_event, caller.user))
+            return caller.wait(self._runner.research(run_id, topic, options, on_event, caller.user))
 
     def revise(
         self,
@@ -124,9 +124,9 @@ class OpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
-        options, new_id = Options(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
+        options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
         with self._naming(new_id):
-            return bridge.wait(self._jobs.revise(new_id, run_id, instruction, options, on_event))
+            return bridge.wait(self._runner.revise(new_id, run_id, instruction, options, on_event))
 
     def resume(
         self,
@@ -139,11 +139,11 @@ class OpenDeep(_Client):
         """Go on with a run that failed or was interrupted, or replay a finished one. Research gives a `Report`."""
         caller = CallingThread(on_questions, on_plan)
         with self._naming(run_id):
-            return caller.wait(self._jobs.resume(run_id, on_event, caller.user))
+            return caller.wait(self._runner.resume(run_id, on_event, caller.user))
 
     def close(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""
-        bridge.wait(self._jobs.aclose())
+        bridge.wait(self._runner.aclose())
 
     def __enter__(self) -> Self:
         return self
@@ -157,7 +157,7 @@ class AsyncOpenDeep(_Client):
 
     async def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return await bridge.relay(self._jobs.search(query, max_tokens, _on_this_loop(on_event)))
+        return await bridge.relay(self._runner.search(query, max_tokens, _on_this_loop(on_event)))
 
     async def ask(
         self,
@@ -172,7 +172,7 @@ class AsyncOpenDeep(_Client):
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
         run_id = new_run_id()
         with self._naming(run_id):
-            job = self._jobs.ask(run_id, question, agent, samples, budget, _on_this_loop(on_event), history)
+            job = self._runner.ask(run_id, question, agent, samples, budget, _on_this_loop(on_event), history)
             return await bridge.relay(job)
 
     async def research(
@@ -192,10 +192,10 @@ class AsyncOpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A report in which every claim has been checked. The run is journalled."""
-        options = Options(preset, breadth, depth, profile, length, tone, audience, budget)
+        options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, user = new_run_id(), user_on_this_loop(on_questions, on_plan)
         with self._naming(run_id):
-            return await bridge.relay(self._jobs.research(run_id, topic, options, _on_this_loop(on_event), user))
+            return await bridge.relay(self._runner.research(run_id, topic, options, _on_this_loop(on_event), user))
 
     async def revise(
         self,
@@ -213,9 +213,11 @@ class AsyncOpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
-        options, new_id = Options(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
+        options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
         with self._naming(new_id):
-            return await bridge.relay(self._jobs.revise(new_id, run_id, instruction, options, _on_this_loop(on_event)))
+            return await bridge.relay(
+                self._runner.revise(new_id, run_id, instruction, options, _on_this_loop(on_event))
+            )
 
     async def resume(
         self,
@@ -228,11 +230,11 @@ class AsyncOpenDeep(_Client):
         """Go on with a run that failed or was cancelled, or replay a finished one. Research gives a `Report`."""
         user = user_on_this_loop(on_questions, on_plan)
         with self._naming(run_id):
-            return await bridge.relay(self._jobs.resume(run_id, _on_this_loop(on_event), user))
+            return await bridge.relay(self._runner.resume(run_id, _on_this_loop(on_event), user))
 
     async def aclose(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""
-        await bridge.relay(self._jobs.aclose())
+        await bridge.relay(self._runner.aclose())
 
     async def __aenter__(self) -> Self:
         return self

@@ -13,19 +13,19 @@ from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import Collection
 from opendeep.models.language_model import Models
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.ranking.cross_encoder import shared_cross_encoder
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
-from opendeep.reading.page_reader import Library
+from opendeep.reading.page_reader import PageReader
 from opendeep.runtime.cache import Cache
 from opendeep.search.finder import Finder
 from opendeep.search.pipeline import SearchPipeline
-from opendeep.sources.pool import Roster
+from opendeep.sources.pool import SourcePool
 
 
-class Parts:
+class Components:
     """Objects that are given take the place of what the settings name. Nothing is loaded until it is used."""
 
     def __init__(
@@ -36,20 +36,22 @@ class Parts:
         sources: Sequence[str | Source] | None = None,
         readers: Sequence[Reader] = (),
         reranker: Reranker | None = None,
-        services: Services | None = None,
+        api_client: ApiClient | None = None,
         models: Models | None = None,
     ) -> None:
         self.settings = settings
         self.prompts = Prompts(settings.prompts_dir)
-        self.services = services or Services(settings)
+        self.api_client = api_client or ApiClient(settings)
         self.models = models or Models(settings, model)
         self._cache = Cache(settings)
-        roster = Roster(settings, self.services, self._cache, sources)
-        documents = Collection(settings, alone=roster.is_empty) if settings.docs else None
+        pool = SourcePool(settings, self.api_client, self._cache, sources)
+        documents = Collection(settings, alone=pool.is_empty) if settings.docs else None
         self.search = SearchPipeline(
             settings=settings,
-            finder=Finder(settings, roster, self.models, self.prompts, documents),
-            library=Library(settings, self.services, self._cache, [documents, *readers] if documents else readers),
+            finder=Finder(settings, pool, self.models, self.prompts, documents),
+            page_reader=PageReader(
+                settings, self.api_client, self._cache, [documents, *readers] if documents else readers
+            ),
             quality=QualityFilter(settings.quality_model),
             ranker=Ranker(reranker or self._named_reranker()),
             documents=documents,
@@ -60,7 +62,7 @@ class Parts:
         if name == "none":
             return None
         if name in REMOTE_RERANKERS:
-            return remote_reranker(self.settings, self.services)
+            return remote_reranker(self.settings, self.api_client)
         if "/" not in name and not Path(name).is_dir():
             raise UsageError(
                 f"Unknown reranker {name!r}: name a hub model as owner/name, a folder, "
@@ -71,12 +73,12 @@ class Parts:
     async def aclose(self) -> None:
         async with AsyncExitStack() as closing:  # each is closed even if another fails
             closing.callback(self._cache.close)
-            for part in (self.services, self.models, self.search.library):
+            for part in (self.api_client, self.models, self.search.page_reader):
                 closing.push_async_callback(part.aclose)
 
 
-def resolve(settings: Settings | None, /, **given: Any) -> tuple[Settings, dict[str, Any]]:
-    """The settings, and the keyword arguments of `Parts`. None counts as not given."""
+def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Settings, dict[str, Any]]:
+    """The settings, and the keyword arguments of `Components`. None counts as not given."""
     given = {name: value for name, value in given.items() if value is not None}
     objects: dict[str, Any] = {}
     if not isinstance(given.get("model", ""), str):

@@ -26,7 +26,7 @@ from opendeep.ranking.quality import BOILERPLATE, BUILTIN_MODEL, CONTENT, is_fur
 from opendeep.reading.formats.html import parse_html
 
 _GIVEN_LABEL_COPIES = 8
-_MOST_INFERRED_A_PAGE = 15
+_MAX_INFERRED_A_PAGE = 15
 
 
 class LabelledPage(NamedTuple):
@@ -83,7 +83,7 @@ def block_labels(page: LabelledPage, blocks: tuple[Block, ...], chance: random.R
         and (block.level != 1)
     ]
     for numbers, label, copies in ((inside, CONTENT, 2), (outside, BOILERPLATE, 1)):
-        yield from [(n, label) for n in chance.sample(numbers, min(len(numbers), _MOST_INFERRED_A_PAGE))] * copies
+        yield from [(n, label) for n in chance.sample(numbers, min(len(numbers), _MAX_INFERRED_A_PAGE))] * copies
 
 
 def examples(page: LabelledPage, chance: random.Random) -> Iterator[str]:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.apps.test_manual import examples_in
 from tests.support.needs import ROOT
 from tests.support.towers import ANSWER, QUESTION
+from tests.test_manual import examples_in
 
 ENVIRONMENT = Path(os.environ["INSTALLED_IN"])
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from opendeep.agents import voting
 from opendeep.agents.answers import is_given, unsupported
-from opendeep.agents.deps import Kit
-from opendeep.agents.loop import AGENTS, Attempt
+from opendeep.agents.deps import AgentDeps
+from opendeep.agents.loop import AGENTS, AgentLoop
 from opendeep.core.answers import Answer
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
 from opendeep.models.language_model import Models
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
@@ -30,7 +30,7 @@ async def answer_question(
     search: SearchPipeline,
     models: Models,
     prompts: Prompts,
-    services: Services,
+    api_client: ApiClient,
     settings: Settings,
     agent: str,
     samples: int,
@@ -41,27 +41,34 @@ async def answer_question(
         raise UsageError("An agent needs a model: name one with --model or LITELLM_MODEL_ID.")
     if agent not in AGENTS:
         raise UsageError(f"There is no agent {agent!r}: use {' or '.join(AGENTS)}.")
-    kit = Kit(
-        search=search, model=models.reasoning, judge=models.judge, prompts=prompts, services=services, settings=settings
+    deps = AgentDeps(
+        search=search,
+        model=models.reasoning,
+        judge=models.judge,
+        prompts=prompts,
+        api_client=api_client,
+        settings=settings,
     )
     if run.meter.left("dollars") is not None:  # refused now, and not after the work has been paid for
         for model in filter(None, (models.reasoning, models.judge)):
             await model.require_price()
     async with remote_tools(settings, run) as remote:
-        return await _answer(question, run, replace(kit, remote=remote), agent, samples, history)
+        return await _answer(question, run, replace(deps, remote=remote), agent, samples, history)
 
 
-async def _answer(question: str, run: Run, kit: Kit, agent: str, samples: int, history: Sequence[Answer]) -> Answer:
+async def _answer(
+    question: str, run: Run, deps: AgentDeps, agent: str, samples: int, history: Sequence[Answer]
+) -> Answer:
     if samples == 1:
-        temperature = 0 if kit.short else None  # small models stray, and large ones are best at their own default
-        return await Attempt(question, run, kit, agent=agent, temperature=temperature, history=history).answer()
+        temperature = 0 if deps.short else None  # small models stray, and large ones are best at their own default
+        return await AgentLoop(question, run, deps, agent=agent, temperature=temperature, history=history).answer()
     share = run.decide("shares", lambda: _share(run, samples), Budget)
     branches = (run.child(f"sample {number}", share) for number in range(1, samples + 1))
     answers = await all_of(
-        Attempt(question, branch, kit, agent=agent, temperature=_SAMPLING_TEMPERATURE, history=history).answer()
+        AgentLoop(question, branch, deps, agent=agent, temperature=_SAMPLING_TEMPERATURE, history=history).answer()
         for branch in branches
     )
-    return await _elected(question, answers, run, kit)
+    return await _elected(question, answers, run, deps)
 
 
 def _share(run: Run, samples: int) -> Budget:
@@ -80,12 +87,12 @@ def _share(run: Run, samples: int) -> Budget:
     )
 
 
-async def _elected(question: str, answers: list[Answer], run: Run, kit: Kit) -> Answer:
+async def _elected(question: str, answers: list[Answer], run: Run, deps: AgentDeps) -> Answer:
     """The best-supported answer of the largest group. A guess must outnumber the samples that found nothing."""
     given = sorted(filter(is_given, answers), key=lambda answer: len(unsupported(answer)))
     empty = sorted((a for a in answers if not is_given(a)), key=lambda answer: answer.stop_reason != "outage")
     texts = [answer.text for answer in given]
-    groups = await voting.clusters(question, texts, run, kit)
+    groups = await voting.clusters(question, texts, run, deps)
     voting.report(run, texts, groups, len(answers))
     standing = [group for group in groups if not unsupported(given[group[0]]) or len(group) > len(empty)]
     winner, votes = (given[standing[0][0]], len(standing[0])) if standing else (empty[0], len(empty))

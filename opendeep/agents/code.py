@@ -9,12 +9,12 @@ from typing import Any
 from smolagents import ChatMessage, CodeAgent, MessageRole
 from smolagents.local_python_executor import CodeOutput
 
-from opendeep.agents.examples import Step
-from opendeep.agents.history import Transcript
+from opendeep.agents.examples import ExampleStep
+from opendeep.agents.history import History
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.interpreter import Interpreter
-from opendeep.agents.state import Inquiry
-from opendeep.agents.stepping import AgentModel, Move, Stepped, UnusableReply, system_prompt
+from opendeep.agents.state import AgentState
+from opendeep.agents.stepping import AgentModel, Stepped, StepResult, UnusableReply, system_prompt
 from opendeep.agents.tools import FINAL_ANSWER, as_tools, common_tools, program_tools
 
 _OPENS, _CLOSES = "<code>", "</code>"
@@ -24,19 +24,19 @@ _CALL_AT_LINE_START = re.compile(r"^(?:\w+ = )?(?:print|open_search|read_page|fi
 
 
 class ChainOfCodeAgent(Stepped, CodeAgent):  # type: ignore[misc]
-    def __init__(self, inquiry: Inquiry, temperature: float | None) -> None:
-        tools = as_tools([*program_tools(inquiry), *common_tools(inquiry)], inquiry.kit)
-        interpreter = Interpreter(inquiry, {tool.name: tool for tool in tools}, Emulator(inquiry))
+    def __init__(self, state: AgentState, temperature: float | None) -> None:
+        tools = as_tools([*program_tools(state), *common_tools(state)], state.deps)
+        interpreter = Interpreter(state, {tool.name: tool for tool in tools}, Emulator(state))
         super().__init__(
-            Transcript(inquiry, system_prompt(inquiry, "code_agent", tools, _example_step)),
+            History(state, system_prompt(state, "code_agent", tools, _example_step)),
             tools=tools,
-            model=_CodeModel(inquiry, temperature),
+            model=_CodeModel(state, temperature),
             executor=_Executor(interpreter),
         )
 
-    def move(self) -> Move:
+    def move(self) -> StepResult:
         record, end = self.take_step()
-        return Move(
+        return StepResult(
             said=record.model_output, action=record.code_action, result=end.output.output, answer=end.output.answer
         )
 
@@ -94,7 +94,7 @@ def _call(function: str, *arguments: object) -> str:
     return f"{function}({', '.join(json.dumps(argument, ensure_ascii=False) for argument in arguments)})"
 
 
-def _example_step(step: Step) -> str:
+def _example_step(step: ExampleStep) -> str:
     if step.code or step.tool == "calculate":
         return _written(step.thought, step.code or step.arguments["code"])
     call = _call(step.tool, *step.arguments.values())

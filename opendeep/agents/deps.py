@@ -7,13 +7,13 @@ from opendeep.core.evidence import Evidence
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.models.language_model import LanguageModel
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.runtime.run import Run
 from opendeep.search.page_tables import PageTables
 from opendeep.tools.mcp import RemoteTools
 
 
-class Lookup(Protocol):
+class SearchBackend(Protocol):
     """The search pipeline, or something in front of it."""
 
     @property
@@ -27,12 +27,12 @@ class Lookup(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Kit:
-    search: Lookup
+class AgentDeps:
+    search: SearchBackend
     model: LanguageModel
     judge: LanguageModel | None
     prompts: Prompts
-    services: Services
+    api_client: ApiClient
     settings: Settings
     remote: RemoteTools = field(default_factory=RemoteTools)
     briefing: str = ""  # follows the usual rules in an agent's instructions

@@ -12,7 +12,7 @@ from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
 
 
-class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ExampleStep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tool: str = ""  # with `arguments`, what either agent does
     arguments: dict[str, Any] = {}
     code: str = ""  # what the code agent writes instead; a step with no tool is for it alone
@@ -22,7 +22,7 @@ class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Example(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     question: str
-    steps: list[Step]
+    steps: list[ExampleStep]
     cues: str = ""  # more words that questions of its kind use
 
 

@@ -8,8 +8,8 @@ from opendeep.core.errors import UsageError
 from opendeep.core.text import one_line, printable
 
 EARLIER_ANSWERS = 4
-_LONGEST_TURN = 20_000  # characters
-_LONGEST_SUBJECT = 100
+_MAX_TURN = 20_000  # characters
+_MAX_SUBJECT = 100
 _POINTS_BACK = re.compile(
     r"\b(?:its?|he|him|his|she|her|they|them|their)\b"
     r"|\b(?:this|that|these|those|there|then)\W*$|^(?:and|what about|how about)\b"
@@ -25,8 +25,8 @@ def recent(history: Sequence[Answer]) -> list[Answer]:
         raise UsageError("The history must be a list of earlier Answers, oldest first.")
     return [
         Answer(
-            question=printable(answer.question[:_LONGEST_TURN]),
-            text=printable(answer.text[:_LONGEST_TURN]),
+            question=printable(answer.question[:_MAX_TURN]),
+            text=printable(answer.text[:_MAX_TURN]),
             stop_reason=answer.stop_reason,
             citations=answer.citations,
         )
@@ -40,4 +40,4 @@ def missing_subject(question: str, history: Sequence[Answer]) -> str:
         return ""
     last = history[-1]
     title = _SITE_NAME.sub("", last.citations[0].title) if last.citations else ""
-    return one_line(title or last.question)[:_LONGEST_SUBJECT]
+    return one_line(title or last.question)[:_MAX_SUBJECT]

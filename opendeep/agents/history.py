@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from opendeep.agents.state import Inquiry
+from opendeep.agents.state import AgentState
 from opendeep.citations.marks import cited_numbers, without_marks
 from opendeep.core.evidence import Passage
 from opendeep.core.text import count_tokens, cut_to_tokens
@@ -15,7 +15,7 @@ FENCE_OPENS = "<result>"
 _MARKUP = re.compile(r"<(?=\s*/?\s*result\b|[|｜]|/?(?:start|end)_of_turn)", re.IGNORECASE)
 _SHOWN_NUMBER = re.compile(r"^\[(\d{1,6})\] ", re.MULTILINE)
 _FACT_TOKENS = 120
-_LEAST_ROOM = 100
+_MIN_ROOM = 100
 
 
 def fenced(text: str) -> str:
@@ -35,13 +35,13 @@ def facts(passages: Iterable[tuple[int, Passage]], room: float, each: int = _FAC
     return "\n".join(lines)
 
 
-def question_text(inquiry: Inquiry) -> str:
+def question_text(state: AgentState) -> str:
     """The question, after what was asked and answered before it. Those answers' numbers mean nothing in this run."""
     earlier = [
-        (answer.question, cut_to_tokens(without_marks(answer.text), inquiry.kit.result_tokens // 4))
-        for answer in inquiry.history
+        (answer.question, cut_to_tokens(without_marks(answer.text), state.deps.result_tokens // 4))
+        for answer in state.history
     ]
-    return inquiry.kit.prompt("agent", "question", question=inquiry.question, earlier=earlier)
+    return state.deps.prompt("agent", "question", question=state.question, earlier=earlier)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -63,12 +63,12 @@ def cited_in(turns: Iterable[Turn]) -> list[int]:
     return cited_numbers("\n".join(turn.said for turn in turns), ())
 
 
-class Transcript:
-    def __init__(self, inquiry: Inquiry, system: str) -> None:
+class History:
+    def __init__(self, state: AgentState, system: str) -> None:
         self.turns: list[Turn] = []
-        self._inquiry = inquiry
+        self._state = state
         self._system = system
-        self._room = inquiry.kit.transcript_tokens
+        self._room = state.deps.transcript_tokens
 
     def add(self, turn: Turn) -> None:
         """A result that repeats the last one is left out, so that a model in a loop does not pay for it again."""
@@ -80,19 +80,19 @@ class Transcript:
         """Halve what the steps take up, after the model has refused them. False if there is nothing left to take."""
         used = min(self._room, sum(turn.tokens for turn in self.turns))
         self._room = used // 2
-        return self._room >= _LEAST_ROOM
+        return self._room >= _MIN_ROOM
 
     def messages(self) -> list[dict[str, str]]:
-        kit = self._inquiry.kit
+        deps = self._state.deps
         dropped, kept = self._fitted()
-        asked = [question_text(self._inquiry), self._digest(dropped) if dropped else ""]
+        asked = [question_text(self._state), self._digest(dropped) if dropped else ""]
         spoken = [("system", [self._system]), ("user", asked)]
         for turn in kept:
             result = fenced(turn.result) if turn.result else ""
             spoken += [("assistant", [turn.said]), ("user", [result, turn.remark])]
         if kept:
-            status = {"question": self._inquiry.question, "open_questions": self._inquiry.open_questions}
-            spoken[-1][1].append(kit.prompt("agent", "status", **status))
+            status = {"question": self._state.question, "open_questions": self._state.open_questions}
+            spoken[-1][1].append(deps.prompt("agent", "status", **status))
         return [{"role": role, "content": "\n".join(filter(None, parts))} for role, parts in spoken]
 
     def _fitted(self) -> tuple[list[Turn], list[Turn]]:
@@ -114,7 +114,7 @@ class Transcript:
 
     def _shrunk(self, turn: Turn, cited: set[int]) -> Turn:
         """With only the passages that the model has cited, or else the best two."""
-        passages = self._inquiry.ledger.passages()
+        passages = self._state.registry.passages()
         shown = [number for number in turn.shown_numbers if number in passages]
         chosen = [number for number in shown if number in cited] or shown[:2]
         result = facts(((number, passages[number]) for number in chosen), 4 * _FACT_TOKENS)
@@ -123,13 +123,13 @@ class Transcript:
 
     def _digest(self, dropped: Sequence[Turn]) -> str:
         """What stays of the dropped turns: passages cited, latest first, then the best one of each."""
-        passages = self._inquiry.ledger.passages()
+        passages = self._state.registry.passages()
         shown = {number for turn in dropped for number in turn.shown_numbers}
         cited = [number for number in cited_in(reversed(self.turns)) if number in shown]
         best = [number for turn in reversed(dropped) for number in turn.shown_numbers[:1]]
         chosen = ((number, passages[number]) for number in dict.fromkeys(cited + best) if number in passages)
         kept = facts(chosen, self._room / 4)
-        return self._inquiry.kit.prompt("agent", "digest", steps=len(dropped), facts=kept and fenced(kept))
+        return self._state.deps.prompt("agent", "digest", steps=len(dropped), facts=kept and fenced(kept))
 
 
 def _size(turns: Iterable[Turn]) -> int:

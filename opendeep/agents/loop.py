@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 
 from opendeep.agents.answers import no_answer
 from opendeep.agents.code import ChainOfCodeAgent
-from opendeep.agents.deps import Kit
+from opendeep.agents.deps import AgentDeps
 from opendeep.agents.history import Turn
 from opendeep.agents.react import ReactAgent
-from opendeep.agents.self_consistency import close, closing_tokens
-from opendeep.agents.state import Inquiry
-from opendeep.agents.stepping import Move, Stepped, UnusableReply
-from opendeep.agents.validator import Acceptance, Objection
+from opendeep.agents.self_consistency import chain_tokens, self_consistency
+from opendeep.agents.state import AgentState
+from opendeep.agents.stepping import Stepped, StepResult, UnusableReply
+from opendeep.agents.validator import AnswerValidator, Objection
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError
 from opendeep.core.text import cut_to_tokens
@@ -21,21 +21,28 @@ from opendeep.models.language_model import ContextTooLong
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
-AGENTS: dict[str, Callable[[Inquiry, float | None], Stepped]] = {"code": ChainOfCodeAgent, "react": ReactAgent}
+AGENTS: dict[str, Callable[[AgentState, float | None], Stepped]] = {"code": ChainOfCodeAgent, "react": ReactAgent}
 
 _RESERVE = 0.2  # the share of seconds and dollars that is kept for answering from what has been found
-_MOST_IDLE_STEPS = 4  # in a row that bring nothing new
-_MOST_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
+_MAX_IDLE_STEPS = 4  # in a row that bring nothing new
+_MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
 
 
-class Attempt:
+class AgentLoop:
     def __init__(
-        self, question: str, run: Run, kit: Kit, *, agent: str, temperature: float | None, history: Sequence[Answer]
+        self,
+        question: str,
+        run: Run,
+        deps: AgentDeps,
+        *,
+        agent: str,
+        temperature: float | None,
+        history: Sequence[Answer],
     ) -> None:
         self._run = run
-        self._inquiry = Inquiry(question, run, kit, history)
-        self._acceptance = Acceptance(self._inquiry, run)
-        self._progress = _Progress(self._inquiry)
+        self._state = AgentState(question, run, deps, history)
+        self._validator = AnswerValidator(self._state, run)
+        self._progress = _Progress(self._state)
         self._kind = AGENTS[agent]
         self._temperature = temperature
         self._abandoned = threading.Event()
@@ -47,8 +54,8 @@ class Attempt:
             self._abandoned.set()  # if the caller was cancelled, the thread must not spend on
 
     def _work(self) -> Answer:
-        self._inquiry.run = self._short_of_the_reserve()
-        agent = self._kind(self._inquiry, self._temperature)
+        self._state.run = self._short_of_the_reserve()
+        agent = self._kind(self._state, self._temperature)
         try:
             while not self._progress.is_stuck:
                 if self._abandoned.is_set():
@@ -59,10 +66,10 @@ class Attempt:
         except BudgetError as end:
             stop_reason, why = "budget", str(end)
         self._run.emit("note", why)
-        closed = self._run.wait(close(self._inquiry, agent.transcript.turns, self._run, stop_reason))
-        if not closed and self._acceptance.draft:
-            closed = replace(self._acceptance.draft, stop_reason=stop_reason)
-        answer = closed or no_answer(self._inquiry, stop_reason)
+        closed = self._run.wait(self_consistency(self._state, agent.transcript.turns, self._run, stop_reason))
+        if not closed and self._validator.draft:
+            closed = replace(self._validator.draft, stop_reason=stop_reason)
+        answer = closed or no_answer(self._state, stop_reason)
         return replace(answer, notes=(*answer.notes, why))
 
     def _short_of_the_reserve(self) -> Run:
@@ -71,7 +78,7 @@ class Attempt:
 
         def limits() -> Budget:
             tokens, dollars = left("tokens"), left("dollars")
-            reserve = min(2 * closing_tokens(self._inquiry), 0.4 * (tokens or 0))
+            reserve = min(2 * chain_tokens(self._state), 0.4 * (tokens or 0))
             return Budget(tokens=max(1, int(tokens - reserve)) if tokens else None, dollars=_less_reserve(dollars))
 
         budget = replace(self._run.decide("reserve", limits, Budget), seconds=_less_reserve(left("seconds")))
@@ -80,14 +87,14 @@ class Attempt:
         return steps
 
     def _step(self, agent: Stepped) -> Answer | None:
-        kit, before = self._inquiry.kit, self._run.meter.spent
-        self._inquiry.run.meter.charge(Usage(steps=1))
+        deps, before = self._state.deps, self._run.meter.spent
+        self._state.run.meter.charge(Usage(steps=1))
         try:
             move, remark = _move_that_fits(agent, self._run), ""
         except UnusableReply as reply:
-            move = Move(said=cut_to_tokens(str(reply), 100) or "…", action="no usable reply")
-            remark = kit.feedback("unusable_reply")
-        verdict = self._run.wait(self._acceptance.consider(move.answer)) if move.answer else None
+            move = StepResult(said=cut_to_tokens(str(reply), 100) or "…", action="no usable reply")
+            remark = deps.feedback("unusable_reply")
+        verdict = self._run.wait(self._validator.consider(move.answer)) if move.answer else None
         number, usage = len(agent.transcript.turns) + 1, _since(before, self._run.meter.spent)
         line = f"{number}. {cut_to_tokens(move.action, 40)} ({usage.tokens:,} tokens, {usage.seconds:.1f} s)"
         self._run.emit("step", line, number=number, said=move.said, result=move.result, usage=usage)
@@ -97,9 +104,9 @@ class Attempt:
         if isinstance(verdict, Objection):
             remark = verdict.reason
         elif not remark and not move.result:
-            remark = kit.feedback("no_output")
+            remark = deps.feedback("no_output")
         elif not remark and not is_new:
-            remark = kit.feedback("nothing_new")
+            remark = deps.feedback("nothing_new")
         agent.transcript.add(Turn(said=move.said, result=move.result, remark=remark))
         return None
 
@@ -107,8 +114,8 @@ class Attempt:
 class _Progress:
     """Counts the steps since the agent last learnt something."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
+    def __init__(self, state: AgentState) -> None:
+        self._state = state
         self._results: set[str] = {""}
         self._passages = 0
         self._idle = 0
@@ -116,11 +123,11 @@ class _Progress:
 
     @property
     def is_stuck(self) -> bool:
-        return self._idle >= _MOST_IDLE_STEPS or self._without_evidence >= _MOST_STEPS_WITHOUT_EVIDENCE
+        return self._idle >= _MAX_IDLE_STEPS or self._without_evidence >= _MAX_STEPS_WITHOUT_EVIDENCE
 
-    def note(self, move: Move) -> bool:
+    def note(self, move: StepResult) -> bool:
         """Whether the step brought anything new."""
-        passages = len(self._inquiry.ledger.passages())
+        passages = len(self._state.registry.passages())
         found = passages > self._passages
         is_new = found or move.result not in self._results
         self._passages = passages
@@ -130,7 +137,7 @@ class _Progress:
         return is_new
 
 
-def _move_that_fits(agent: Stepped, run: Run) -> Move:
+def _move_that_fits(agent: Stepped, run: Run) -> StepResult:
     while True:
         try:
             return agent.move()

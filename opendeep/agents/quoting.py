@@ -8,11 +8,11 @@ from opendeep.core.answers import Answer, Claim
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.runtime.run import Run
 from opendeep.search.finder import terms_of
-from opendeep.search.pipeline import LONGEST_QUERY, SearchPipeline
+from opendeep.search.pipeline import MAX_QUERY, SearchPipeline
 from opendeep.search.render import inert
 
 _EVIDENCE_TOKENS = 150  # about two sentences, so that all the output stays under 1,000 characters
-_MOST_QUOTES = 2
+_MAX_QUOTES = 2
 _POOR_COVERAGE = 0.5
 _HOW_TO_NAME_A_MODEL = "For a written answer, name a model with --model or LITELLM_MODEL_ID."
 _QUOTING = "No model is named, so this quotes the sources:"
@@ -21,11 +21,11 @@ _POOR = "The evidence is poor and may not answer the question. No model is named
 
 async def quote_answer(question: str, search: SearchPipeline, run: Run, history: Sequence[Answer] = ()) -> Answer:
     subject = missing_subject(question, history)
-    query = f"{subject}: {question}"[:LONGEST_QUERY] if subject else question
+    query = f"{subject}: {question}"[:MAX_QUERY] if subject else question
     evidence = await search.search(query, run, max_tokens=_EVIDENCE_TOKENS)
     if not evidence.passages:
         return _without_evidence(question, evidence)
-    quoted = sorted(evidence.passages, key=lambda passage: -passage.score)[:_MOST_QUOTES]
+    quoted = sorted(evidence.passages, key=lambda passage: -passage.score)[:_MAX_QUOTES]
     quotes = [f"“{inert(passage.text)}” [{number}]" for number, passage in enumerate(quoted, 1)]
     return Answer(
         question=question,

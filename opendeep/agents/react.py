@@ -10,36 +10,36 @@ from smolagents.agents import ToolOutput
 from smolagents.models import ChatMessageToolCall
 from smolagents.models import ChatMessageToolCallFunction as _Call
 
-from opendeep.agents.examples import Step
-from opendeep.agents.history import Transcript
+from opendeep.agents.examples import ExampleStep
+from opendeep.agents.history import History
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.sandbox.monty import CallError
-from opendeep.agents.state import MOST_AT_ONCE, Inquiry
-from opendeep.agents.stepping import AgentModel, Move, Stepped, UnusableReply, system_prompt
+from opendeep.agents.state import MAX_AT_ONCE, AgentState
+from opendeep.agents.stepping import AgentModel, Stepped, StepResult, UnusableReply, system_prompt
 from opendeep.agents.tools import FINAL_ANSWER, AgentTool, as_tools, common_tools
 from opendeep.models.language_model import Reply
 from opendeep.models.replies import json_values
 
 
 class ReactAgent(Stepped, ToolCallingAgent):  # type: ignore[misc]
-    def __init__(self, inquiry: Inquiry, temperature: float | None) -> None:
-        self._inquiry = inquiry
-        interpreter = Interpreter(inquiry, {})
+    def __init__(self, state: AgentState, temperature: float | None) -> None:
+        self._state = state
+        interpreter = Interpreter(state, {})
 
         def calculate(code: str) -> str:
-            return interpreter.run(code).output or inquiry.kit.feedback("no_output")
+            return interpreter.run(code).output or state.deps.feedback("no_output")
 
-        tools = as_tools([calculate, *common_tools(inquiry)], inquiry.kit)
+        tools = as_tools([calculate, *common_tools(state)], state.deps)
         super().__init__(
-            Transcript(inquiry, system_prompt(inquiry, "react_agent", tools, _example_step)),
+            History(state, system_prompt(state, "react_agent", tools, _example_step)),
             tools=tools,
-            model=_ToolModel(inquiry, temperature),
+            model=_ToolModel(state, temperature),
         )
 
-    def move(self) -> Move:
+    def move(self) -> StepResult:
         record, end = self.take_step()
         calls = [call.function for call in record.model_output_message.tool_calls]
-        return Move(
+        return StepResult(
             said=_written(record.model_output, calls),
             action="; ".join(f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in calls),
             result=record.observations,
@@ -64,19 +64,19 @@ class ReactAgent(Stepped, ToolCallingAgent):  # type: ignore[misc]
     def _search_ahead(self, calls: Sequence[_Call]) -> dict[str, str]:
         queries = list(filter(None, map(_query_of, calls)))
         with suppress(CallError):  # a bad query is reported when its turn comes
-            return dict(zip(queries, self._inquiry.search(queries), strict=True))
+            return dict(zip(queries, self._state.search(queries), strict=True))
         return {}
 
     def _use(self, call: _Call) -> str:
         if not (tool := self.tools.get(call.name)):
-            raise CallError(self._inquiry.kit.feedback("unknown_tool", name=call.name[:80], tools=list(self.tools)))
+            raise CallError(self._state.deps.feedback("unknown_tool", name=call.name[:80], tools=list(self.tools)))
         output = tool(**call.arguments) if isinstance(call.arguments, dict) else tool(call.arguments)
         return str(output or "")
 
 
 class _ToolModel(AgentModel):
     def generate(self, messages: list[ChatMessage], *, tools_to_call_from: list[AgentTool], **_: Any) -> ChatMessage:
-        if self.inquiry.kit.short:  # small models get native calls wrong, but cannot stray from a schema
+        if self.state.deps.short:  # small models get native calls wrong, but cannot stray from a schema
             reply = self.reply_to(messages, json_schema=self._schema_of_a_call(tools_to_call_from))
         else:
             reply = self.reply_to(messages, tools=[_declared(tool) for tool in tools_to_call_from])
@@ -86,13 +86,13 @@ class _ToolModel(AgentModel):
                 raise UnusableReply(reply.text)
             thought, calls = "", [_Call({"answer": thought}, FINAL_ANSWER)]
         # An answer given beside other calls was written before their results.
-        calls = [call for call in calls if call.name != FINAL_ANSWER][:MOST_AT_ONCE] or calls[:1]
+        calls = [call for call in calls if call.name != FINAL_ANSWER][:MAX_AT_ONCE] or calls[:1]
         numbered = [ChatMessageToolCall(call, str(place), "function") for place, call in enumerate(calls)]
         return ChatMessage(MessageRole.ASSISTANT, thought, tool_calls=numbered)
 
     def _schema_of_a_call(self, tools: list[AgentTool]) -> dict[str, Any]:
         """Nothing can be answered before something is known."""
-        may_answer = self.inquiry.has_looked or self.inquiry.computed
+        may_answer = self.state.has_looked or self.state.computed
         choices = [
             {
                 "type": "object",
@@ -132,5 +132,5 @@ def _written(thought: str, calls: Sequence[_Call]) -> str:
     return "\n".join([thought, *lines]).strip()
 
 
-def _example_step(step: Step) -> str:
+def _example_step(step: ExampleStep) -> str:
     return _written(step.thought, [_Call(step.arguments, step.tool)])

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from opendeep.agents import voting
 from opendeep.agents.answers import answer_with, says_not_found
 from opendeep.agents.history import Turn, cited_in, facts, fenced, question_text
-from opendeep.agents.state import Inquiry
+from opendeep.agents.state import AgentState
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
 from opendeep.core.evidence import Passage
@@ -20,53 +20,53 @@ from opendeep.runtime.run import Run
 
 _CHAINS = 3
 _REPLY_TOKENS = 400
-_LEAST_EVIDENCE = 150  # tokens
+_MIN_EVIDENCE = 150  # tokens
 _ESTIMATE_MARGIN = 1.3  # a prompt is held against the budget at more than its count
 _LABEL = re.compile(r"(?:^|(?<=[.!?] ))[ *#]*(?:final )?answer[ *]*:[ *]*", re.IGNORECASE | re.MULTILINE)
 _ACTION = re.compile(r"<code>|```|^\s*\{|\b(?:print|open_search)\(")
 
 
-def closing_tokens(inquiry: Inquiry) -> int:
+def chain_tokens(state: AgentState) -> int:
     """About what one chain of thought costs."""
-    return 2 * inquiry.kit.result_tokens + 3 * _REPLY_TOKENS
+    return 2 * state.deps.result_tokens + 3 * _REPLY_TOKENS
 
 
-async def close(inquiry: Inquiry, turns: Sequence[Turn], run: Run, stop_reason: str) -> Answer | None:
+async def self_consistency(state: AgentState, turns: Sequence[Turn], run: Run, stop_reason: str) -> Answer | None:
     """The answer that most chains reach, or None if none reaches one."""
-    if not (inquiry.ledger.passages() or inquiry.computed):
+    if not (state.registry.passages() or state.computed):
         return None
-    chains, room = run.decide("closing", lambda: _affordable(inquiry, run), tuple[int, int])
-    thinking = (_chain(inquiry, turns, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
+    chains, room = run.decide("closing", lambda: _affordable(state, run), tuple[int, int])
+    thinking = (_chain(state, turns, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
     reached = [text for text in await all_of(thinking) if text]
     answers = [text for text in reached if not says_not_found(text)]
     if not reached:
         return None
-    groups = await voting.clusters(inquiry.question, answers, run, inquiry.kit)
+    groups = await voting.clusters(state.question, answers, run, state.deps)
     if chains > 1:
         voting.report(run, answers, groups, chains)
     if not groups or len(groups[0]) < len(reached) - len(answers):
-        return await answer_with(next(filter(says_not_found, reached)), inquiry, run, stop_reason)
-    answer = await answer_with(answers[groups[0][0]], inquiry, run, stop_reason)
+        return await answer_with(next(filter(says_not_found, reached)), state, run, stop_reason)
+    answer = await answer_with(answers[groups[0][0]], state, run, stop_reason)
     return replace(answer, agreement=len(groups[0]) / chains if chains > 1 else None)
 
 
-def _affordable(inquiry: Inquiry, run: Run) -> tuple[int, int]:
+def _affordable(state: AgentState, run: Run) -> tuple[int, int]:
     """How many chains the budget allows, and how many tokens of evidence for each."""
     tokens, dollars, spent = run.meter.left("tokens"), run.meter.left("dollars"), run.meter.spent
     left = sys.maxsize if tokens is None else tokens
     if dollars is not None and spent.dollars:
         left = min(left, dollars * spent.tokens / spent.dollars)  # at the price paid so far
-    chains = _CHAINS if left >= (_CHAINS + 1) * closing_tokens(inquiry) else 1
-    bare = count_tokens("".join(message["content"] for message in _messages(inquiry, "")))
+    chains = _CHAINS if left >= (_CHAINS + 1) * chain_tokens(state) else 1
+    bare = count_tokens("".join(message["content"] for message in _messages(state, "")))
     room = int((left - _REPLY_TOKENS) / _ESTIMATE_MARGIN - bare)
-    return chains, max(_LEAST_EVIDENCE, min(room, 2 * inquiry.kit.result_tokens))
+    return chains, max(_MIN_EVIDENCE, min(room, 2 * state.deps.result_tokens))
 
 
-async def _chain(inquiry: Inquiry, turns: Sequence[Turn], run: Run, room: int, *, varied: bool) -> str | None:
-    while room >= _LEAST_EVIDENCE:
-        messages = _messages(inquiry, facts(_most_useful(inquiry, turns), room, each=room // 2))
+async def _chain(state: AgentState, turns: Sequence[Turn], run: Run, room: int, *, varied: bool) -> str | None:
+    while room >= _MIN_EVIDENCE:
+        messages = _messages(state, facts(_most_useful(state, turns), room, each=room // 2))
         try:
-            reply = await inquiry.kit.model.complete(
+            reply = await state.deps.model.complete(
                 run, messages, temperature=0.7 if varied else None, max_tokens=_REPLY_TOKENS
             )
         except ContextTooLong:
@@ -79,23 +79,23 @@ async def _chain(inquiry: Inquiry, turns: Sequence[Turn], run: Run, room: int, *
     return None
 
 
-def _messages(inquiry: Inquiry, evidence: str) -> list[dict[str, str]]:
-    kit = inquiry.kit
-    computed = cut_to_tokens("\n".join(inquiry.computed[-10:]), _LEAST_EVIDENCE)
-    task = kit.prompt(
+def _messages(state: AgentState, evidence: str) -> list[dict[str, str]]:
+    deps = state.deps
+    computed = cut_to_tokens("\n".join(state.computed[-10:]), _MIN_EVIDENCE)
+    task = deps.prompt(
         "closing",
         "task",
-        question=question_text(inquiry),
+        question=question_text(state),
         evidence=fenced(evidence),
         computed=computed and fenced(computed),
     )
-    system = kit.prompt("closing", "system", today=inquiry.run.today.isoformat())
+    system = deps.prompt("closing", "system", today=state.run.today.isoformat())
     return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
 
-def _most_useful(inquiry: Inquiry, turns: Sequence[Turn]) -> list[tuple[int, Passage]]:
+def _most_useful(state: AgentState, turns: Sequence[Turn]) -> list[tuple[int, Passage]]:
     """What the model cited, then each step's best passage, then each step's second, and so on."""
-    passages = inquiry.ledger.passages()
+    passages = state.registry.passages()
     by_rank = (number for rank in zip_longest(*(turn.shown_numbers for turn in reversed(turns))) for number in rank)
     numbers = dict.fromkeys([*cited_in(turns), *by_rank, *passages])
     return [(number, passages[number]) for number in numbers if number in passages]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from opendeep.agents.deps import Kit
+from opendeep.agents.deps import AgentDeps
 from opendeep.agents.sandbox.monty import CallError
 from opendeep.core.answers import Answer
 from opendeep.core.blocks import Block
@@ -12,27 +12,27 @@ from opendeep.core.errors import ReadError, UsageError
 from opendeep.core.evidence import Evidence, Failure, Passage
 from opendeep.core.text import one_line
 from opendeep.runtime.run import Run
-from opendeep.search.render import Ledger, inert, render
+from opendeep.search.render import CitationRegistry, inert, render
 from opendeep.tools.addresses import KnownAddresses
 from opendeep.tools.mcp import RemoteTool
 from opendeep.tools.wolfram import ask_wolfram
 
 T = TypeVar("T")
 
-MOST_AT_ONCE = 6  # searches
-_LEAST_RESULT_TOKENS = 100
+MAX_AT_ONCE = 6  # searches
+_MIN_RESULT_TOKENS = 100
 
 
-class Inquiry:
+class AgentState:
     """Its methods block, so they belong in the agent's thread. What the model can mend is raised as CallError."""
 
-    def __init__(self, question: str, run: Run, kit: Kit, history: Sequence[Answer] = ()) -> None:
+    def __init__(self, question: str, run: Run, deps: AgentDeps, history: Sequence[Answer] = ()) -> None:
         self.question = question
         self.run = run
-        self.kit = kit
+        self.deps = deps
         self.history = history
-        self.ledger = Ledger()
-        self.failures: list[Failure] = list(kit.remote.failures)
+        self.registry = CitationRegistry()
+        self.failures: list[Failure] = list(deps.remote.failures)
         self.computed: list[str] = []
         self.emulated: list[str] = []  # the calls whose values the model supplied
         self.open_questions: list[str] = []
@@ -48,7 +48,7 @@ class Inquiry:
     @property
     def had_outage(self) -> bool:
         """Whether a query never got through or no page could be read, so that finding nothing proves nothing."""
-        read_nothing = self._a_page_failed and not self.ledger.passages()
+        read_nothing = self._a_page_failed and not self.registry.passages()
         return read_nothing or any(evidence.outage for evidence in self._searches.values())
 
     def allow_addresses_in(self, words_of_the_user: str) -> None:
@@ -56,11 +56,11 @@ class Inquiry:
 
     def search(self, queries: Sequence[str]) -> list[str]:
         """Search at once, then number the passages in the order of the queries, whichever came back first."""
-        if len(queries) > MOST_AT_ONCE:
-            raise CallError(self.kit.feedback("too_many_queries", most=MOST_AT_ONCE))
-        tokens = min(self.kit.result_tokens, 2 * self.kit.result_tokens // max(1, len(queries)))
+        if len(queries) > MAX_AT_ONCE:
+            raise CallError(self.deps.feedback("too_many_queries", most=MAX_AT_ONCE))
+        tokens = min(self.deps.result_tokens, 2 * self.deps.result_tokens // max(1, len(queries)))
         wanted = {key: query for query in queries if not self._is_answered(key := _query_key(query))}
-        found = self.run.wait(self._search_at_once(list(wanted.values()), max(tokens, _LEAST_RESULT_TOKENS)))
+        found = self.run.wait(self._search_at_once(list(wanted.values()), max(tokens, _MIN_RESULT_TOKENS)))
         for key, evidence in zip(wanted, found, strict=True):
             if isinstance(evidence, Evidence):
                 self._searches[key] = evidence
@@ -68,10 +68,10 @@ class Inquiry:
         for problem in found:
             if isinstance(problem, BaseException):
                 raise problem
-        return [render(self._searches[_query_key(query)], self.ledger) for query in queries]
+        return [render(self._searches[_query_key(query)], self.registry) for query in queries]
 
     def read_page(self, url: str, goal: str) -> str:
-        reading = self.kit.search.read(self._known(url), goal, self.run, max_tokens=self.kit.result_tokens)
+        reading = self.deps.search.read(self._known(url), goal, self.run, max_tokens=self.deps.result_tokens)
         evidence = self.run.wait(_mendable(reading))
         self._a_page_failed |= evidence.outage
         return self._take(evidence)
@@ -80,23 +80,23 @@ class Inquiry:
         url = self._known(url)
         self.has_looked = True
         try:
-            tables = self.run.wait(self.kit.search.tables(url, self.run))
+            tables = self.run.wait(self.deps.search.tables(url, self.run))
         except ReadError as problem:
             self._a_page_failed = True
             self.failures.append(Failure(where=url, reason=str(problem)))
-            raise CallError(self.kit.feedback("unreadable_page", reason=inert(str(problem)))) from None
+            raise CallError(self.deps.feedback("unreadable_page", reason=inert(str(problem)))) from None
         return [
             {"source": f"[{self._number(passage)}]", **_table_as_data(block)}
             for block, passage in zip(tables.blocks, tables.passages, strict=True)
         ]
 
     def wolfram_alpha(self, query: str) -> str:
-        evidence = self.run.wait(_mendable(ask_wolfram(query, self.run, self.kit.services, self.kit.settings)))
+        evidence = self.run.wait(_mendable(ask_wolfram(query, self.run, self.deps.api_client, self.deps.settings)))
         self._searches[f"wolfram\n{_query_key(query)}"] = evidence
         return self._take(evidence, follow_links=False)
 
     def use_remote(self, tool: RemoteTool, arguments: dict[str, Any]) -> str:
-        evidence = self.run.wait(self.kit.remote.call(tool, arguments, self.run, self.kit.result_tokens))
+        evidence = self.run.wait(self.deps.remote.call(tool, arguments, self.run, self.deps.result_tokens))
         self._searches[f"{tool.name}\n{evidence.query}"] = evidence
         return self._take(evidence, follow_links=False)
 
@@ -105,7 +105,7 @@ class Inquiry:
 
     async def _search_at_once(self, queries: list[str], tokens: int) -> list[Evidence | BaseException]:
         searches = (
-            self.kit.search.search(
+            self.deps.search.search(
                 query, self.run.child(f"search {place}") if len(queries) > 1 else self.run, max_tokens=tokens
             )
             for place, query in enumerate(queries, 1)
@@ -119,20 +119,20 @@ class Inquiry:
             self._addresses.add(failure.where)
         for passage in evidence.passages:
             self._number(passage, follow_links=follow_links)
-        return render(evidence, self.ledger)
+        return render(evidence, self.registry)
 
     def _number(self, passage: Passage, *, follow_links: bool = True) -> int:
         self._addresses.add(passage.url)
         # A service may repeat the query, and with it an address that the agent made up.
         if follow_links and passage.kind != "snippet":
             self._addresses.add_from(passage.text)
-        return self.ledger.number(passage)
+        return self.registry.number(passage)
 
     def _known(self, url: str) -> str:
         if known := self._addresses.find(url):
             return known
         self.run.emit("note", f"Refused to read {url[:200]}: it came from no result, page or question.")
-        raise CallError(self.kit.feedback("unknown_address"))
+        raise CallError(self.deps.feedback("unknown_address"))
 
 
 async def _mendable(lookup: Awaitable[T]) -> T:

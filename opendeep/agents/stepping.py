@@ -7,9 +7,9 @@ from typing import Any
 from smolagents import ActionStep, AgentError, ChatMessage, LogLevel, MessageRole, Model, Timing
 from smolagents.agents import EMPTY_PROMPT_TEMPLATES
 
-from opendeep.agents.examples import Step, closest_examples
-from opendeep.agents.history import FENCE_OPENS, Transcript, fenced
-from opendeep.agents.state import Inquiry
+from opendeep.agents.examples import ExampleStep, closest_examples
+from opendeep.agents.history import FENCE_OPENS, History, fenced
+from opendeep.agents.state import AgentState
 from opendeep.agents.tools import AgentTool
 from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime.run import Run
@@ -20,7 +20,7 @@ class UnusableReply(Exception):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Move:
+class StepResult:
     """What one step came to."""
 
     said: str
@@ -32,19 +32,19 @@ class Move:
 class AgentModel(Model):  # type: ignore[misc]
     """Our language model as a smolagents one. Each agent's subclass reads replies in that agent's way."""
 
-    def __init__(self, inquiry: Inquiry, temperature: float | None) -> None:
-        super().__init__(model_id=inquiry.kit.model.id)
-        self.inquiry = inquiry
+    def __init__(self, state: AgentState, temperature: float | None) -> None:
+        super().__init__(model_id=state.deps.model.id)
+        self.state = state
         self._temperature = temperature
 
     def reply_to(self, messages: list[ChatMessage], *, stop: Iterable[str] = (), **options: Any) -> Reply:
-        kit, run = self.inquiry.kit, self.inquiry.run
+        deps, run = self.state.deps, self.state.run
         plain = [{"role": message.role.value, "content": message.content} for message in messages]
-        options |= {"stop": [FENCE_OPENS, *stop], "temperature": self._temperature, "max_tokens": kit.reply_tokens}
+        options |= {"stop": [FENCE_OPENS, *stop], "temperature": self._temperature, "max_tokens": deps.reply_tokens}
 
         async def ask(run: Run) -> tuple[Reply | None, str]:
             try:
-                return await kit.model.complete(run, plain, **options), ""
+                return await deps.model.complete(run, plain, **options), ""
             except ContextTooLong as refusal:
                 return None, str(refusal)
 
@@ -60,7 +60,7 @@ class Stepped:
 
     step: Callable[[ActionStep], Any]
 
-    def __init__(self, transcript: Transcript, **options: Any) -> None:
+    def __init__(self, transcript: History, **options: Any) -> None:
         self.transcript = transcript
         quiet = {"prompt_templates": EMPTY_PROMPT_TEMPLATES, "verbosity_level": LogLevel.OFF}
         super().__init__(**quiet, **options)
@@ -68,7 +68,7 @@ class Stepped:
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         return [ChatMessage(MessageRole(sent["role"]), sent["content"]) for sent in self.transcript.messages()]
 
-    def move(self) -> Move:
+    def move(self) -> StepResult:
         raise NotImplementedError
 
     def take_step(self) -> tuple[ActionStep, Any]:
@@ -80,13 +80,13 @@ class Stepped:
             raise (wrapper.__cause__ or wrapper.__context__ or wrapper) from None
 
 
-def system_prompt(inquiry: Inquiry, file: str, tools: list[AgentTool], write: Callable[[Step], str]) -> str:
+def system_prompt(state: AgentState, file: str, tools: list[AgentTool], write: Callable[[ExampleStep], str]) -> str:
     """An agent's instructions, with the worked examples closest to the question as `write` spells their steps."""
-    kit = inquiry.kit
-    bank, count = ("short", 1) if kit.short else ("full", 2)
-    chosen = closest_examples(inquiry.question, kit.prompts, bank=bank, count=count, with_code=file == "code_agent")
+    deps = state.deps
+    bank, count = ("short", 1) if deps.short else ("full", 2)
+    chosen = closest_examples(state.question, deps.prompts, bank=bank, count=count, with_code=file == "code_agent")
     examples = [
-        kit.prompt(
+        deps.prompt(
             "agent",
             "example",
             question=example.question,
@@ -94,5 +94,5 @@ def system_prompt(inquiry: Inquiry, file: str, tools: list[AgentTool], write: Ca
         )
         for example in chosen
     ]
-    rules = kit.prompt("agent", "rules", today=inquiry.run.today.isoformat())
-    return kit.prompt(file, "system", rules=rules, tools={tool.name: tool for tool in tools}, examples=examples)
+    rules = deps.prompt("agent", "rules", today=state.run.today.isoformat())
+    return deps.prompt(file, "system", rules=rules, tools={tool.name: tool for tool in tools}, examples=examples)

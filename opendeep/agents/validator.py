@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from opendeep.agents.answers import answer_with, is_given, no_answer, says_not_found, unsupported
 from opendeep.agents.history import fenced, question_text
-from opendeep.agents.state import Inquiry
+from opendeep.agents.state import AgentState
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
 from opendeep.core.text import UNSPACED, cut_to_tokens, one_line
 from opendeep.runtime.run import Run
 
-_MOST_REVIEWS = 2
+_MAX_REVIEWS = 2
 _PLAIN_COVERAGE = 0.6
 _STEM = re.compile(rf"[{UNSPACED}]|\d+|(?<!\w)[^\W\d_{UNSPACED}]{{4,5}}")  # short words are mostly grammar
 _ASKING = frozenset({"what", "when", "where", "which", "whom", "whose", "does", "many", "much", "that", "with", "name"})
@@ -35,27 +35,27 @@ class _Review:
     acceptable: bool
 
 
-class Acceptance:
+class AnswerValidator:
     """Each kind of objection is made a bounded number of times, so an answer stands in the end, marked as it is."""
 
-    def __init__(self, inquiry: Inquiry, run: Run) -> None:
+    def __init__(self, state: AgentState, run: Run) -> None:
         self.draft: Answer | None = None  # the last answer that was sent back
-        self._inquiry = inquiry
-        self._kit = inquiry.kit
+        self._state = state
+        self._deps = state.deps
         self._run = run
         self._sent_to_search = False
         self._repaired = False
         self._reviews = 0
 
     async def consider(self, text: str) -> Answer | Objection:
-        inquiry = self._inquiry
-        from_memory = not inquiry.has_looked
+        state = self._state
+        from_memory = not state.has_looked
         if from_memory and not self._sent_to_search:
             self._sent_to_search = True
             return self._object("no search was made", "search_first")
         if from_memory and says_not_found(text):
-            return no_answer(inquiry, "stuck")
-        answer = await answer_with(text, inquiry, self._run)
+            return no_answer(state, "stuck")
+        answer = await answer_with(text, state, self._run)
         if from_memory or not is_given(answer):
             return answer
         if claims := unsupported(answer):
@@ -66,48 +66,48 @@ class Acceptance:
         if self._is_plain(answer) or not (problem := await self._review(answer)):
             return answer
         doubted = replace(answer, notes=(*answer.notes, f"The judge model was not satisfied: {problem}"))
-        if self._reviews >= _MOST_REVIEWS:
+        if self._reviews >= _MAX_REVIEWS:
             return doubted
         self.draft = doubted
         return self._object(problem, "not_good_enough", problem=problem)
 
     def _object(self, why: str, entry: str, **values: object) -> Objection:
         self._run.emit("check", f"The answer was sent back: {why}", objection=entry)
-        return Objection(self._kit.feedback(entry, **values))
+        return Objection(self._deps.feedback(entry, **values))
 
     def _is_plain(self, answer: Answer) -> bool:
         """Whether a second opinion is needless: the answer is firm, and its passages speak of all that was asked."""
-        inquiry = self._inquiry
-        if inquiry.open_questions or _HEDGE.search(answer.text) or _ABOUT_NOW.search(inquiry.question):
+        state = self._state
+        if state.open_questions or _HEDGE.search(answer.text) or _ABOUT_NOW.search(state.question):
             return False
-        if inquiry.question.count("?") > 1:
+        if state.question.count("?") > 1:
             return False
         if any(claim.verdict == "computed" for claim in answer.claims):
             return True
         cited = {citation.passage_id for citation in answer.citations}
-        passages = (passage for passage in inquiry.ledger.passages().values() if passage.id in cited)
+        passages = (passage for passage in state.registry.passages().values() if passage.id in cited)
         covered = _stems(" ".join(f"{p.title} {' '.join(p.headings)} {p.text}" for p in passages))
-        asked = _stems(inquiry.question) - _ASKING
+        asked = _stems(state.question) - _ASKING
         return len(asked & covered) >= _PLAIN_COVERAGE * len(asked)
 
     async def _review(self, answer: Answer) -> str:
         """What the judge finds wanting, if anything."""
-        if not self._kit.judge:
+        if not self._deps.judge:
             return ""
         self._reviews += 1
         quotes = "\n".join(f"[{c.number}] {c.title} ({c.date or '?'}): {c.quote}" for c in answer.citations)
-        task = self._kit.prompt(
+        task = self._deps.prompt(
             "review",
             "task",
-            question=question_text(self._inquiry),
+            question=question_text(self._state),
             answer=answer.text,
-            quotes=fenced(cut_to_tokens(quotes, self._kit.result_tokens)),
-            open_questions=self._inquiry.open_questions,
+            quotes=fenced(cut_to_tokens(quotes, self._deps.result_tokens)),
+            open_questions=self._state.open_questions,
         )
-        system = self._kit.prompt("review", "system", today=self._run.today.isoformat())
+        system = self._deps.prompt("review", "system", today=self._run.today.isoformat())
         messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         try:
-            review = await self._kit.judge.complete_json(
+            review = await self._deps.judge.complete_json(
                 self._run, messages, _Review, default=_Review("", acceptable=True), max_tokens=150
             )
         except BudgetError:  # and there would be none left to go on with

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opendeep.agents.deps import Kit
+from opendeep.agents.deps import AgentDeps
 from opendeep.citations.marks import without_marks
 from opendeep.citations.tokens import ARTICLES, tokenize
 from opendeep.core.errors import BudgetError
@@ -19,7 +19,7 @@ class _Grouping:
     groups: list[list[int]]
 
 
-async def clusters(question: str, answers: Sequence[str], run: Run, kit: Kit) -> list[list[int]]:
+async def clusters(question: str, answers: Sequence[str], run: Run, deps: AgentDeps) -> list[list[int]]:
     """The answers' places in groups, the largest first. Spellings are matched by rule, wordings by the judge."""
     texts = [one_line(without_marks(answer)) for answer in answers]
     by_form: dict[str, list[int]] = {}
@@ -28,7 +28,7 @@ async def clusters(question: str, answers: Sequence[str], run: Run, kit: Kit) ->
     groups = list(by_form.values())
     if len(groups) > 1:
         wordings = [texts[group[0]] for group in groups]
-        merged = await _equivalent(question, wordings, run, kit)
+        merged = await _equivalent(question, wordings, run, deps)
         groups = [sorted(place for member in members for place in groups[member]) for members in merged]
     return sorted(groups, key=lambda group: (-len(group), group[0]))
 
@@ -38,12 +38,12 @@ def report(run: Run, answers: Sequence[str], groups: Sequence[Sequence[int]], vo
     run.emit("vote", f"{len(groups[0]) if groups else 0} of {voters} agree", tally=tally, voters=voters)
 
 
-async def _equivalent(question: str, wordings: list[str], run: Run, kit: Kit) -> list[list[int]]:
+async def _equivalent(question: str, wordings: list[str], run: Run, deps: AgentDeps) -> list[list[int]]:
     """Each wording's place, in exactly one group, whatever the judge replies."""
-    task = kit.prompt("vote", "task", question=question, answers=[cut_to_tokens(text, 200) for text in wordings])
-    messages = [{"role": "system", "content": kit.prompt("vote", "system")}, {"role": "user", "content": task}]
+    task = deps.prompt("vote", "task", question=question, answers=[cut_to_tokens(text, 200) for text in wordings])
+    messages = [{"role": "system", "content": deps.prompt("vote", "system")}, {"role": "user", "content": task}]
     try:
-        said = await (kit.judge or kit.model).complete_json(
+        said = await (deps.judge or deps.model).complete_json(
             run, messages, _Grouping, default=_Grouping([]), max_tokens=50 + 5 * len(wordings)
         )
     except BudgetError:

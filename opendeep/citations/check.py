@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from opendeep.citations import marks
 from opendeep.citations.judge import ask_judge
 from opendeep.citations.links import cite
-from opendeep.citations.rules import Examiner, Finding
+from opendeep.citations.rules import RuleChecker, RuleResult
 from opendeep.citations.statements import Statement, statements
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.evidence import Passage
@@ -21,7 +21,7 @@ _CLOSING = re.compile(r"(?:[.。]| ?\|)?\Z")  # a new mark goes before these
 
 
 @dataclass(frozen=True, slots=True)
-class Checked:
+class CheckedText:
     text: str
     citations: tuple[Citation, ...]
     claims: tuple[Claim, ...]
@@ -38,7 +38,7 @@ async def check_answer(
     prompts: Prompts,
     computed: Sequence[str] = (),
     renumber: bool = True,
-) -> Checked:
+) -> CheckedText:
     """`computed` holds what the interpreter worked out. Without `renumber`, citations keep the passages' numbers."""
     text, notes = await bridge.compute(_without_inventions, question, text, passages)
     examined = await bridge.compute(_examine, question, text, passages, computed)
@@ -71,8 +71,8 @@ def _without_inventions(question: str, text: str, passages: Mapping[int, Passage
 
 def _examine(
     question: str, text: str, passages: Mapping[int, Passage], computed: Sequence[str]
-) -> list[tuple[Statement, Finding]]:
-    examiner = Examiner(question, passages, computed)
+) -> list[tuple[Statement, RuleResult]]:
+    examiner = RuleChecker(question, passages, computed)
     cited = marks.cited_numbers(text, passages)
     return [
         (statement, examiner.examine(statement.text, statement.cited, cited))
@@ -80,21 +80,21 @@ def _examine(
     ]
 
 
-def _settled(statement: Statement, finding: Finding) -> tuple[Statement, Finding]:
+def _settled(statement: Statement, finding: RuleResult) -> tuple[Statement, RuleResult]:
     """A passage that the model did not cite is not cited for a claim that it turned out not to support."""
     if finding.verdict == "unsupported" and not statement.cited:
-        return statement, Finding("unsupported", reason=finding.reason)
+        return statement, RuleResult("unsupported", reason=finding.reason)
     return statement, finding
 
 
 def _assemble(
     text: str,
-    examined: list[tuple[Statement, Finding]],
+    examined: list[tuple[Statement, RuleResult]],
     passages: Mapping[int, Passage],
     notes: list[str],
     *,
     renumber: bool,
-) -> Checked:
+) -> CheckedText:
     for statement, finding in reversed(examined):
         if set(statement.cited) != set(_numbers(finding)):
             start, end = statement.span
@@ -105,7 +105,7 @@ def _assemble(
     order = [number for number in marks.cited_numbers(text, passages) if number in sources]
     shown = {number: place if renumber else number for place, number in enumerate(dict.fromkeys([*order, *sources]), 1)}
     sentences = [sentence for _, finding in examined for sentence in finding.sentences]
-    return Checked(
+    return CheckedText(
         marks.replace_marks(text, lambda numbers: _marks(shown[n] for n in numbers if n in shown), passages).strip(),
         tuple(cite(shown[number], passages[number], sources[number].quote(sentences)) for number in shown),
         tuple(
@@ -121,7 +121,7 @@ def _assemble(
     )
 
 
-def _numbers(finding: Finding) -> list[int]:
+def _numbers(finding: RuleResult) -> list[int]:
     return [source.number for source in finding.sources]
 
 

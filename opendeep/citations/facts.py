@@ -46,7 +46,7 @@ _ONE_COUNTRY = [
 ]
 
 
-class Stated:
+class Facts:
     """All that some text states, ready to be asked."""
 
     def __init__(self, tokens: Iterable[Token]) -> None:
@@ -146,9 +146,9 @@ def values_in(claim: Sequence[Token]) -> list[Token]:
     return [token for token in claim if token.date or (token.number and token.number.sure)]
 
 
-def exchanged(claim: Sequence[Token], sentence: Stated, page: Stated) -> tuple[Token, Token] | None:
+def exchanged(claim: Sequence[Token], sentence: Facts, page: Facts) -> tuple[Token, Token] | None:
     """A fact of the claim, and another in its place in a sentence that is otherwise worded the same."""
-    claimed = Stated(claim)
+    claimed = Facts(claim)
     ours, theirs = ([token.key for token in tokens] for tokens in (claim, sentence.tokens))
     edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     if sum(end - start for edit, start, end, *_ in edits if edit == "equal") < max(3, 0.6 * len(claim)):
@@ -161,7 +161,7 @@ def exchanged(claim: Sequence[Token], sentence: Stated, page: Stated) -> tuple[T
     return None
 
 
-def _are_rivals(token: Token, other: Token, page: Stated) -> bool:
+def _are_rivals(token: Token, other: Token, page: Facts) -> bool:
     if token.number or token.date:
         return True
     if not (could_be_a_name(token) and could_be_a_name(other)) or _same_root(token.key, other.key):

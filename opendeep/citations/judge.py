@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from opendeep.citations.rules import Finding
+from opendeep.citations.rules import RuleResult
 from opendeep.core.errors import BudgetError, ModelError, UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line
@@ -15,7 +15,7 @@ from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run
 
 _TOKENS_PER_RULING = 60
-_LONGEST_REASON = 50  # tokens
+_MAX_REASON = 50  # tokens
 _SHARE_OF_CONTEXT = 0.7
 
 
@@ -37,8 +37,8 @@ def fenced(text: str) -> str:
 
 
 async def ask_judge(
-    run: Run, question: str, cases: Mapping[int, tuple[str, Finding]], *, judge: LanguageModel, prompts: Prompts
-) -> tuple[dict[int, Finding], list[str]]:
+    run: Run, question: str, cases: Mapping[int, tuple[str, RuleResult]], *, judge: LanguageModel, prompts: Prompts
+) -> tuple[dict[int, RuleResult], list[str]]:
     """The findings that the judge ruled on, under the keys of their cases, and a note if that is not all."""
     shown = _fitting([_shown(*case) for case in cases.values()], judge.context_tokens * _SHARE_OF_CONTEXT)
     messages = [
@@ -76,7 +76,7 @@ async def _bare_rulings(run: Run, messages: list[Message], count: int, judge: La
     return [Ruling(number, supported) for number, supported in enumerate(reply.supported, 1) if type(supported) is bool]
 
 
-def _shown(text: str, finding: Finding) -> dict[str, Any]:
+def _shown(text: str, finding: RuleResult) -> dict[str, Any]:
     quotes = [
         {
             "source": fenced(one_line(" / ".join((source.passage.title, *source.passage.headings)))),
@@ -95,10 +95,10 @@ def _fitting(cases: list[dict[str, Any]], tokens: float) -> list[dict[str, Any]]
     return cases
 
 
-def _after(ruling: Ruling, finding: Finding, *, is_small: bool) -> Finding:
+def _after(ruling: Ruling, finding: RuleResult, *, is_small: bool) -> RuleResult:
     if ruling.supported and is_small and finding.verdict == "unsupported":
         return finding
     if ruling.supported:
         return replace(finding, verdict="supported", reason="")
-    reason = cut_to_tokens(one_line(ruling.reason), _LONGEST_REASON) or finding.reason or "the quote does not say this"
+    reason = cut_to_tokens(one_line(ruling.reason), _MAX_REASON) or finding.reason or "the quote does not say this"
     return replace(finding, verdict="unsupported", reason=reason)

@@ -22,7 +22,7 @@ _SOURCE_LIST = re.compile(
     r"(?:\n\s{0,9}(?:[-*] |\d+\. )?(?:\[\d+\]|[^\n]{0,200}?https?://)[^\n]*+)++\s*\Z",
     re.IGNORECASE,
 )
-_LONGEST_RANGE = 20
+_MAX_RANGE = 20
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 
 
@@ -58,7 +58,7 @@ def _numbers(written: str) -> list[int]:
     numbers: list[int] = []
     for first, last in re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", written):
         span = range(int(first), int(last or first) + 1)
-        numbers += span if 0 < len(span) <= _LONGEST_RANGE else (int(first), int(last))
+        numbers += span if 0 < len(span) <= _MAX_RANGE else (int(first), int(last))
     return numbers
 
 

@@ -63,7 +63,7 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _YEAR_BEFORE = re.compile(r"(?<!\d)(\d\d)\d\d[-–/]$")
-_MOST_ROUNDING = Decimal("0.05")
+_MAX_ROUNDING = Decimal("0.05")
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,5 +163,5 @@ def _covered(value: Decimal, before: str, after: str, *, rounded: bool) -> tuple
     if not (rounded or hedged):
         return None
     last_place = Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))
-    slack = min(last_place if hedged else last_place / 2, value * _MOST_ROUNDING)
+    slack = min(last_place if hedged else last_place / 2, value * _MAX_ROUNDING)
     return value - slack, value + slack

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from opendeep.citations.check import Checked
-from opendeep.citations.facts import Stated
+from opendeep.citations.check import CheckedText
+from opendeep.citations.facts import Facts
 from opendeep.citations.links import cite
 from opendeep.citations.marks import replace_marks, without_marks
-from opendeep.citations.quotes import Source, choose
+from opendeep.citations.quotes import NumberedPassage, choose
 from opendeep.citations.statements import Statement, statements
 from opendeep.citations.tokens import tokenize
 from opendeep.core.answers import Citation
 from opendeep.core.evidence import Passage
 
 
-def with_own_quotes(checked: Checked, passages: Iterable[Passage], question: str) -> Checked:
+def with_own_quotes(checked: CheckedText, passages: Iterable[Passage], question: str) -> CheckedText:
     """A number then stands for one quote. The sentences are chosen as the check chose those that it ruled on."""
-    by_id, asked = {passage.id: passage for passage in passages}, Stated(tokenize(question))
-    sources = {cited.number: Source(cited.number, by_id[cited.passage_id]) for cited in checked.citations}
+    by_id, asked = {passage.id: passage for passage in passages}, Facts(tokenize(question))
+    sources = {cited.number: NumberedPassage(cited.number, by_id[cited.passage_id]) for cited in checked.citations}
     said = list(statements(checked.text, sources, asked))
     if [(s.text, set(s.cited)) for s in said] != [(claim.text, set(claim.citations)) for claim in checked.claims]:
         return checked  # its marks have moved a sentence's end; the shared quotes are longer, and as true

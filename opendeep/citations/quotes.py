@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from opendeep.citations.facts import Stated
+from opendeep.citations.facts import Facts
 from opendeep.citations.sentences import Span, sentence_spans
 from opendeep.citations.tokens import Token, tokenize
 from opendeep.core.blocks import CELL_SEPARATOR
@@ -21,16 +21,16 @@ _SHORTLIST = 200  # sentences
 class Sentence:
     """A sentence of a passage, or a row of a table."""
 
-    source: "Source"
+    source: "NumberedPassage"
     span: Span
-    stated: Stated
+    stated: Facts
 
     @property
     def text(self) -> str:
         return self.source.passage.text[slice(*self.span)]
 
 
-class Source:
+class NumberedPassage:
     """A numbered passage, taken apart when it is first needed."""
 
     def __init__(self, number: int, passage: Passage) -> None:
@@ -45,16 +45,16 @@ class Source:
         return "\n".join(lines[: first + 1])
 
     @cached_property
-    def context(self) -> Stated:
+    def context(self) -> Facts:
         """What a reader knows at any sentence: the title, the headings and a table's header."""
         parts = (self.passage.title, *self.passage.headings, *self.header.split("\n"))
-        return Stated(tokenize(" | ".join(parts)))
+        return Facts(tokenize(" | ".join(parts)))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
         text = self.passage.text
         spans = list(self._rows() if self.passage.kind == "table" else sentence_spans(text)) or [(0, len(text))]
-        return [Sentence(self, span, Stated(tokenize(text[slice(*span)]))) for span in spans]
+        return [Sentence(self, span, Facts(tokenize(text[slice(*span)]))) for span in spans]
 
     def _rows(self) -> Iterable[Span]:
         start = len(self.header)
@@ -71,7 +71,7 @@ class Source:
         return self.passage.text[spans[0][0] : spans[-1][1]]
 
 
-def choose(claim: Sequence[Token], question: Stated, sources: Iterable[Source]) -> list[Sentence]:
+def choose(claim: Sequence[Token], question: Facts, sources: Iterable[NumberedPassage]) -> list[Sentence]:
     """The sentence that fits best, then as few others as hold what it lacks."""
     wanted = list({token.key: token for token in claim if token.carries_meaning}.values())
     stems = {token.stem for token in wanted}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from opendeep.citations.facts import Stated, exchanged, sure_names, values_in
-from opendeep.citations.quotes import Sentence, Source, choose
+from opendeep.citations.facts import Facts, exchanged, sure_names, values_in
+from opendeep.citations.quotes import NumberedPassage, Sentence, choose
 from opendeep.citations.tokens import Token, tokenize
 from opendeep.citations.verbatim import is_bare, says_plainly
 from opendeep.core.answers import Verdict
@@ -17,25 +17,25 @@ _NO_SOURCE = "no retrieved passage says this"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class RuleResult:
     verdict: Verdict
     sentences: tuple[Sentence, ...] = ()
     reason: str = ""
     for_judge: bool = False  # the verdict holds only if no judge gives another
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[NumberedPassage]:
         return list(dict.fromkeys(sentence.source for sentence in self.sentences))
 
 
-class Examiner:
+class RuleChecker:
     def __init__(self, question: str, passages: Mapping[int, Passage], computed: Sequence[str]) -> None:
-        self.sources = {number: Source(number, passage) for number, passage in passages.items()}
-        self.question = Stated(tokenize(question))
+        self.sources = {number: NumberedPassage(number, passage) for number, passage in passages.items()}
+        self.question = Facts(tokenize(question))
         self._language = guess_language(question)
-        self._computed = Stated(tokenize(" | ".join(computed)))
+        self._computed = Facts(tokenize(" | ".join(computed)))
 
-    def examine(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> Finding:
+    def examine(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> RuleResult:
         """If the passages that it cites do not bear a claim out, another that was retrieved may."""
         claim = tokenize(text)
         own = self._against(text, claim, cited)
@@ -51,9 +51,9 @@ class Examiner:
         )
         if nearby.sentences and nearby.verdict != "unsupported":
             return nearby
-        return Finding("unsupported", reason=_NO_SOURCE)
+        return RuleResult("unsupported", reason=_NO_SOURCE)
 
-    def _against(self, text: str, claim: list[Token], cited: Sequence[int]) -> Finding:
+    def _against(self, text: str, claim: list[Token], cited: Sequence[int]) -> RuleResult:
         """Every cited passage gets a quote, whether it adds anything or not."""
         sources = [self.sources[number] for number in cited]
         sentences = choose(claim, self.question, sources)
@@ -61,15 +61,15 @@ class Examiner:
         sentences += [choose(claim, self.question, [source])[0] for source in sources if source not in quoted]
         return self._judge_by_rule(text, claim, sentences)
 
-    def _judge_by_rule(self, text: str, claim: list[Token], sentences: list[Sentence]) -> Finding:
-        found = Finding("unchecked", tuple(sentences), for_judge=True)
+    def _judge_by_rule(self, text: str, claim: list[Token], sentences: list[Sentence]) -> RuleResult:
+        found = RuleResult("unchecked", tuple(sentences), for_judge=True)
         plain, bare = bool(sentences) and says_plainly(claim, sentences), is_bare(claim)
         if plain and not bare:
             return replace(found, verdict="supported", for_judge=False)
         quoted = _stated_by(sentences)
         computed = [token for token in (claim if bare else values_in(claim)) if self._is_computed(token)]
         if missing := self._missing(text, [token for token in claim if token not in computed], quoted, sentences):
-            return Finding("unsupported", found.sentences, f"the quote does not have {', '.join(missing)}")
+            return RuleResult("unsupported", found.sentences, f"the quote does not have {', '.join(missing)}")
         if computed or plain:
             return replace(found, verdict="computed" if computed else "supported", for_judge=False)
         if sentences and (pair := exchanged(claim, sentences[0].stated, quoted)):
@@ -85,7 +85,7 @@ class Examiner:
                 return True
         return self._computed.has(token)
 
-    def _missing(self, text: str, claim: list[Token], quoted: Stated, sentences: list[Sentence]) -> list[str]:
+    def _missing(self, text: str, claim: list[Token], quoted: Facts, sentences: list[Sentence]) -> list[str]:
         """What the question itself names is left to the judge: a passage may call it "the prize"."""
         missing = [value.text for value in values_in(claim) if not (quoted.has(value) or self.question.has(value))]
         if self._names_can_be_compared(text, sentences):
@@ -116,12 +116,12 @@ class Examiner:
         return bool(sentences) and (has_most or has_own) and not _is_patchwork(unworked, pages)
 
 
-def _stated_by_page(sentences: Sequence[Sentence]) -> list[Stated]:
+def _stated_by_page(sentences: Sequence[Sentence]) -> list[Facts]:
     urls = {sentence.source.passage.url for sentence in sentences}
     return [_stated_by([sentence for sentence in sentences if sentence.source.passage.url == url]) for url in urls]
 
 
-def _is_patchwork(claim: list[Token], pages: list[Stated]) -> bool:
+def _is_patchwork(claim: list[Token], pages: list[Facts]) -> bool:
     """Whether a figure comes from a page about something else, and only other pages name the claim's subject."""
     names = list(sure_names(claim))
     on_subject = [page for page in pages if any(map(page.has_name, names))]
@@ -131,12 +131,12 @@ def _is_patchwork(claim: list[Token], pages: list[Stated]) -> bool:
     )
 
 
-def _stated_by(sentences: Sequence[Sentence]) -> Stated:
+def _stated_by(sentences: Sequence[Sentence]) -> Facts:
     sources = dict.fromkeys(sentence.source for sentence in sentences)
     parts = [*(sentence.stated for sentence in sentences), *(source.context for source in sources)]
-    return Stated(token for part in parts for token in part.tokens)
+    return Facts(token for part in parts for token in part.tokens)
 
 
-def _share(tokens: Sequence[Token], stated: Stated) -> float:
+def _share(tokens: Sequence[Token], stated: Facts) -> float:
     found = [stated.has(token) for token in tokens if token.carries_meaning]
     return sum(found) / len(found) if found else 1.0

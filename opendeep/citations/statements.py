@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from opendeep.citations.facts import Stated, sure_names, values_in
+from opendeep.citations.facts import Facts, sure_names, values_in
 from opendeep.citations.marks import CODE_BLOCK, cited_numbers, without_addresses, without_marks
 from opendeep.citations.sentences import Span, sentence_spans
 from opendeep.citations.tokens import tokenize
@@ -35,7 +35,7 @@ class Statement:
     cited: list[int]
 
 
-def statements(answer: str, numbers: Collection[int], question: Stated) -> Iterator[Statement]:
+def statements(answer: str, numbers: Collection[int], question: Facts) -> Iterator[Statement]:
     """Headings, lead-ins and admissions that nothing was found are no claims, unless they cite or add a fact."""
     for start, end in _spans(answer):
         written = answer[start:end]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from opendeep.citations.facts import Stated
+from opendeep.citations.facts import Facts
 from opendeep.citations.quotes import Sentence
 from opendeep.citations.tokens import ARTICLES, Token, tokenize
 
-_LONGEST_BARE = 3  # tokens, unless all are values or names
+_MAX_BARE = 3  # tokens, unless all are values or names
 _JOINERS = frozenset({"and", "of", "de", "van", "von", "und", "y", "et", "和"})
 _LEAD_INS = frozenset({"in", "on", "at"})
 _PRONOUNS = frozenset({"it", "he", "she", "they"})
@@ -24,7 +24,7 @@ _DOUBT = re.compile(
 def is_bare(claim: Sequence[Token]) -> bool:
     """A value, a name or a list of them, which says nothing without its question."""
     words = [token for token in _core(claim) if token.kind == "word" and token.key not in _JOINERS]
-    return len(_core(claim)) <= _LONGEST_BARE or (len(words) <= 1 and words in ([], _core(claim)[-1:]))
+    return len(_core(claim)) <= _MAX_BARE or (len(words) <= 1 and words in ([], _core(claim)[-1:]))
 
 
 def says_plainly(claim: Sequence[Token], sentences: Sequence[Sentence]) -> bool:
@@ -51,10 +51,10 @@ def _items(claim: Sequence[Token]) -> list[list[Token]]:
 def _has_item(sentence: Sentence, item: list[Token]) -> bool:
     if _DOUBT.search(sentence.text) and any(token.kind == "word" for token in item) and not item[0].number:
         return False  # a few words can be a sentence, and this one may be denying it
-    if len(item) == 2 and item[0].number and item[1].key in Stated(tokenize(sentence.source.header)).keys:
+    if len(item) == 2 and item[0].number and item[1].key in Facts(tokenize(sentence.source.header)).keys:
         item = item[:1]  # its unit stands in the column's name
     if len(item) == 1 and (item[0].date or item[0].key.isdigit()):  # also a part of a fuller date
-        dates = Stated(token for token in sentence.stated.tokens if token.date)
+        dates = Facts(token for token in sentence.stated.tokens if token.date)
         if (item[0].date or len(item[0].key) == 4) and dates.has(item[0]):
             return True
     return bool(_places(item, sentence.stated.tokens))
@@ -72,7 +72,7 @@ def _is_verbatim(claim: Sequence[Token], sentence: Sentence) -> bool:
         if any(place == 0 or tokens[place].gap.strip() in (",", ";", ":") for place in _places(claim, tokens)):
             return True
         rest = list(dropwhile(lambda token: token.key in subject | _PRONOUNS, tokens))
-        if len(predicate) >= _LONGEST_BARE and 0 in _places(predicate, rest):
+        if len(predicate) >= _MAX_BARE and 0 in _places(predicate, rest):
             return True
     return False
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from urllib.parse import quote, quote_plus
 
 # Shorter values are placeholders such as "none", and masking them would damage ordinary text.
-SHORTEST_SECRET = 8
+MIN_SECRET = 8
 _MASK = "[redacted]"
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@\"]{0,200}:[^/\s@\"]{1,200}(?=@)")
 
@@ -38,4 +38,4 @@ def redact(text: str) -> str:
 
 def _spellings(secret: str | None) -> set[str]:
     """Also as a URL would spell it."""
-    return {secret, quote(secret, safe=""), quote_plus(secret)} if secret and len(secret) >= SHORTEST_SECRET else set()
+    return {secret, quote(secret, safe=""), quote_plus(secret)} if secret and len(secret) >= MIN_SECRET else set()

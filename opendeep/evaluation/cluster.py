@@ -13,31 +13,33 @@ import distributed
 
 from opendeep.core.errors import OpenDeepError, ServiceError, UsageError, describe
 from opendeep.core.settings import Settings
-from opendeep.evaluation.limits import Limits, Purse
+from opendeep.evaluation.limits import CostCap, Limits
 from opendeep.evaluation.manifest import Setup, prompt_hashes
 from opendeep.evaluation.records import Result, Trial
-from opendeep.evaluation.worker import Station
-from opendeep.net.rate_limiter import Pacing
+from opendeep.evaluation.worker import EvalWorker
+from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
 
 # These are filled only in the scheduler's process.
-_pacing = Pacing()  # one for all evaluations, since they ask the same providers
-_purses: dict[str, Purse] = {}
+_rate_limiter = RateLimiter()  # one for all evaluations, since they ask the same providers
+_purses: dict[str, CostCap] = {}
 _OF_EACH_MACHINE = ("home", "models_dir", "browser_path", "prompts_dir")
 _CONNECT_SECONDS = 10
 _connect: Any = distributed.Client  # which is only partly typed
 
 
-def open_purse(evaluation: str, dollars: float) -> None:
-    _purses[evaluation] = Purse(dollars)
+def open_cost_cap(evaluation: str, dollars: float) -> None:
+    _purses[evaluation] = CostCap(dollars)
 
 
-def drop_purse(evaluation: str) -> None:
+def drop_cost_cap(evaluation: str) -> None:
     _purses.pop(evaluation, None)
 
 
 def shared_limits(client: Any, evaluation: str, *, capped: bool) -> Limits:
-    return Limits(cast(Pacing, _Remote(client, None)), cast(Purse, _Remote(client, evaluation)) if capped else None)
+    return Limits(
+        cast(RateLimiter, _Remote(client, None)), cast(CostCap, _Remote(client, evaluation)) if capped else None
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class _Remote:
 
 
 async def _call(evaluation: str | None, method: str, values: tuple[object, ...]) -> object:
-    return await getattr(_purses[evaluation] if evaluation else _pacing, method)(*values)
+    return await getattr(_purses[evaluation] if evaluation else _rate_limiter, method)(*values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class Cluster:
             bridge.wait(_greet(address))
             self._client: Any = _connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             if dollars is not None:
-                self._client.run_on_scheduler(open_purse, self._order.evaluation, dollars)
+                self._client.run_on_scheduler(open_cost_cap, self._order.evaluation, dollars)
         self.limits = shared_limits(self._client, self._order.evaluation, capped=dollars is not None)
 
     async def get_ready(self) -> None:
@@ -116,7 +118,7 @@ class Cluster:
             if self._client.status == "running":
                 self._client.cancel(list(self._under_way))
                 self._client.run(_close_on_worker, self._order.evaluation, on_error="ignore")
-                self._client.run_on_scheduler(drop_purse, self._order.evaluation)
+                self._client.run_on_scheduler(drop_cost_cap, self._order.evaluation)
         self._client.close()
 
     @contextmanager
@@ -144,28 +146,28 @@ async def _greet(address: str) -> None:
 
 
 # These are filled only in a worker's process.
-_stations: dict[str, Station] = {}
+_stations: dict[str, EvalWorker] = {}
 _setting_up = threading.Lock()
 
 
 def _answer_on_worker(order: _Order, trial: Trial) -> Result:
     with _setting_up:
         if order.evaluation not in _stations:
-            _stations[order.evaluation] = _new_station(order)
-        station = _stations[order.evaluation]
-    return bridge.wait(station.answer(trial))
+            _stations[order.evaluation] = _new_worker(order)
+        worker = _stations[order.evaluation]
+    return bridge.wait(worker.answer(trial))
 
 
-def _new_station(order: _Order) -> Station:
+def _new_worker(order: _Order) -> EvalWorker:
     settings = replace(Settings.load(), **order.settings)
     if prompt_hashes(settings) != order.setup.prompts:
         raise UsageError("A worker has other prompts: give it this release of opendeep and the same prompts_dir.")
     limits = shared_limits(distributed.get_client(), order.evaluation, capped=order.capped)
-    station = Station(order.setup, settings, limits)
-    bridge.wait(station.get_ready())
-    return station
+    worker = EvalWorker(order.setup, settings, limits)
+    bridge.wait(worker.get_ready())
+    return worker
 
 
 async def _close_on_worker(evaluation: str) -> None:
-    if station := _stations.pop(evaluation, None):
-        await bridge.relay(station.aclose())
+    if worker := _stations.pop(evaluation, None):
+        await bridge.relay(worker.aclose())

@@ -15,20 +15,20 @@ from opendeep.search.deadline import Deadline
 from opendeep.search.finder import HitFinder
 from opendeep.search.page_tables import PageTables
 from opendeep.search.pipeline import SearchPipeline
-from opendeep.sources.pool import Listing
+from opendeep.sources.pool import SearchResults
 
 _BLOCKED = "the page is blocked, as it may hold the benchmark's answers"
-_FEWEST_TELLING_WORDS = 12  # an honest page may well ask a shorter question in the same words
-_MOST_PAGES = 30
+_MIN_TELLING_WORDS = 12  # an honest page may well ask a shorter question in the same words
+_MAX_PAGES = 30
 
 
-class Screen:
+class ContaminationFilter:
     """Knows a copy by its address, or by its quoting the whole question."""
 
     def __init__(self, patterns: Sequence[str], question: str) -> None:
         self._patterns = patterns
         words = _words(question)
-        self._quotation = words if patterns and words.count(" ") + 1 >= _FEWEST_TELLING_WORDS else None
+        self._quotation = words if patterns and words.count(" ") + 1 >= _MIN_TELLING_WORDS else None
         self._caught: set[str] = set()
 
     def blocks(self, url: str, text: str, run: Run) -> bool:
@@ -54,9 +54,9 @@ def _words(text: str) -> str:
 @dataclass(frozen=True)
 class _ScreenedFinder:
     finder: HitFinder
-    screen: Screen
+    screen: ContaminationFilter
 
-    async def find(self, query: str, run: Run, deadline: Deadline) -> Listing:
+    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         listing = await self.finder.find(query, run, deadline)
         rankings = tuple(
             tuple(hit for hit in ranking if not self.screen.blocks(hit.url, _shown_of(hit), run))
@@ -73,13 +73,13 @@ def _shown_of(hit: Hit) -> str:
 class _GoldFinder:
     urls: tuple[str, ...]
 
-    async def find(self, query: str, run: Run, deadline: Deadline) -> Listing:
-        return Listing(rankings=(tuple(Hit(url=url) for url in self.urls),), failures=(), answered=True)
+    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
+        return SearchResults(rankings=(tuple(Hit(url=url) for url in self.urls),), failures=(), answered=True)
 
 
 @dataclass(frozen=True)
 class ScreenedSearch(SearchPipeline):
-    screen: Screen
+    screen: ContaminationFilter
     given: dict[str, Passage] = field(default_factory=dict)
 
     async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
@@ -110,9 +110,9 @@ def search_for(
     question: Question, pipeline: SearchPipeline, *, blocked: Sequence[str], gold_pages: bool
 ) -> ScreenedSearch:
     """With `gold_pages`, no source is asked: whatever the query, those pages are read and ranked for it."""
-    screen, settings, finder = Screen(blocked, question.text), pipeline.settings, pipeline.finder
+    screen, settings, finder = ContaminationFilter(blocked, question.text), pipeline.settings, pipeline.finder
     if gold_pages:
-        settings = replace(settings, mode="pro", pages=min(len(question.gold_urls), _MOST_PAGES))
+        settings = replace(settings, mode="pro", pages=min(len(question.gold_urls), _MAX_PAGES))
         finder = _GoldFinder(question.gold_urls)
     changed: dict[str, Any] = {"settings": settings, "finder": _ScreenedFinder(finder, screen), "screen": screen}
     return ScreenedSearch(**(vars(pipeline) | changed))

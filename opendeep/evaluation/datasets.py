@@ -21,14 +21,14 @@ from opendeep.evaluation.question_files import read_questions
 from opendeep.evaluation.records import Question, digest
 from opendeep.net.api_client import tls_context, user_agent
 from opendeep.net.proxies import proxy_for
-from opendeep.runtime.atomic_write import write_whole
+from opendeep.runtime.atomic_write import write_atomically
 
 T = TypeVar("T")
 Rubric = Literal["simpleqa", "simpleqa_verified", "frames", "browsecomp"]
 
 VERSION = 1
-MOST_BYTES = 50_000_000
-_TOO_LARGE = f"it is over {MOST_BYTES // 10**6} MB"
+MAX_BYTES = 50_000_000
+_TOO_LARGE = f"it is over {MAX_BYTES // 10**6} MB"
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -122,7 +122,7 @@ def _recognised(path: Path, columns: set[str], count: int, shipped: list[Benchma
 
 def _read(path: Path) -> tuple[list[Question], set[str], str]:
     try:
-        if path.stat().st_size > MOST_BYTES:
+        if path.stat().st_size > MAX_BYTES:
             raise ReadError(_TOO_LARGE)
         data = path.read_bytes()
         return *read_questions(data), hashlib.sha256(data).hexdigest()
@@ -136,7 +136,7 @@ def _downloaded(benchmark: Benchmark, settings: Settings, announce: Callable[[st
     if not path.is_file():
         announce(f"Downloading {benchmark.title} from {benchmark.data}")
         data = _checked_download(benchmark, settings)
-        write_whole(path, data, draft_name=f"{path.name}.{os.getpid()}", folder_mode=0o777)
+        write_atomically(path, data, draft_name=f"{path.name}.{os.getpid()}", folder_mode=0o777)
     questions, _, sha256 = _read(path)
     return Dataset(benchmark, questions, sha256)
 
@@ -166,6 +166,6 @@ def _fetch(url: str, settings: Settings) -> bytes:
         data = bytearray()
         for chunk in response.iter_bytes():
             data += chunk
-            if len(data) > MOST_BYTES:
+            if len(data) > MAX_BYTES:
                 raise ReadError(_TOO_LARGE)
     return bytes(data)

@@ -59,7 +59,7 @@ def _has_number_between(tokens: list[Token], lowest: str, highest: str) -> bool:
     return any(start <= value <= end for start, end in zip(low, high, strict=False) for value in values)
 
 
-class Ruling(NamedTuple):
+class GraderResult(NamedTuple):
     verdict: Verdict
     reason: str = ""
     dollars: float | None = 0.0
@@ -70,7 +70,7 @@ class Grader(Protocol):
     def name(self) -> str:
         """Differs wherever its grades might."""
 
-    async def rule_on(self, result: Result) -> Ruling: ...
+    async def rule_on(self, result: Result) -> GraderResult: ...
 
 
 class RuleGrader:
@@ -78,11 +78,11 @@ class RuleGrader:
 
     name = "rules"
 
-    async def rule_on(self, result: Result) -> Ruling:
+    async def rule_on(self, result: Result) -> GraderResult:
         said = without_marks(result.answer).replace(result.question.text, "")
         if await bridge.compute(holds_answer, said, result.question.answers):
-            return Ruling("correct")
-        return Ruling("not_attempted" if _DECLINES.search(said) else "incorrect")
+            return GraderResult("correct")
+        return GraderResult("not_attempted" if _DECLINES.search(said) else "incorrect")
 
 
 class EvidenceGrader:
@@ -90,8 +90,8 @@ class EvidenceGrader:
 
     name = "evidence"
 
-    async def rule_on(self, result: Result) -> Ruling:
-        return Ruling("correct" if await bridge.compute(_is_in_evidence, result) else "incorrect")
+    async def rule_on(self, result: Result) -> GraderResult:
+        return GraderResult("correct" if await bridge.compute(_is_in_evidence, result) else "incorrect")
 
 
 def is_three_way(benchmark: Benchmark) -> bool:
@@ -103,7 +103,9 @@ async def grade(result: Result, grader: Grader, benchmark: Benchmark, *, searche
     if result.status == ANSWERED:
         verdict, reason, dollars = await grader.rule_on(result)
     else:
-        verdict, reason, dollars = Ruling("not_attempted" if result.status == DECLINED else "failed", result.status)
+        verdict, reason, dollars = GraderResult(
+            "not_attempted" if result.status == DECLINED else "failed", result.status
+        )
     if verdict == "not_attempted" and not is_three_way(benchmark):
         verdict = "incorrect"
     in_evidence, page_recall = await bridge.compute(_is_in_evidence, result), _page_recall(result)

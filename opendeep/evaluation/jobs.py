@@ -14,23 +14,23 @@ from opendeep.core.settings import Settings
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.grading import EvidenceGrader, Grader, RuleGrader, grade
 from opendeep.evaluation.judge import Judge
-from opendeep.evaluation.limits import LimitedModels, Limits, Purse
+from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
 from opendeep.evaluation.manifest import SEARCH_ALONE, Manifest
-from opendeep.evaluation.plan import Plan, manifest_for
+from opendeep.evaluation.plan import EvalPlan, manifest_for
 from opendeep.evaluation.records import Grade, Result, Trial
 from opendeep.evaluation.report.files import write_reports
-from opendeep.evaluation.scheduler import Progress, Runner
-from opendeep.evaluation.statistics import Summary
-from opendeep.evaluation.worker import Station
+from opendeep.evaluation.scheduler import EvalProgress, Scheduler
+from opendeep.evaluation.statistics import EvalSummary
+from opendeep.evaluation.worker import EvalWorker
 from opendeep.models.profile import is_local
-from opendeep.net.rate_limiter import Pacing
+from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
 
 USUAL_WORKERS = 8
 
 
-class Workplace(Protocol):
-    """Where questions are answered: a `Station` or a `Cluster`."""
+class WorkerPool(Protocol):
+    """Where questions are answered: a `EvalWorker` or a `Cluster`."""
 
     limits: Limits
 
@@ -42,18 +42,18 @@ class Workplace(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Conduct:
+class EvalOptions:
     """How the work is done. None of it changes an answer, so it may differ each time a run goes on."""
 
     grader: str | None = None  # "judge" or "rules"; unset: the judge, if a model is named
     workers: int | None = None
     scheduler: str | None = None
     max_dollars: float | None = None
-    on_progress: Callable[[Progress], object] = lambda _: None
+    on_progress: Callable[[EvalProgress], object] = lambda _: None
     announce: Callable[[str], object] = lambda _: None
 
 
-def evaluate(plan: Plan, settings: Settings, folder: Folder, conduct: Conduct) -> tuple[Summary, str]:
+def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, conduct: EvalOptions) -> tuple[EvalSummary, str]:
     """The scores so far, and why the run stopped early, or "" if it did not."""
     settings = plan.settings_from(settings)
     with folder.claimed():
@@ -62,7 +62,7 @@ def evaluate(plan: Plan, settings: Settings, folder: Folder, conduct: Conduct) -
         return write_reports(folder), stopped
 
 
-def regrade(settings: Settings, folder: Folder, conduct: Conduct) -> Summary:
+def regrade(settings: Settings, folder: Folder, conduct: EvalOptions) -> EvalSummary:
     folder.manifest()  # a mistyped folder is not created
     with folder.claimed():
         asyncio.run(_grade_only(folder.manifest(), settings, folder, conduct))
@@ -70,7 +70,7 @@ def regrade(settings: Settings, folder: Folder, conduct: Conduct) -> Summary:
 
 
 async def _answer_and_grade(
-    plan: Plan, manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct
+    plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions
 ) -> str:
     workplace = _workplace(manifest, settings, folder, conduct)
     try:
@@ -82,7 +82,7 @@ async def _answer_and_grade(
         await bridge.relay(workplace.aclose())
 
 
-async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct) -> None:
+async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions) -> None:
     limits = _local_limits(_dollars_left(manifest, folder, conduct))
     async with _runner(manifest, settings, folder, conduct, limits, sum(1 for _ in folder.outlines())):
         pass
@@ -90,8 +90,8 @@ async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, co
 
 @asynccontextmanager
 async def _runner(
-    manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct, limits: Limits, planned: int
-) -> AsyncIterator[Runner]:
+    manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions, limits: Limits, planned: int
+) -> AsyncIterator[Scheduler]:
     """A runner that has graded what the folder holds."""
     async with AsyncExitStack() as ending:
         models = LimitedModels(settings, limits)
@@ -99,19 +99,19 @@ async def _runner(
         grader = await bridge.relay(_grader(manifest, settings, models, conduct))
         manifest = replace(manifest, grader=grader.name)
         folder.save_manifest(manifest)
-        if limits.purse:
-            ending.push_async_callback(_note_abandoned, manifest, folder, limits.purse, folder.recorded_dollars())
+        if limits.cost_cap:
+            ending.push_async_callback(_note_abandoned, manifest, folder, limits.cost_cap, folder.recorded_dollars())
 
         async def graded(result: Result) -> Grade:
             return await bridge.relay(grade(result, grader, manifest.benchmark, searched=manifest.setup.searches))
 
         workers = conduct.workers or _usual_workers(settings)
-        runner = Runner(folder, graded, workers=workers, planned=planned, on_progress=conduct.on_progress)
+        runner = Scheduler(folder, graded, workers=workers, planned=planned, on_progress=conduct.on_progress)
         await runner.grade_stored(grader.name)
         yield runner
 
 
-async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, conduct: Conduct) -> Grader:
+async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, conduct: EvalOptions) -> Grader:
     if manifest.setup.agent == SEARCH_ALONE:
         if conduct.grader == "judge":
             raise UsageError("`--agent search` gives no answer for a judge to grade: leave out --grader.")
@@ -126,10 +126,10 @@ async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels,
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _workplace(manifest: Manifest, settings: Settings, folder: Folder, conduct: Conduct) -> Workplace:
+def _workplace(manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions) -> WorkerPool:
     dollars = _dollars_left(manifest, folder, conduct)
     if not conduct.scheduler:
-        return Station(manifest.setup, settings, _local_limits(dollars))
+        return EvalWorker(manifest.setup, settings, _local_limits(dollars))
     try:
         from opendeep.evaluation.cluster import Cluster
     except ModuleNotFoundError:
@@ -138,7 +138,7 @@ def _workplace(manifest: Manifest, settings: Settings, folder: Folder, conduct: 
 
 
 def _local_limits(dollars: float | None) -> Limits:
-    return Limits(Pacing(), None if dollars is None else Purse(dollars))
+    return Limits(RateLimiter(), None if dollars is None else CostCap(dollars))
 
 
 def _usual_workers(settings: Settings) -> int:
@@ -146,13 +146,13 @@ def _usual_workers(settings: Settings) -> int:
     return 1 if is_local(settings.reasoning_model or settings.model or "") else USUAL_WORKERS
 
 
-def _dollars_left(manifest: Manifest, folder: Folder, conduct: Conduct) -> float | None:
+def _dollars_left(manifest: Manifest, folder: Folder, conduct: EvalOptions) -> float | None:
     if conduct.max_dollars is None:
         return None
     return conduct.max_dollars - folder.recorded_dollars() - manifest.abandoned_dollars
 
 
-async def _note_abandoned(manifest: Manifest, folder: Folder, purse: Purse, recorded_before: float) -> None:
-    abandoned = await bridge.relay(purse.taken()) - (folder.recorded_dollars() - recorded_before)
+async def _note_abandoned(manifest: Manifest, folder: Folder, cost_cap: CostCap, recorded_before: float) -> None:
+    abandoned = await bridge.relay(cost_cap.taken()) - (folder.recorded_dollars() - recorded_before)
     total = round(manifest.abandoned_dollars + max(0.0, abandoned), 9)
     folder.save_manifest(replace(manifest, abandoned_dollars=total))

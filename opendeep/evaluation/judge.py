@@ -12,7 +12,7 @@ from opendeep.core.prompts import Prompts
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget
 from opendeep.evaluation.datasets import Benchmark
-from opendeep.evaluation.grading import Ruling, is_three_way
+from opendeep.evaluation.grading import GraderResult, is_three_way
 from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.manifest import GRADING_PROMPTS
 from opendeep.evaluation.records import Result, Verdict, digest
@@ -59,13 +59,13 @@ class Judge:
         self._system = prompts.render(GRADING_PROMPTS, "system", rubric=rubric, three_way=three_way)
         self.name = f"{model.id} (prompt {digest([self._system, prompts.load(GRADING_PROMPTS)['user']])[:8]})"
 
-    async def rule_on(self, result: Result) -> Ruling:
+    async def rule_on(self, result: Result) -> GraderResult:
         run = Run(budget=_TIME_LIMIT)
         try:
             verdict, reason = await self._ask(result, run)
         except (ModelError, BudgetError, CapReached) as failure:
             verdict, reason = "ungraded", str(failure)
-        return Ruling(verdict, one_line(reason), run.meter.spent.dollars)
+        return GraderResult(verdict, one_line(reason), run.meter.spent.dollars)
 
     async def _ask(self, result: Result, run: Run) -> tuple[Verdict, str]:
         question, response = result.question, fenced(without_marks(result.answer))

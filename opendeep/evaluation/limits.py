@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from opendeep.core.errors import OpenDeepError, StoppedError
 from opendeep.core.settings import Settings
 from opendeep.models.chat import Backend, Chat, Reply
-from opendeep.models.errors import PassingFailure
+from opendeep.models.errors import TransientError
 from opendeep.models.language_model import Models
-from opendeep.models.profile import ModelFacts, Price
+from opendeep.models.profile import ModelProfile, Price
 from opendeep.models.roles import Endpoint
-from opendeep.net.rate_limiter import Pacing
+from opendeep.net.rate_limiter import RateLimiter
 
-_LONGEST_SHARED_WAIT = 60.0  # a call that is asked to wait longer fails instead
+_MAX_SHARED_WAIT = 60.0  # a call that is asked to wait longer fails instead
 
 
 class CapReached(StoppedError):
     """No BudgetError, which would have the agent answer from what it has, and be scored on that."""
 
 
-class Purse:
+class CostCap:
     """Agents cannot see it, so that a question is answered the same way however little is left."""
 
     def __init__(self, dollars: float) -> None:
@@ -41,8 +41,8 @@ class Purse:
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    pacing: Pacing
-    purse: Purse | None = None
+    rate_limiter: RateLimiter
+    cost_cap: CostCap | None = None
 
 
 class LimitedModels(Models):
@@ -50,7 +50,7 @@ class LimitedModels(Models):
         super().__init__(settings)
         self._limits = limits
 
-    def _backend(self, endpoint: Endpoint, facts: ModelFacts) -> Backend:
+    def _backend(self, endpoint: Endpoint, facts: ModelProfile) -> Backend:
         return _LimitedBackend(super()._backend(endpoint, facts), f"model {endpoint.model}", facts.price, self._limits)
 
 
@@ -62,30 +62,30 @@ class _LimitedBackend:
     limits: Limits
 
     async def send(self, chat: Chat) -> Reply:
-        while wait := await self.limits.pacing.take_turn(self.name, 0.0):
+        while wait := await self.limits.rate_limiter.take_turn(self.name, 0.0):
             await asyncio.sleep(wait)
         try:
             return await self._paid_for(chat)
-        except PassingFailure as failure:
-            if failure.wait and failure.wait <= _LONGEST_SHARED_WAIT:
-                await self.limits.pacing.hold(self.name, failure.wait)
+        except TransientError as failure:
+            if failure.wait and failure.wait <= _MAX_SHARED_WAIT:
+                await self.limits.rate_limiter.hold(self.name, failure.wait)
             raise
 
     async def _paid_for(self, chat: Chat) -> Reply:
         """The most that the call can cost is taken first. That stays if the call is cut off, as it may be billed."""
-        purse = self.limits.purse
-        if not (purse and self.price):
+        cost_cap = self.limits.cost_cap
+        if not (cost_cap and self.price):
             return await self.backend.send(chat)
         most = self.price.of(chat.estimate_tokens(), chat.max_tokens or 0)
-        if not await purse.take(most):
+        if not await cost_cap.take(most):
             raise CapReached("The dollar cap is reached.")
         try:
             reply = await self.backend.send(chat)
         except OpenDeepError:
-            await purse.give_back(most)
+            await cost_cap.give_back(most)
             raise
         cost = reply.usage.dollars or self.price.of(reply.usage.input_tokens, reply.usage.output_tokens) or most
-        await purse.give_back(most - cost)
+        await cost_cap.give_back(most - cost)
         return reply
 
     async def check(self) -> None:

@@ -18,11 +18,11 @@ from opendeep.evaluation.records import Question, Trial, digest, sample
 _MODEL_SETTINGS = tuple(
     f"{role}{name}" for role in ("", "rewrite_", "reasoning_", "judge_") for name in ("model", "base_url", "api_key")
 )
-_MOST_DIFFERENCES_SHOWN = 4
+_MAX_DIFFERENCES_SHOWN = 4
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Plan:
+class EvalPlan:
     dataset: Dataset
     agent: str
     limit: int | None = None
@@ -48,7 +48,7 @@ class Plan:
         return [Trial(question=question, trial=trial) for trial in range(1, self.trials + 1) for question in questions]
 
 
-def manifest_for(plan: Plan, settings: Settings, folder: Folder) -> Manifest:
+def manifest_for(plan: EvalPlan, settings: Settings, folder: Folder) -> Manifest:
     """Its grader is still to be named."""
     found = folder.manifest() if folder.has_manifest() else None
     earlier = found if any(folder.outlines()) else None  # a start that gave no result binds to nothing
@@ -81,7 +81,7 @@ def manifest_for(plan: Plan, settings: Settings, folder: Folder) -> Manifest:
 
 def _refuse_mixing(earlier: Manifest, now: Manifest, folder: Folder) -> None:
     if changed := [f"{name} was {then}, now {value}" for name, then, value in differences(earlier.setup, now.setup)]:
-        listed = "; ".join(changed[:_MOST_DIFFERENCES_SHOWN]) + ("; …" if changed[_MOST_DIFFERENCES_SHOWN:] else "")
+        listed = "; ".join(changed[:_MAX_DIFFERENCES_SHOWN]) + ("; …" if changed[_MAX_DIFFERENCES_SHOWN:] else "")
         raise UsageError(f"{folder.path} holds results from other settings ({listed}): name another folder with --out.")
     if now.questions < earlier.questions or now.trials < earlier.trials:
         size = f"{counted(earlier.questions, 'question')} and {counted(earlier.trials, 'trial')}"

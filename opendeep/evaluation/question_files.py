@@ -18,7 +18,7 @@ from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_web_url, page_key
 from opendeep.evaluation.records import Question, digest
 from opendeep.reading.formats.spreadsheets import NoHeader, read_tables, text_of
-from opendeep.search.pipeline import LONGEST_QUERY
+from opendeep.search.pipeline import MAX_QUERY
 
 # Where a file has several of a kind, the first named here counts.
 _QUESTION = ("question", "questions", "problem", "prompt", "query", "input")
@@ -115,8 +115,8 @@ def _question(record: _Record, seen: Counter[str]) -> Question:
         text, *answers = (_decrypted(secret, canary, record.place) for secret in (text, *answers))
     if not text or not answers:
         raise ReadError(f"{record.place} has no {'answer' if text else 'question'}: fill it in, or delete it")
-    if len(text) > LONGEST_QUERY:
-        raise ReadError(f"the question in {record.place} has over {LONGEST_QUERY:,} characters")
+    if len(text) > MAX_QUERY:
+        raise ReadError(f"the question in {record.place} has over {MAX_QUERY:,} characters")
     if _SPREADSHEET_ERROR.fullmatch(answers[0]):
         raise ReadError(f"the answer in {record.place} is the spreadsheet error {answers[0]}")
     metadata = _literal(record.values.get("metadata"))

@@ -9,12 +9,12 @@ from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.records import Grade, Result, Trial
 
-MOST_FAILURES_IN_A_ROW = 10
+MAX_FAILURES_IN_A_ROW = 10
 _SIGNS_OF_AN_OUTAGE = ("error", "outage")
 
 
 @dataclass(slots=True)
-class Progress:
+class EvalProgress:
     planned: int
     done: int = 0
     correct: int = 0
@@ -30,7 +30,7 @@ class Progress:
         self.dollars = (self.dollars or 0) + (dollars or 0) + (grade.dollars or 0) if known else None
 
 
-class Runner:
+class Scheduler:
     def __init__(
         self,
         folder: Folder,
@@ -38,12 +38,12 @@ class Runner:
         *,
         workers: int,
         planned: int,
-        on_progress: Callable[[Progress], object],
+        on_progress: Callable[[EvalProgress], object],
     ) -> None:
         self._folder = folder
         self._grade = grade
         self._workers = workers
-        self._progress = Progress(planned)
+        self._progress = EvalProgress(planned)
         self._on_progress = on_progress
         self._failures_in_a_row = 0
 
@@ -90,10 +90,10 @@ class Runner:
     def _outage_after(self, result: Result) -> str:
         """Results are never done again, so a server that is down must not use up the questions."""
         self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in _SIGNS_OF_AN_OUTAGE else 0
-        if self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+        if self._failures_in_a_row < MAX_FAILURES_IN_A_ROW:
             return ""
         cause = (result.notes[0] if result.notes else result.answer).rstrip(".")
-        return f"{MOST_FAILURES_IN_A_ROW} questions in a row failed ({cause}). The same command goes on with the rest."
+        return f"{MAX_FAILURES_IN_A_ROW} questions in a row failed ({cause}). The same command goes on with the rest."
 
     async def _keep_grade(self, result: Result) -> None:
         grade = await self._grade(result)

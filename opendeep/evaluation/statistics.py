@@ -88,7 +88,7 @@ class Slice(msgspec.Struct, frozen=True):
     score: Estimate
 
 
-class Summary(msgspec.Struct, frozen=True, kw_only=True):
+class EvalSummary(msgspec.Struct, frozen=True, kw_only=True):
     version: int = VERSION
     benchmark: str
     agent: str
@@ -115,10 +115,10 @@ def graded_results(folder: Folder, manifest: Manifest) -> list[Graded]:
     return [Graded(result, grade_of(result, grades)) for result in folder.outlines()]
 
 
-def summarise(manifest: Manifest, rows: Sequence[Graded]) -> Summary:
+def summarise(manifest: Manifest, rows: Sequence[Graded]) -> EvalSummary:
     settings = manifest.setup.settings
     verdicts, misses = Counter(row.grade.verdict for row in rows), Counter(row.grade.miss for row in rows)
-    return Summary(
+    return EvalSummary(
         benchmark=manifest.benchmark.title,
         agent=manifest.setup.agent,
         model=settings.get("reasoning_model") or settings.get("model"),

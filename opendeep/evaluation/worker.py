@@ -5,7 +5,7 @@ import importlib
 import math
 from dataclasses import dataclass, replace
 
-from opendeep.components import Parts
+from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError, UsageError, describe
 from opendeep.core.events import Event
@@ -18,31 +18,31 @@ from opendeep.evaluation.manifest import MODEL_ALONE, SEARCH_ALONE, Setup
 from opendeep.evaluation.records import ANSWERED, Excerpt, Result, Step, Trial
 from opendeep.index.progress import show_in_terminal
 from opendeep.models.language_model import LanguageModel
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 
 _SHORT_REPLY = 300  # tokens; as much as a small model gets for an agent's step
 _GRACE_SECONDS = 1.0  # past the limit, in which a system may still end by itself
 _OUT_OF_TIME = "The budget of seconds is used up."  # as a Run says it
-_LONGEST_STEP = 4000  # characters; the passages in it are stored whole as evidence
+_MAX_STEP = 4000  # characters; the passages in it are stored whole as evidence
 
 
 @dataclass(frozen=True, slots=True)
 class System:
     setup: Setup
-    parts: Parts
+    components: Components
 
     @property
     def model(self) -> LanguageModel:
-        if not self.parts.models.reasoning:
+        if not self.components.models.reasoning:
             raise UsageError(
                 f"`--agent {self.setup.agent}` needs a model: name one with --model or LITELLM_MODEL_ID, "
                 "or measure the search alone with `--agent search`."
             )
-        return self.parts.models.reasoning
+        return self.components.models.reasoning
 
     async def answer(self, question: str, search: SearchPipeline, run: Run) -> Answer:
         """Its `stop_reason` is "answered" if there is an answer to grade, and else says why there is none."""
@@ -54,8 +54,8 @@ class System:
 
     async def _ask_model(self, question: str, search: SearchPipeline, run: Run) -> Answer:
         evidence = await search.search(question, run) if self.setup.gold_pages else Evidence(query=question)
-        shown = render(evidence, Ledger()) if evidence.passages else ""
-        prompt = self.parts.prompts.render("baseline", "ask", today=run.today, question=question, evidence=shown)
+        shown = render(evidence, CitationRegistry()) if evidence.passages else ""
+        prompt = self.components.prompts.render("baseline", "ask", today=run.today, question=question, evidence=shown)
         small = self.model.is_small  # treated as the agents treat it
         reply = await self.model.complete(
             run,
@@ -69,17 +69,17 @@ class System:
         from opendeep.agents.answers import is_given
         from opendeep.agents.ask import answer_question
 
-        parts = self.parts
+        components = self.components
         answer = await answer_question(
             question,
             run,
             search=search,
-            models=parts.models,
-            prompts=parts.prompts,
-            services=parts.services,
-            settings=parts.settings,
+            models=components.models,
+            prompts=components.prompts,
+            api_client=components.api_client,
+            settings=components.settings,
             agent=self.setup.agent,
-            samples=parts.settings.samples,
+            samples=components.settings.samples,
         )
         return replace(answer, stop_reason=ANSWERED) if is_given(answer) else answer
 
@@ -94,28 +94,28 @@ def _answer(question: str, text: str, evidence: Evidence) -> Answer:
     )
 
 
-class Station:
+class EvalWorker:
     def __init__(self, setup: Setup, settings: Settings, limits: Limits) -> None:
         self.limits = limits
         self._setup = setup
         self._settings = settings
-        self._parts = Parts(
-            settings, services=Services(settings, limits.pacing), models=LimitedModels(settings, limits)
+        self._components = Components(
+            settings, api_client=ApiClient(settings, limits.rate_limiter), models=LimitedModels(settings, limits)
         )
-        self._system = System(setup, self._parts)
+        self._system = System(setup, self._components)
         self._under_way: set[asyncio.Task[Answer]] = set()
 
     async def get_ready(self) -> None:
         """Refuses what cannot work, and loads beforehand what would take up the first questions' time."""
-        agent, models = self._setup.agent, self._parts.models
+        agent, models = self._setup.agent, self._components.models
         if agent != SEARCH_ALONE:
             for model in filter(None, (self._system.model, models.rewrite, models.judge)):
-                if self.limits.purse:
+                if self.limits.cost_cap:
                     await model.require_price()
                 await model.check()
         if self._setup.searches:
-            await self._parts.search.ranker.get_ready(lambda _: None)
-            if documents := self._parts.search.documents:
+            await self._components.search.ranker.get_ready(lambda _: None)
+            if documents := self._components.search.documents:
                 await documents.get_ready(Run(on_event=show_in_terminal), patience=math.inf)
         if agent not in (MODEL_ALONE, SEARCH_ALONE):
             await bridge.in_thread(importlib.import_module, "opendeep.agents.ask")
@@ -128,7 +128,7 @@ class Station:
             on_event=lambda event: steps.append(_step(event)),
         )
         run.today = setup.today
-        search = search_for(trial.question, self._parts.search, blocked=setup.blocked, gold_pages=setup.gold_pages)
+        search = search_for(trial.question, self._components.search, blocked=setup.blocked, gold_pages=setup.gold_pages)
         task = asyncio.create_task(self._attempt(trial.question.text, search, run))
         self._under_way.add(task)
         try:
@@ -166,9 +166,9 @@ class Station:
     async def aclose(self) -> None:
         for task in self._under_way:
             task.cancel()
-        await self._parts.aclose()
+        await self._components.aclose()
 
 
 def _step(event: Event) -> Step:
-    said, result = (str(event.data.get(name) or "")[:_LONGEST_STEP] for name in ("said", "result"))
+    said, result = (str(event.data.get(name) or "")[:_MAX_STEP] for name in ("said", "result"))
     return Step(kind=event.kind, message=event.message, branch=event.branch, said=said, result=result)

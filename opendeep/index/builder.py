@@ -15,9 +15,9 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
 from opendeep.index.embeddings import EmbeddingModel, embed_missing
 from opendeep.index.entries import Entry, read_entry
-from opendeep.index.folders import Survey, address_of, is_unchanged, survey
-from opendeep.index.progress import Progress
-from opendeep.index.store import Damaged, Known, Store, Totals
+from opendeep.index.folders import FolderScan, address_of, is_unchanged, scan_folder
+from opendeep.index.progress import IndexProgress
+from opendeep.index.store import DamagedIndex, IndexedFile, Store, Totals
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
@@ -32,7 +32,7 @@ _SECONDS_BETWEEN_TRIES = 0.05
 class State:
     """An index as it was after its last update."""
 
-    survey: Survey = field(default_factory=Survey)
+    survey: FolderScan = field(default_factory=FolderScan)
     totals: Totals = field(default_factory=Totals)
     edition: str | None = None  # None if it cannot be searched
     model: str = ""  # whose vectors are complete
@@ -84,26 +84,26 @@ class Index:
     async def update(self, run: Run, model: EmbeddingModel | None, *, patience: float, retry: bool = False) -> None:
         """Waits `patience` seconds for another process's build. `retry` reads again what may have passed."""
         try:
-            found = await bridge.in_thread(survey, self.root, self.state.survey)
+            found = await bridge.in_thread(scan_folder, self.root, self.state.survey)
         except OSError as problem:
             self.state = State(trouble=f"it cannot be read: {problem.strerror}")
             return
         try:
             try:
                 self.state = await self._updated(found, run, model, patience, retry)
-            except Damaged:
+            except DamagedIndex:
                 self.mark_damaged()
                 self.state = await self._updated(found, run, model, patience, retry)
         except OSError as problem:
-            mend = "set OPENDEEP_HOME to a writable folder"
+            hint = "set OPENDEEP_HOME to a writable folder"
             self.state = State(
-                trouble=f"its index cannot be written in {self.store.path.parent}: {problem.strerror}; {mend}"
+                trouble=f"its index cannot be written in {self.store.path.parent}: {problem.strerror}; {hint}"
             )
         except StorageError as problem:
             self.state = State(trouble=str(problem))
 
     async def _updated(
-        self, found: Survey, run: Run, model: EmbeddingModel | None, patience: float, retry: bool
+        self, found: FolderScan, run: Run, model: EmbeddingModel | None, patience: float, retry: bool
     ) -> State:
         before, wanted = self.state, model.id if model else ""
         is_settled = not (before.trouble or retry or self._is_damaged) and before.model == wanted
@@ -115,7 +115,7 @@ class Index:
             if is_ours:
                 state = replace(state, files_read=await self._build(found, run, retry), model=wanted)
                 if model:
-                    await embed_missing(self.store, model, Progress(run, "Embedding", self.root))
+                    await embed_missing(self.store, model, IndexProgress(run, "Embedding", self.root))
             else:
                 done = await bridge.in_thread(self._files_done, found)
                 trouble = f"another process is building its index, and has read {done:,} of {len(found.files):,} files"
@@ -124,7 +124,7 @@ class Index:
                 state = replace(state, edition=edition, totals=await bridge.in_thread(self.store.totals))
         return state
 
-    def _files_done(self, found: Survey) -> int:
+    def _files_done(self, found: FolderScan) -> int:
         return len(found.files) - len(_stale(found, self.store.known() if self.store.edition() else {}, retry=False))
 
     @asynccontextmanager
@@ -148,7 +148,7 @@ class Index:
         finally:
             lock.release()
 
-    async def _build(self, found: Survey, run: Run, retry: bool) -> int:
+    async def _build(self, found: FolderScan, run: Run, retry: bool) -> int:
         if self._is_damaged or not await bridge.in_thread(self.store.edition):
             if self.store.path.exists():
                 run.emit("note", f"The index of {self.root} is damaged or of another format, so it is built anew")
@@ -157,7 +157,7 @@ class Index:
         known = await bridge.in_thread(self.store.known)
         if gone := known.keys() - found.files.keys():
             await bridge.in_thread(self.store.change, gone=sorted(gone))
-        stale, report = _stale(found, known, retry=retry), Progress(run, "Indexing", self.root)
+        stale, report = _stale(found, known, retry=retry), IndexProgress(run, "Indexing", self.root)
         batch: list[Entry] = []
         done, stored_at = 0, time.monotonic()
         report(done, len(stale))
@@ -171,7 +171,9 @@ class Index:
                 report(done, len(stale))
         return done
 
-    async def _entries(self, stale: list[str], found: Survey, known: dict[str, Known]) -> AsyncGenerator[Entry, None]:
+    async def _entries(
+        self, stale: list[str], found: FolderScan, known: dict[str, IndexedFile]
+    ) -> AsyncGenerator[Entry, None]:
         """A few at once, since each PDF has a process of its own."""
         reading: deque[tuple[asyncio.Future[Entry], int]] = deque()
         try:
@@ -190,7 +192,7 @@ class Index:
                 task.cancel()
 
 
-def _stale(found: Survey, known: dict[str, Known], *, retry: bool) -> list[str]:
+def _stale(found: FolderScan, known: dict[str, IndexedFile], *, retry: bool) -> list[str]:
     return sorted(
         address
         for address, file in found.files.items()

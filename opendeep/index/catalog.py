@@ -7,11 +7,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError, UsageError
-from opendeep.index.store import Damaged, Store, indexes_folder
+from opendeep.index.store import DamagedIndex, Store, indexes_folder
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Listed:
+class IndexInfo:
     path: str  # of the documents; of the index itself, if it is too damaged to say
     status: str  # "ready", "outdated", "damaged", or "orphaned" if the documents have gone
     documents: int
@@ -20,22 +20,22 @@ class Listed:
     updated: str
 
 
-def listed_indexes(home: Path) -> list[Listed]:
+def listed_indexes(home: Path) -> list[IndexInfo]:
     stores = map(Store, indexes_folder(home).absolute().glob("*.sqlite"))
     return sorted(map(describe_index, stores), key=lambda listed: listed.path)
 
 
-def describe_index(store: Store) -> Listed:
+def describe_index(store: Store) -> IndexInfo:
     path, documents, problems = store.about().get("path"), 0, 0
     status = "outdated" if path else "damaged"
     try:
         if store.edition():
             totals = store.totals()
             status, documents, problems = "ready", totals.documents, len(totals.problems)
-    except Damaged:
+    except DamagedIndex:
         status = "damaged"
     facts = store.path.stat()
-    return Listed(
+    return IndexInfo(
         path=path or str(store.path),
         status="orphaned" if path and not Path(path).exists() else status,
         documents=documents,

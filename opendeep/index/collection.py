@@ -19,25 +19,25 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.core.urls import file_url, is_file_url
 from opendeep.index.builder import Index
-from opendeep.index.embeddings import EmbeddingModel, Lead, Vectors, load_vectors, nearest, shared_embedder
+from opendeep.index.embeddings import EmbeddingMatch, EmbeddingModel, Vectors, load_vectors, nearest, shared_embedder
 from opendeep.index.keyword_search import Match, best_files
-from opendeep.index.store import Damaged
+from opendeep.index.store import DamagedIndex
 from opendeep.ranking.terms import Terms
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.sources.pool import Listing
+from opendeep.sources.pool import SearchResults
 
 NAME = "documents"
 
 _PATIENCE = 3.0  # seconds to wait for another process's build
-_MOST_FAILURES = 20
+_MAX_FAILURES = 20
 _SNIPPET_CHARACTERS = 300
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FileHit(Hit):
-    leads: tuple[Lead, ...] = ()
+    matches: tuple[EmbeddingMatch, ...] = ()
 
 
 class Collection:
@@ -80,27 +80,27 @@ class Collection:
             except ModelError as error:
                 self.model_failure = Failure(where="embeddings", reason=f"only words were matched; {error}")
 
-    async def search(self, terms: Terms, query: str, count: int, run: Run) -> Listing:
+    async def search(self, terms: Terms, query: str, count: int, run: Run) -> SearchResults:
         """A ranking by words, and with embeddings one by meaning. A failure is listed, never raised."""
         try:
             try:
                 listing = await bridge.compute(self._list, terms, query, count)
-            except Damaged:
-                await self._mend(run)
+            except DamagedIndex:
+                await self._rebuild(run)
                 listing = await bridge.compute(self._list, terms, query, count)
         except StorageError as problem:
-            listing = Listing((), (Failure(where=NAME, reason=str(problem)),), answered=False)
+            listing = SearchResults((), (Failure(where=NAME, reason=str(problem)),), answered=False)
         hits = len({hit.url for ranking in listing.rankings for hit in ranking})
         run.emit("source", f"{NAME}: {counted(hits, 'result')} for {query}", source=NAME, query=query, hits=hits)
         return listing
 
-    async def _mend(self, run: Run) -> None:
+    async def _rebuild(self, run: Run) -> None:
         for index in self.indexes:
             if not await bridge.in_thread(index.store.is_sound):
                 index.mark_damaged()
         await self.update(run)
 
-    def _list(self, terms: Terms, query: str, count: int) -> Listing:
+    def _list(self, terms: Terms, query: str, count: int) -> SearchResults:
         usable = [index for index in self.indexes if index.state.totals.documents]
         by_words = _distinct(best_files([(index.store, index.state.totals) for index in usable], terms))[:count]
         near = nearest([self._vectors_of(index) for index in usable], self._model.embed(query)) if self._model else []
@@ -110,7 +110,7 @@ class Collection:
         )
         # Finding nothing says nothing while part of the documents cannot be searched.
         answered = any(rankings) or (bool(usable) and not any(index.state.trouble for index in self.indexes))
-        return Listing(rankings if answered else (), self._failures(terms), answered)
+        return SearchResults(rankings if answered else (), self._failures(terms), answered)
 
     def _vectors_of(self, index: Index) -> Vectors:
         assert self._model
@@ -118,15 +118,15 @@ class Collection:
             self._vectors[index] = (index.state.edition, load_vectors(index.store, self._model))
         return self._vectors[index][1]
 
-    def _hit(self, match: Match, terms: Terms, near: list[tuple[Match, Lead]]) -> FileHit | None:
+    def _hit(self, match: Match, terms: Terms, near: list[tuple[Match, EmbeddingMatch]]) -> FileHit | None:
         if not (document := self._stored(match.address)):
             return None
         section = document.text[match.start : match.end]
         starts = range(0, len(section) or 1, _SNIPPET_CHARACTERS // 2)
         windows = [section[start : start + _SNIPPET_CHARACTERS] for start in starts]
         snippet = windows[int((terms.count(windows) > 0).sum(axis=1).argmax())]
-        leads = tuple(lead for other, lead in near if other.file == match.file)
-        return FileHit(url=match.address, title=document.title, snippet=snippet, leads=leads)
+        matches = tuple(nearby for other, nearby in near if other.file == match.file)
+        return FileHit(url=match.address, title=document.title, snippet=snippet, matches=matches)
 
     def _stored(self, address: str) -> Document | None:
         return next(filter(None, (index.document(address) for index in self.indexes)), None)
@@ -138,7 +138,7 @@ class Collection:
         ]
         problems = {address: reason for index in self.indexes for address, reason in index.problems.items()}
         nearness = dict(zip(problems, (terms.count(list(map(unquote, problems))) > 0).sum(axis=1), strict=True))
-        shown = sorted(problems, key=lambda address: -nearness[address])[:_MOST_FAILURES]
+        shown = sorted(problems, key=lambda address: -nearness[address])[:_MAX_FAILURES]
         if more := len(problems) - len(shown):
             whole.append(Failure(where=NAME, reason=f"`opendeep index` lists {more:,} more files not read in full"))
         files = [Failure(where=address, reason=problems[address]) for address in shown]

@@ -14,7 +14,7 @@ from opendeep.core.errors import ModelError
 from opendeep.core.text import token_weight
 from opendeep.index.keyword_search import Match
 from opendeep.index.store import Store
-from opendeep.ranking.chunking import Piece, split
+from opendeep.ranking.chunking import Chunk, split
 from opendeep.ranking.model_files import ModelFiles
 from opendeep.ranking.onnx_models import LazyModel, OnnxModel
 from opendeep.ranking.pages import Page
@@ -24,18 +24,18 @@ from opendeep.runtime import bridge
 
 Vector = NDArray[np.float32]
 
-_FEWEST_DIMENSIONS = 16
+_MIN_DIMENSIONS = 16
 _STRETCH_TOKENS = 100
 _SCALE = 127  # a vector is stored in bytes
-_MOST_LEADS = 8
-_LEAST_LIKENESS = 0.2  # unrelated texts lie around zero
+_MAX_MATCHES = 8
+_MIN_LIKENESS = 0.2  # unrelated texts lie around zero
 _TEMPERATURE = 0.05
 
 
 class EmbeddingModel(OnnxModel):
     def __init__(self, name: str, files: ModelFiles) -> None:
         super().__init__(files)
-        if len(self.embed("trial")) < _FEWEST_DIMENSIONS:
+        if len(self.embed("trial")) < _MIN_DIMENSIONS:
             raise ModelError("it gives scores, not embeddings")
         facts = files.graph.stat()
         # Another file under the same name gives other vectors.
@@ -55,12 +55,12 @@ def shared_embedder(name: str, models_dir: Path) -> LazyModel[EmbeddingModel]:
     return LazyModel("embedding model", name, models_dir, partial(EmbeddingModel, name))
 
 
-class Lead(NamedTuple):
+class EmbeddingMatch(NamedTuple):
     """A stretch of a document that means much the same as the query."""
 
     start: int
     end: int
-    chance: float  # those of one query add up to one
+    score: float  # those of one query add up to one
 
 
 class Vectors(NamedTuple):
@@ -99,20 +99,20 @@ def _keep(store: Store, file: int, model: EmbeddingModel, spans: list[tuple[int,
 def _stretches(document: Document) -> list[tuple[tuple[int, int], str]]:
     page = Page(document, split(document, {n for n, block in enumerate(document.blocks) if is_menu(block)}))
     return [
-        ((run[0].start, run[-1].end), " ".join([reranker_text(page, run[0]), *(piece.text for piece in run[1:])]))
-        for run in _runs(page.pieces)
+        ((run[0].start, run[-1].end), " ".join([reranker_text(page, run[0]), *(chunk.text for chunk in run[1:])]))
+        for run in _runs(page.chunks)
     ]
 
 
-def _runs(pieces: list[Piece]) -> Iterator[list[Piece]]:
-    run: list[Piece] = []
+def _runs(chunks: list[Chunk]) -> Iterator[list[Chunk]]:
+    run: list[Chunk] = []
     weight = 0.0
-    for piece in pieces:
-        if run and (piece.headings != run[0].headings or weight + token_weight(piece.text) > _STRETCH_TOKENS):
+    for chunk in chunks:
+        if run and (chunk.headings != run[0].headings or weight + token_weight(chunk.text) > _STRETCH_TOKENS):
             yield run
             run, weight = [], 0.0
-        run.append(piece)
-        weight += token_weight(piece.text)
+        run.append(chunk)
+        weight += token_weight(chunk.text)
     if run:
         yield run
 
@@ -128,18 +128,18 @@ def load_vectors(store: Store, model: EmbeddingModel) -> Vectors:
     return vectors
 
 
-def nearest(indexes: Sequence[Vectors], query: Vector) -> list[tuple[Match, Lead]]:
+def nearest(indexes: Sequence[Vectors], query: Vector) -> list[tuple[Match, EmbeddingMatch]]:
     """Best first. A file may stand more than once."""
     found: list[tuple[float, Match]] = []
     for vectors in indexes:
         for file, spans, matrix in zip(*vectors, strict=True):
             likeness = matrix.astype(np.float32) @ query / _SCALE
-            if likeness.max() >= _LEAST_LIKENESS:
-                best = np.argsort(-likeness)[:_MOST_LEADS]
+            if likeness.max() >= _MIN_LIKENESS:
+                best = np.argsort(-likeness)[:_MAX_MATCHES]
                 found += [(float(likeness[n]), Match(*file, *spans[n].tolist())) for n in best]
-    found = [entry for entry in sorted(set(found), reverse=True)[:_MOST_LEADS] if entry[0] >= _LEAST_LIKENESS]
+    found = [entry for entry in sorted(set(found), reverse=True)[:_MAX_MATCHES] if entry[0] >= _MIN_LIKENESS]
     powers = np.exp(np.array([likeness for likeness, _ in found]) / _TEMPERATURE)
     return [
-        (match, Lead(match.start, match.end, float(power / powers.sum())))
+        (match, EmbeddingMatch(match.start, match.end, float(power / powers.sum())))
         for (_, match), power in zip(found, powers, strict=True)
     ]

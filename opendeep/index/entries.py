@@ -19,7 +19,7 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
 from opendeep.core.languages import fold, guess_language
 from opendeep.core.text import token_weight
-from opendeep.index.folders import Found, contents
+from opendeep.index.folders import FoundFile, contents
 from opendeep.ranking.quality import is_menu
 from opendeep.ranking.terms import Terms, words_in
 from opendeep.reading.files import FileReader
@@ -32,8 +32,8 @@ _BEYOND_ASCII = re.compile("[^\x00-\xbf\u2000-\u206f]")  # but for punctuation; 
 _KOREAN = re.compile("[\u1100-\u11ff]")
 _stemming = threading.Lock()  # a stemmer is not thread-safe
 _SECTION_TOKENS = 400
-_LONGEST_LINE = 1600  # characters
-_LONGEST_CONTEXT = 300
+_MAX_LINE = 1600  # characters
+_MAX_CONTEXT = 300
 _LANGUAGE_SAMPLE = 500  # characters from each of three places
 _PASSING_TROUBLES = ("timed out", "time ran out")
 
@@ -78,7 +78,7 @@ def _stemmer(language: str) -> Stemmer.Stemmer | None:
         return None
 
 
-class Section(NamedTuple):
+class IndexSection(NamedTuple):
     start: int  # in `Document.text`
     end: int
     words: str  # with a space before and after each
@@ -92,11 +92,11 @@ class Entry:
     problem: str = ""  # why it was not read, or not all of it
     language: str = ""
     packed: bytes = b""  # the document
-    sections: tuple[Section, ...] = ()
+    sections: tuple[IndexSection, ...] = ()
     is_as_before: bool = False  # only the stamp is new
 
 
-async def read_entry(address: str, file: Found, root: str, reader: FileReader, known_digest: bytes) -> Entry:
+async def read_entry(address: str, file: FoundFile, root: str, reader: FileReader, known_digest: bytes) -> Entry:
     entry = Entry(address=address, stamp=file.stamp)
     try:
         data = await bridge.in_thread(contents, file)
@@ -123,7 +123,7 @@ def _with_document(entry: Entry, document: Document, path: str) -> Entry:
     # The title and the path are true of every section.
     names = list(dict.fromkeys(index_words(f"{document.title} {path.rpartition('.')[0]}", language)))
     sections = tuple(
-        Section(start, end, " ".join(["", *names, *index_words(words, language), ""]))
+        IndexSection(start, end, " ".join(["", *names, *index_words(words, language), ""]))
         for start, end, words in _sections(document)
     )
     packed = zlib.compress(msgspec.msgpack.encode(document), 3)
@@ -135,7 +135,7 @@ def _sections(document: Document) -> Iterator[tuple[int, int, str]]:
     first, weight, end = 0, 0.0, 0
     for start, line, context in _lines(document):
         if not texts:
-            first, weight, texts = start, 0.0, [context[:_LONGEST_CONTEXT]]
+            first, weight, texts = start, 0.0, [context[:_MAX_CONTEXT]]
         texts.append(line)
         end = start + len(line)
         if (weight := weight + token_weight(line) + 1) >= _SECTION_TOKENS:
@@ -162,8 +162,8 @@ def _lines(document: Document) -> Iterator[tuple[int, str, str]]:
 
 def _parts(line: str) -> Iterator[tuple[int, str]]:
     start = 0
-    while len(line) - start > _LONGEST_LINE:
-        end = line.rfind(" ", start + _LONGEST_LINE // 2, start + _LONGEST_LINE) + 1 or start + _LONGEST_LINE
+    while len(line) - start > _MAX_LINE:
+        end = line.rfind(" ", start + _MAX_LINE // 2, start + _MAX_LINE) + 1 or start + _MAX_LINE
         yield start, line[start:end]
         start = end
     yield start, line[start:]

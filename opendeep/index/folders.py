@@ -20,10 +20,10 @@ _HIDDEN_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN"})
 _CAREFULLY = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _CLOCK_TICK, _COARSE_CLOCK_TICK = 0.02, 2.0  # seconds
 _MANY_FILES = 2000
-_LEAST_REST = 1.0  # seconds
+_MIN_REST = 1.0  # seconds
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     path: str
     size: int
     modified: int
@@ -35,14 +35,14 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Survey:
-    files: dict[str, Found] = field(default_factory=dict)  # by address
+class FolderScan:
+    files: dict[str, FoundFile] = field(default_factory=dict)  # by address
     closed: dict[str, str] = field(default_factory=dict)  # the folders that cannot be listed, with the reason
     passed_over: Counter[str] = field(default_factory=Counter)  # by reason
     # What the outcome rests on, besides the files:
     rules_above: Rules = field(default_factory=Rules)
     listings: dict[Path, list[str]] = field(default_factory=dict)
-    watched: list[Found] = field(default_factory=list)  # folders and ignore files
+    watched: list[FoundFile] = field(default_factory=list)  # folders and ignore files
     rests_until: float = -math.inf  # till then, no look is taken at each file
 
     @property
@@ -59,11 +59,11 @@ def _as_utf8(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="surrogateescape")
 
 
-def survey(root: Path, before: Survey | None = None) -> Survey:
+def scan_folder(root: Path, before: FolderScan | None = None) -> FolderScan:
     """Raises OSError if the root cannot be read. A file that is given by name is taken whatever its name."""
     if before and _still_holds(before, root):
         return before
-    found, address = Survey(), address_of(root)
+    found, address = FolderScan(), address_of(root)
     if not root.is_dir():
         found.files[address] = _found(str(root), root.stat())
         return found
@@ -78,7 +78,7 @@ def survey(root: Path, before: Survey | None = None) -> Survey:
     return found
 
 
-def _still_holds(found: Survey, root: Path) -> bool:
+def _still_holds(found: FolderScan, root: Path) -> bool:
     """Quicker than a new survey, which matters since this comes before every search."""
     if not found.listings or found.closed or not all(map(is_unchanged, found.watched)):
         return False
@@ -94,11 +94,11 @@ def _still_holds(found: Survey, root: Path) -> bool:
         return False
     # A folder's own times show what was added, renamed or deleted. Only an edit in place goes unseen meanwhile.
     if holds and len(found.files) > _MANY_FILES:
-        found.rests_until = started + max(_LEAST_REST, 10 * (time.monotonic() - started))
+        found.rests_until = started + max(_MIN_REST, 10 * (time.monotonic() - started))
     return holds
 
 
-def is_unchanged(file: Found) -> bool:
+def is_unchanged(file: FoundFile) -> bool:
     try:
         now = os.lstat(file.path)
     except OSError:
@@ -106,11 +106,11 @@ def is_unchanged(file: Found) -> bool:
     return now.st_ctime_ns == file.changed and now.st_mtime_ns == file.modified and now.st_size == file.size
 
 
-def _found(path: str, facts: os.stat_result) -> Found:
-    return Found(path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+def _found(path: str, facts: os.stat_result) -> FoundFile:
+    return FoundFile(path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
-def _list(folder: Path, address: str, rules: Rules, found: Survey) -> list[tuple[Path, str, Rules]]:
+def _list(folder: Path, address: str, rules: Rules, found: FolderScan) -> list[tuple[Path, str, Rules]]:
     """Adds the folder's files, and returns the folders in it."""
     found.watched.append(_found(str(folder), folder.lstat()))
     with os.scandir(folder) as listing:
@@ -147,7 +147,7 @@ def _is_flagged_hidden(facts: os.stat_result) -> bool:
     return bool(on_windows & stat.FILE_ATTRIBUTE_HIDDEN or on_macos & stat.UF_HIDDEN)
 
 
-def contents(file: Found) -> bytes:
+def contents(file: FoundFile) -> bytes:
     """Raises OSError for what may pass, and ReadError for what will not."""
     if file.size > limits.FILE_BYTES:
         raise ReadError(f"it is over the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB")
@@ -159,7 +159,7 @@ def contents(file: Found) -> bytes:
         return opened.read(file.size)
 
 
-def _let_the_clock_move_on(file: Found) -> None:
+def _let_the_clock_move_on(file: FoundFile) -> None:
     """A file written again within one tick of the file system's clock would keep its stamp, and look unchanged."""
     tick = _CLOCK_TICK if file.changed % 10**9 else _COARSE_CLOCK_TICK
     if 0 <= (age := time.time() - file.changed / 1e9) < tick:

@@ -11,8 +11,8 @@ from pathspec import GitIgnoreSpec
 from opendeep.reading import charsets
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
-_MOST_BYTES = 1_000_000
-_MOST_VERDICTS = 200_000
+_MAX_BYTES = 1_000_000
+_MAX_VERDICTS = 200_000
 
 
 class _Patterns:
@@ -20,7 +20,7 @@ class _Patterns:
 
     def __init__(self, text: str) -> None:
         self._spec = GitIgnoreSpec.from_lines(_valid_lines(text))
-        self.verdict = lru_cache(_MOST_VERDICTS)(self._verdict)
+        self.verdict = lru_cache(_MAX_VERDICTS)(self._verdict)
 
     def _verdict(self, path: str) -> bool | None:
         return self._spec.check_file(path).include
@@ -60,7 +60,7 @@ class Rules(NamedTuple):
         for path in (folder / name for name in IGNORE_FILES):
             if path.is_file() and not path.is_symlink():
                 with path.open("rb") as file:
-                    layers = ((_patterns(file.read(_MOST_BYTES)), ""), *layers)
+                    layers = ((_patterns(file.read(_MAX_BYTES)), ""), *layers)
         return Rules(layers)
 
 

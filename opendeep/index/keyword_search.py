@@ -15,11 +15,11 @@ from opendeep.ranking.terms import Terms
 Word = tuple[str, ...]  # its stems
 
 # FTS5 scores every section that has any of the words, so the commonest are left to the second scoring.
-_MOST_POSTINGS = 5000
-_FEWEST_WORDS = 2
-_MOST_PROPOSED = 1000
-_MOST_SCORED = 120
-_MOST_OF_ONE_FILE = 6
+_MAX_POSTINGS = 5000
+_MIN_WORDS = 2
+_MAX_PROPOSED = 1000
+_MAX_SCORED = 120
+_MAX_OF_ONE_FILE = 6
 _K1, _B = 1.2, 0.5
 _WEIGHT_OF_WHOLE_FILE = 0.5
 
@@ -84,9 +84,9 @@ def _candidates(database: sqlite3.Connection, words: list[Word], holding: list[i
     details = "SELECT address, digest, start, end, words FROM sections, files WHERE sections.id = ? AND files.id = ?"
     candidates: list[_Candidate] = []
     taken: Counter[int] = Counter()
-    for (section,) in database.execute(ranked, (query, _MOST_PROPOSED)).fetchall():
+    for (section,) in database.execute(ranked, (query, _MAX_PROPOSED)).fetchall():
         taken[file := section >> SECTION_BITS] += 1
-        if taken[file] <= _MOST_OF_ONE_FILE and len(candidates) < _MOST_SCORED:
+        if taken[file] <= _MAX_OF_ONE_FILE and len(candidates) < _MAX_SCORED:
             for *match, packed in database.execute(details, (section, file)):
                 text = zlib.decompress(packed).decode()
                 counts = [sum(text.count(f" {stem} ") for stem in word) for word in words]
@@ -99,6 +99,6 @@ def _rarest(words: list[Word], holding: list[int]) -> list[Word]:
     postings = 0
     for count, word in sorted(zip(holding, words, strict=True)):
         postings += count
-        if count and (postings <= _MOST_POSTINGS or len(asked) < _FEWEST_WORDS):
+        if count and (postings <= _MAX_POSTINGS or len(asked) < _MIN_WORDS):
             asked.append(word)
     return asked

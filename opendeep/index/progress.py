@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_LINES = 10
 _BAR_WIDTH = 20
 
 
-class Progress:
+class IndexProgress:
     def __init__(self, run: "Run", stage: str, root: Path) -> None:
         self._run, self._stage, self._root = run, stage, root
         self._started = time.monotonic()

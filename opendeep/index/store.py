@@ -43,11 +43,11 @@ _SCHEMA = f"""
 _DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR})
 
 
-class Damaged(StorageError):
+class DamagedIndex(StorageError):
     """Building the index anew mends it."""
 
 
-class Known(NamedTuple):
+class IndexedFile(NamedTuple):
     stamp: str
     digest: bytes
 
@@ -87,10 +87,10 @@ class Store:
                 database.execute("PRAGMA synchronous = NORMAL")
                 yield database
         except (zlib.error, msgspec.DecodeError) as problem:
-            raise Damaged(f"the index is damaged ({problem})") from None
+            raise DamagedIndex(f"the index is damaged ({problem})") from None
         except sqlite3.Error as problem:
             if "no such module" not in str(problem) and getattr(problem, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
-                raise Damaged(f"the index is damaged ({problem})") from None
+                raise DamagedIndex(f"the index is damaged ({problem})") from None
             raise StorageError(f"the index {self.path} cannot be used: {problem}") from None
 
     @contextmanager
@@ -116,7 +116,7 @@ class Store:
                 with self.reading() as database:
                     about = dict(database.execute("SELECT name, value FROM about"))
                     return about | {"version": str(database.execute("PRAGMA user_version").fetchone()[0])}
-        except Damaged:
+        except DamagedIndex:
             pass
         return {}
 
@@ -148,10 +148,10 @@ class Store:
         for suffix in ("-wal", "-shm", ""):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
-    def known(self) -> dict[str, Known]:
+    def known(self) -> dict[str, IndexedFile]:
         with self.reading() as database:
             rows = database.execute("SELECT address, stamp, digest FROM files")
-            return {address: Known(stamp, digest) for address, stamp, digest in rows}
+            return {address: IndexedFile(stamp, digest) for address, stamp, digest in rows}
 
     def totals(self) -> Totals:
         with self.reading() as database:

@@ -27,7 +27,7 @@ class ContextTooLong(ModelError):
     """The request does not fit the model. A shorter one may."""
 
 
-class PassingFailure(ModelError):
+class TransientError(ModelError):
     """The same request may work a little later."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -62,8 +62,8 @@ def explain(error: Exception, *, model: str, key_name: str) -> OpenDeepError:
         option = next((option for option, name in _OPTION_NAMES.items() if name.search(said)), None)
         return OptionRefused(message, option) if option else ModelError(message)
     if _UNREACHABLE.search(said):
-        return PassingFailure(f"Cannot reach the server of {model}: check that it is running, and its address.")
+        return TransientError(f"Cannot reach the server of {model}: check that it is running, and its address.")
     if isinstance(status, int) and (status in (408, 409, 429) or status >= 500):
         headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None)
-        return PassingFailure(f"{model} failed (HTTP {status}): {detail}.", retry_after(headers) if headers else None)
+        return TransientError(f"{model} failed (HTTP {status}): {detail}.", retry_after(headers) if headers else None)
     return ModelError(f"{model} failed: {describe(error)}")

@@ -16,10 +16,10 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
 from opendeep.models.chat import Backend, Chat, Message, Reply, ToolCall
-from opendeep.models.errors import ContextTooLong, OptionRefused, PassingFailure
+from opendeep.models.errors import ContextTooLong, OptionRefused, TransientError
 from opendeep.models.litellm_backend import LiteLLMBackend
 from opendeep.models.local_backend import LocalBackend
-from opendeep.models.profile import ModelFacts, facts_about, is_local
+from opendeep.models.profile import ModelProfile, is_local, profile_of
 from opendeep.models.replies import parse_as, schema_of, tidy
 from opendeep.models.roles import Endpoint, endpoint_for
 from opendeep.models.smolagents_backend import SmolagentsBackend
@@ -31,14 +31,14 @@ __all__ = ["ContextTooLong", "LanguageModel", "Models", "Reply", "ToolCall"]
 T = TypeVar("T")
 
 _USUAL_REPLY = 2048  # tokens
-_SHORTEST_REPLY = 32
+_MIN_REPLY = 32
 _THINKING_ROOM = 6144
 _RETRY_WAITS = (0.5, 2.0)  # seconds, where the server names none
-_LONGEST_WAIT = 60.0
+_MAX_WAIT = 60.0
 
 
 class LanguageModel:
-    def __init__(self, model_id: str, settings: Settings, make_backend: Callable[[ModelFacts], Backend]) -> None:
+    def __init__(self, model_id: str, settings: Settings, make_backend: Callable[[ModelProfile], Backend]) -> None:
         self.id = model_id
         self._settings = settings
         self._make_backend = make_backend
@@ -49,8 +49,8 @@ class LanguageModel:
         self._seen_thinking = False
 
     @cached_property
-    def _facts(self) -> ModelFacts:
-        return facts_about(self.id, self._settings)
+    def _facts(self) -> ModelProfile:
+        return profile_of(self.id, self._settings)
 
     @property
     def context_tokens(self) -> int:
@@ -140,7 +140,7 @@ class LanguageModel:
                 if refusal.option in refused_before:
                     raise ModelError(str(refusal)) from None
                 self._refused_options[refusal.option] = None
-            except PassingFailure as failure:
+            except TransientError as failure:
                 wait = _wait_after(failure, next(failures))
                 run.emit("note", f"{failure} Trying again in {wait:.1f} s.")
                 await asyncio.sleep(wait)
@@ -165,7 +165,7 @@ class LanguageModel:
     def _reply_limit(self, run: Run, asked: int, wanted: int) -> int:
         """The longest reply that the model and the budget allow after a prompt of `asked` tokens."""
         facts = self._facts
-        least = min(wanted, _SHORTEST_REPLY)
+        least = min(wanted, _MIN_REPLY)
         limits: list[float] = [wanted + (_THINKING_ROOM if self._thinks else 0), facts.longest_reply or float("inf")]
         if not facts.context_is_assumed:
             limits.append(facts.context_tokens - asked)
@@ -187,13 +187,13 @@ class LanguageModel:
         return Usage(input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars, model_calls=1)
 
 
-def _wait_after(failure: PassingFailure, earlier_failures: int) -> float:
+def _wait_after(failure: TransientError, earlier_failures: int) -> float:
     """Seconds until the next try. Raises ModelError if there is to be none."""
     if earlier_failures >= len(_RETRY_WAITS):
         raise ModelError(f"{failure} Tried {earlier_failures + 1} times.") from None
     if failure.wait is None:
         return _RETRY_WAITS[earlier_failures] * random.uniform(0.75, 1.25)  # parallel branches should not return as one
-    if failure.wait > _LONGEST_WAIT:
+    if failure.wait > _MAX_WAIT:
         raise ModelError(f"{failure} Its server asks to wait {failure.wait:.0f} s: try again then.") from None
     return failure.wait
 
@@ -226,7 +226,7 @@ class Models:
         made = LanguageModel(endpoint.model, self._settings, lambda facts: self._backend(endpoint, facts))
         return self._made.setdefault(endpoint, made)
 
-    def _backend(self, endpoint: Endpoint, facts: ModelFacts) -> Backend:
+    def _backend(self, endpoint: Endpoint, facts: ModelProfile) -> Backend:
         if is_local(endpoint.model):
             return LocalBackend(endpoint.model, facts.context_tokens, Prompts(self._settings.prompts_dir))
         return LiteLLMBackend(

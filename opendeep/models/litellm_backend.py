@@ -11,7 +11,7 @@ from opendeep.core.errors import ModelError, UsageError
 from opendeep.core.settings.sources import environment
 from opendeep.core.usage import Usage
 from opendeep.models.chat import Chat, Reply, ToolCall
-from opendeep.models.errors import PassingFailure, explain
+from opendeep.models.errors import TransientError, explain
 from opendeep.models.profile import OLLAMA
 from opendeep.models.roles import Endpoint, provider_of
 from opendeep.runtime import bridge
@@ -77,7 +77,7 @@ class LiteLLMBackend:
         except Exception as error:
             raise explain(error, model=self._endpoint.model, key_name=self._key_name) from None
         if not response.choices:
-            raise PassingFailure(f"{self._endpoint.model} sent a response with no reply in it.")
+            raise TransientError(f"{self._endpoint.model} sent a response with no reply in it.")
         reply = _reply(response)
         if response.choices[0].finish_reason == "content_filter" and not (reply.text or reply.tool_calls):
             raise ModelError(f"The content filter of {self._endpoint.model} withheld its reply.")

@@ -32,7 +32,7 @@ class Price:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class ModelFacts:
+class ModelProfile:
     price: Price | None
     context_tokens: int
     context_is_assumed: bool
@@ -45,7 +45,7 @@ def is_local(model: str) -> bool:
     return model.partition("/")[0] == "local"
 
 
-def facts_about(model: str, settings: Settings) -> ModelFacts:
+def profile_of(model: str, settings: Settings) -> ModelProfile:
     price: Price | None = Price(0.0, 0.0)
     listed: dict[str, Any] = {}
     if is_local(model):
@@ -58,7 +58,7 @@ def facts_about(model: str, settings: Settings) -> ModelFacts:
         price = None if rates[0] is None or rates[1] is None else Price(rates[0], rates[1])
         context = settings.context_tokens or listed.get("max_input_tokens", 0)
     looks_small = _named_as_small(model) or 0 < context <= _LOCAL_CONTEXT
-    return ModelFacts(
+    return ModelProfile(
         price=price,
         context_tokens=context or _ASSUMED_CONTEXT,
         context_is_assumed=not context,

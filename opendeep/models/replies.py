@@ -18,8 +18,8 @@ _THINKING_STARTS = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷|<\|channel
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>", re.IGNORECASE)
 _JSON_START = re.compile(r"""\{|\[(?=\s*(?:["'“{\[\]\d-]|true|false))""")  # not a bracket around prose
 _DOUBLED_QUOTES = re.compile(r'""([^"\s,:\]}][^"]*)""')
-_MOST_STARTS = 20
-_LONGEST_REPAIRED = 20_000  # characters; repair can take quadratic time
+_MAX_STARTS = 20
+_MAX_REPAIRED = 20_000  # characters; repair can take quadratic time
 
 
 def tidy(reply: Reply, chat: Chat) -> Reply:
@@ -72,14 +72,14 @@ def json_values(text: str) -> Iterator[Any]:
     from json_repair import repair_json
 
     position = 0
-    for _ in range(_MOST_STARTS):
+    for _ in range(_MAX_STARTS):
         if not (start := _JSON_START.search(text, position)):
             return
         try:
             value, position = json.JSONDecoder(strict=False).raw_decode(text, start.start())
         except (ValueError, RecursionError):
             position = start.end()
-            broken = _DOUBLED_QUOTES.sub(r'"\1"', text[start.start() :][:_LONGEST_REPAIRED])
+            broken = _DOUBLED_QUOTES.sub(r'"\1"', text[start.start() :][:_MAX_REPAIRED])
             try:
                 value = repair_json(broken.partition("\n```")[0], return_objects=True)
             except (ValueError, RecursionError):

@@ -26,20 +26,20 @@ from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import environment
 from opendeep.core.text import one_line
 from opendeep.net.proxies import proxy_for
-from opendeep.net.rate_limiter import Pacing
+from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
 from opendeep.runtime.retry import retry_after
 
 T = TypeVar("T")
 
 OUT_OF_CREDIT = "out of credit: top up the account, or use another service"
-MOST_REPLY_BYTES = 32_000_000
+MAX_REPLY_BYTES = 32_000_000
 
 _ATTEMPTS = 3
 _FIRST_BACKOFF = 0.2
 _RATE_LIMIT_WAIT = 1.0  # when a 429 does not say how long; most limits count by the second
-_LONGEST_HOLD = 3600.0
-_MOST_REDIRECTS = 3
+_MAX_HOLD = 3600.0
+_MAX_REDIRECTS = 3
 _PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504, 529})
 
 
@@ -50,7 +50,7 @@ class Service:
     key_variable: str | None = None  # named when the key is refused
     min_interval: float = 0.0  # seconds between the starts of two requests
     serial: bool = False  # one request at a time
-    rate_limit_mend: str = ""  # what lifts its limit, if anything but waiting does
+    rate_limit_hint: str = ""  # what lifts its limit, if anything but waiting does
     # Names the cause of an error reply that has a meaning of its own at this service. Such a reply is not retried.
     explain: Callable[[httpx.Response], str | None] | None = None
 
@@ -64,16 +64,16 @@ class StatusError(ServiceError):
         self.body = redact(body)
 
 
-class Services:
+class ApiClient:
     """The connections to services, whose addresses are built in or set by the user, and so are trusted.
 
     It drives httpx's transports itself: a client would log each URL, and some services take their key there.
     """
 
-    def __init__(self, settings: Settings, pacing: Pacing | None = None) -> None:
+    def __init__(self, settings: Settings, rate_limiter: RateLimiter | None = None) -> None:
         self._settings = settings
         self._transports: dict[httpx.URL, httpx.AsyncHTTPTransport] = {}
-        self._pacing = pacing or Pacing()
+        self._rate_limiter = rate_limiter or RateLimiter()
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def base_url(self, service: Service) -> str:
@@ -139,18 +139,18 @@ class Services:
         if wait is None and response.status_code == 429:
             wait = _RATE_LIMIT_WAIT
         if wait:
-            await self._pacing.hold(service.name, min(wait, _LONGEST_HOLD))
+            await self._rate_limiter.hold(service.name, min(wait, _MAX_HOLD))
         return wait
 
     async def _wait_for_turn(self, service: Service, deadline: float) -> None:
-        while wait := await self._pacing.take_turn(service.name, service.min_interval):
+        while wait := await self._rate_limiter.take_turn(service.name, service.min_interval):
             if time.monotonic() + wait >= deadline:
                 raise ServiceError(_rate_limited(service, wait))
             await asyncio.sleep(wait)
 
     async def _follow(self, request: httpx.Request) -> httpx.Response:
         """Redirects are followed only within the service, since the key goes along."""
-        for _ in range(_MOST_REDIRECTS + 1):
+        for _ in range(_MAX_REDIRECTS + 1):
             response = await self._send(request)
             if not response.has_redirect_location:
                 return response
@@ -165,8 +165,8 @@ class Services:
         try:
             async for chunk in response.aiter_bytes():
                 body += chunk
-                if len(body) > MOST_REPLY_BYTES:
-                    raise ServiceError(f"the reply is over the limit of {MOST_REPLY_BYTES // 10**6} MB")
+                if len(body) > MAX_REPLY_BYTES:
+                    raise ServiceError(f"the reply is over the limit of {MAX_REPLY_BYTES // 10**6} MB")
         finally:
             await response.aclose()
         for name in ("Content-Encoding", "Content-Length"):  # they describe the body as it was sent
@@ -230,7 +230,7 @@ def _usual_cause(service: Service, response: httpx.Response) -> str:
 
 def _rate_limited(service: Service, wait: float | None) -> str:
     cause = f"rate limited: try again {f'in {math.ceil(wait)} s' if wait else 'later'}"
-    return f"{cause}, or {service.rate_limit_mend}" if service.rate_limit_mend else cause
+    return f"{cause}, or {service.rate_limit_hint}" if service.rate_limit_hint else cause
 
 
 def key_refused(variable: str) -> str:

@@ -10,7 +10,7 @@ from opendeep.core.errors import ReadError
 from opendeep.core.settings.sources import environment
 from opendeep.net.api_client import tls_context
 from opendeep.net.proxies import proxy_for
-from opendeep.net.ssrf import Guard
+from opendeep.net.ssrf import SsrfGuard
 from opendeep.runtime import bridge
 
 _IDLE_CONNECTIONS = 32
@@ -18,7 +18,7 @@ _IDLE_SECONDS = 15.0
 
 
 class _GuardedNetwork(httpcore.AsyncNetworkBackend):
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: SsrfGuard) -> None:
         self._guard = guard
         self._network = httpcore.AnyIOBackend()
 
@@ -36,7 +36,7 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
 class Connections:
     """Built on httpcore, the layer under httpx, since only there can the step of connecting be replaced."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: SsrfGuard) -> None:
         self.guard = guard
         self._variables: Mapping[str, str] | None = None
         self._pools: dict[tuple[str, httpx.URL | None], httpcore.AsyncConnectionPool] = {}

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _START_SECONDS = 60  # a launcher such as npx may first install the server
 _CALL_SECONDS = 120
-_MOST_PAGES_OF_TOOLS = 20
+_MAX_PAGES_OF_TOOLS = 20
 
 # The SDK logs a traceback for each failure that it also raises, and with no handler that would reach stderr.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -37,7 +37,7 @@ class ListedTool:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class McpResult:
     texts: list[str]
     left_out: list[str]  # the kinds of content that are not text
     is_error: bool
@@ -48,7 +48,7 @@ def require_sdk() -> None:
         raise missing_extra("mcp", "The setting mcp_servers")
 
 
-class Connection:
+class McpConnection:
     """Opened on first use. Whatever goes wrong is a ServiceError."""
 
     def __init__(self, server: Server) -> None:
@@ -60,7 +60,7 @@ class Connection:
     async def tools(self) -> list[ListedTool]:
         client, tools, cursor = await self._open(), [], None
         try:
-            for _ in range(_MOST_PAGES_OF_TOOLS):
+            for _ in range(_MAX_PAGES_OF_TOOLS):
                 page = await client.list_tools(cursor=cursor)
                 tools += page.tools
                 if not (cursor := page.next_cursor):
@@ -77,7 +77,7 @@ class Connection:
             for tool in tools
         ]
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> Result:
+    async def call(self, tool: str, arguments: dict[str, Any]) -> McpResult:
         client = await self._open()
         try:
             result = await client.call_tool(tool, arguments)
@@ -87,7 +87,7 @@ class Connection:
         texts = [text for _, text in parts if text]
         if not texts and result.structured_content:
             texts = [json.dumps(result.structured_content, ensure_ascii=False)]
-        return Result(texts, [kind for kind, text in parts if text is None], bool(result.is_error))
+        return McpResult(texts, [kind for kind, text in parts if text is None], bool(result.is_error))
 
     async def aclose(self) -> None:
         self._closing.set()

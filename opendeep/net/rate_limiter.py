@@ -3,7 +3,7 @@
 import time
 
 
-class Pacing:
+class RateLimiter:
     """Its methods are coroutines, so that the workers of a cluster can share one that lives elsewhere."""
 
     def __init__(self) -> None:

@@ -21,13 +21,13 @@ _AGENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*user-agent[ \t]*:[ \t]*(\*(?!\w)|[a
 _DAY = 24 * 3600
 _SECONDS_AFTER_FAILURE = 60
 _CHARACTERS_IN_MEMORY = 1_500_000
-_LEAST_WEIGHT = 1_000  # so that hosts without rules count too
+_MIN_WEIGHT = 1_000  # so that hosts without rules count too
 
 
 @dataclass(frozen=True, slots=True)
 class _Verdicts:
     expires: float
-    weight: int = _LEAST_WEIGHT
+    weight: int = _MIN_WEIGHT
     rules: Protego | None = None
     failure: str | None = None
 
@@ -73,7 +73,7 @@ class Robots:
         except _ServerFailed as problem:
             return _Verdicts(time.time() + _SECONDS_AFTER_FAILURE, failure=str(problem))
         rules = await bridge.compute(_parse, text) if text else None
-        return _Verdicts((day + 1) * _DAY, max(len(text), _LEAST_WEIGHT), rules)
+        return _Verdicts((day + 1) * _DAY, max(len(text), _MIN_WEIGHT), rules)
 
     async def _download(self, origin: str) -> str:
         """The rules, or "" if the site has none. A site that cannot say is closed, so failures are raised."""

@@ -31,7 +31,7 @@ class UnknownHost(ReadError):
         super().__init__("the host's name could not be resolved")
 
 
-class Guard:
+class SsrfGuard:
     def __init__(self, allow_networks: tuple[str, ...]) -> None:
         self._allow_networks = allow_networks
 

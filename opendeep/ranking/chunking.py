@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from langchain_text_splitters import TextSplitter
 
 USUAL_TOKENS = 50  # sentences and short lines are gathered up to this
-MOST_TOKENS = 90  # only a longer sentence is cut
-_MOST_ROW_TOKENS = 200
-_LONGEST_STRETCH = 4000  # characters
+MAX_TOKENS = 90  # only a longer sentence is cut
+_MAX_ROW_TOKENS = 200
+_MAX_STRETCH = 4000  # characters
 
 _NOT_AN_ABBREVIATION = r"(?<!\b[A-Z]\. )(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|No|Mt|vs)\. )(?<!\b(?:Mrs|Vol|Gen|Rev|Inc)\. )"
 _SENTENCE_END = rf" (?:(?<=[.!?…।؟] ){_NOT_AN_ABBREVIATION}|(?<=[.!?][\"”’)\]] ))(?![a-z])"
@@ -26,7 +26,7 @@ _INSIDE_A_SENTENCE = (r"(?<=[;；|•])", r"(?<=[,:،]) |(?<=[，、：])", " ",
 Chooser = Callable[[list[str]], Collection[int]]
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     text: str
     start: int  # in `Document.text`
     block: int
@@ -54,17 +54,17 @@ def splitters(dense: bool) -> tuple["TextSplitter", "TextSplitter"]:
         )
 
     sentence_end = f"{_SENTENCE_END}|{_UNSPACED_SENTENCE_END}" if dense else _SENTENCE_END
-    return splitter([sentence_end], USUAL_TOKENS), splitter(list(_INSIDE_A_SENTENCE), MOST_TOKENS)
+    return splitter([sentence_end], USUAL_TOKENS), splitter(list(_INSIDE_A_SENTENCE), MAX_TOKENS)
 
 
 def split_text(text: str, choose: Chooser | None = None) -> Iterator[tuple[str, int]]:
     """The text's parts, each with its offset. Of a very long text, only the stretches that `choose` picks."""
-    if len(text) <= _LONGEST_STRETCH:
+    if len(text) <= _MAX_STRETCH:
         yield from _split_stretch(text)
         return
     starts = [0]
-    while len(text) - starts[-1] > _LONGEST_STRETCH:
-        earliest, latest = starts[-1] + _LONGEST_STRETCH // 2, starts[-1] + _LONGEST_STRETCH
+    while len(text) - starts[-1] > _MAX_STRETCH:
+        earliest, latest = starts[-1] + _MAX_STRETCH // 2, starts[-1] + _MAX_STRETCH
         breaks = (text.rfind(mark, earliest, latest) + 1 for mark in (". ", "。", " "))
         starts.append(next(filter(None, breaks), latest))
     stretches = [text[start:end] for start, end in pairwise([*starts, len(text)])]
@@ -81,7 +81,7 @@ def _split_stretch(text: str) -> Iterator[tuple[str, int]]:
     at_sentences, inside_sentences = splitters(weight > len(text) / 4)
     position = 0
     for sentences in at_sentences.split_text(text):
-        too_long = token_weight(sentences) > MOST_TOKENS
+        too_long = token_weight(sentences) > MAX_TOKENS
         for part in inside_sentences.split_text(sentences) if too_long else [sentences]:
             if part := part.strip():
                 position = text.index(part, position)
@@ -89,9 +89,9 @@ def _split_stretch(text: str) -> Iterator[tuple[str, int]]:
                 position += len(part)
 
 
-def split(document: Document, skipped: Collection[int] = (), choose: Chooser | None = None) -> list[Piece]:
+def split(document: Document, skipped: Collection[int] = (), choose: Chooser | None = None) -> list[Chunk]:
     """All of the document but the blocks whose numbers are `skipped`. Headings become the pieces' paths."""
-    pieces: list[Piece] = []
+    chunks: list[Chunk] = []
     path: list[Block] = []
     headings: tuple[str, ...] = ()
     blocks, end = document.blocks, -2
@@ -101,19 +101,19 @@ def split(document: Document, skipped: Collection[int] = (), choose: Chooser | N
         if block.kind == "heading":
             path = [outer for outer in path if outer.level < block.level]
             if number not in skipped and _heads_nothing(blocks, number) and block.text not in document.title:
-                pieces.append(Piece(block.text, start, number, _names(path, document)))
+                chunks.append(Chunk(block.text, start, number, _names(path, document)))
             path += [] if number in skipped else [block]
             headings = _names(path, document)
         elif number in skipped or start == end:
             continue
         elif block.kind == "table":
-            pieces += _table_pieces(block, Piece("", start, number, headings), choose)
-        elif pieces and _continues(pieces[-1], block, start, blocks):
-            pieces[-1] = pieces[-1]._replace(text=f"{pieces[-1].text}\n\n{block.text}")
+            chunks += _table_chunks(block, Chunk("", start, number, headings), choose)
+        elif chunks and _continues(chunks[-1], block, start, blocks):
+            chunks[-1] = chunks[-1]._replace(text=f"{chunks[-1].text}\n\n{block.text}")
         else:
             parts = split_text(block.text, choose)
-            pieces += (Piece(text, start + offset, number, headings) for text, offset in parts)
-    return pieces
+            chunks += (Chunk(text, start + offset, number, headings) for text, offset in parts)
+    return chunks
 
 
 def _names(path: list[Block], document: Document) -> tuple[str, ...]:
@@ -125,7 +125,7 @@ def _heads_nothing(blocks: tuple[Block, ...], number: int) -> bool:
     return number + 1 == len(blocks) or 0 < blocks[number + 1].level <= blocks[number].level
 
 
-def _continues(last: Piece, block: Block, start: int, blocks: tuple[Block, ...]) -> bool:
+def _continues(last: Chunk, block: Block, start: int, blocks: tuple[Block, ...]) -> bool:
     return (
         last.end + 2 == start
         and blocks[last.block].kind == "text"
@@ -134,20 +134,20 @@ def _continues(last: Piece, block: Block, start: int, blocks: tuple[Block, ...])
     )
 
 
-def _table_pieces(table: Block, place: Piece, choose: Chooser | None) -> Iterator[Piece]:
+def _table_chunks(table: Block, place: Chunk, choose: Chooser | None) -> Iterator[Chunk]:
     _, start, number, headings, *_ = place
     position = start + sum(len(line) + 1 for line in (table.text, row_text(table.columns)) if line)
     for index, cells in enumerate(table.rows):
         if not (line := row_text(cells)):
             continue
-        if len(line) <= _MOST_ROW_TOKENS or token_weight(line) <= _MOST_ROW_TOKENS:
-            yield Piece(line, position, number, headings, row=index)
+        if len(line) <= _MAX_ROW_TOKENS or token_weight(line) <= _MAX_ROW_TOKENS:
+            yield Chunk(line, position, number, headings, row=index)
         else:
-            yield from _cell_pieces(table, cells, Piece(line, position, number, headings), choose)
+            yield from _cell_chunks(table, cells, Chunk(line, position, number, headings), choose)
         position += len(line) + 1
 
 
-def _cell_pieces(table: Block, cells: tuple[str, ...], row: Piece, choose: Chooser | None) -> Iterator[Piece]:
+def _cell_chunks(table: Block, cells: tuple[str, ...], row: Chunk, choose: Chooser | None) -> Iterator[Chunk]:
     """A row too long to show whole, cell by cell, each under its column's name and the row's first cell."""
     position = row.start
     for column, cell in enumerate(cells):

@@ -14,7 +14,7 @@ from opendeep.ranking.model_files import ModelFiles, fetch_files, ready_files
 
 T = TypeVar("T")
 
-_LONGEST_INPUT = 256  # in the model's tokens
+_MAX_INPUT = 256  # in the model's tokens
 _SECONDS_BEFORE_ANOTHER_TRY = 300
 
 
@@ -31,7 +31,7 @@ class OnnxModel:
         self._input_names = [node.name for node in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_LONGEST_INPUT)
+        self._tokenizer.enable_truncation(_MAX_INPUT)
 
     def run(self, text: str, pair: str | None = None) -> NDArray[Any]:
         """The graph's first output."""

@@ -9,28 +9,28 @@ from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.evidence import Hit
 from opendeep.core.text import one_line
-from opendeep.ranking.chunking import Piece, split
+from opendeep.ranking.chunking import Chunk, split
 from opendeep.ranking.quality import QualityFilter, is_furniture, is_unlinked_text
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 
 # In characters. Of a longer page, only what has most to do with the query is ranked, which bounds a search's work.
-_MOST_PROSE = 30_000
-_MOST_IN_ALL = 250_000
+_MAX_PROSE = 30_000
+_MAX_IN_ALL = 250_000
 _COST_OF_A_TEXT = 20
 _ALWAYS_KEPT = 8
-_MOST_SECTIONS = 3
-_MOST_BLOCKS_OF_A_SECTION = 60
-_MOST_LINES = 5
-_MOST_BLOCKS_OF_A_LABEL = 12
+_MAX_SECTIONS = 3
+_MAX_BLOCKS_OF_A_SECTION = 60
+_MAX_LINES = 5
+_MAX_BLOCKS_OF_A_LABEL = 12
 _SHARED_WITH_NEIGHBOURS = (0.1, 0.4, 0, 0.4, 0.1)
-_SHORTEST_REPEAT = 100  # a shorter line may mean something else under another heading
-_LONGEST_SNIPPET = 3000
+_MIN_REPEAT = 100  # a shorter line may mean something else under another heading
+_MAX_SNIPPET = 3000
 _COMPLETE = re.compile(r"[.。]$|[:：] ?\S")  # a sentence, or a name with its value
 
 
 class Page(NamedTuple):
     document: Document
-    pieces: list[Piece]
+    chunks: list[Chunk]
     snippet: str = ""  # what the search service showed of it
     is_snippet: bool = False  # the document is only that
     is_direct: bool = False  # and the service offered it as the answer
@@ -38,7 +38,7 @@ class Page(NamedTuple):
 
 
 def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: str = "") -> Page:
-    def nearest(texts: list[str], characters: int = _MOST_PROSE) -> set[int]:
+    def nearest(texts: list[str], characters: int = _MAX_PROSE) -> set[int]:
         return _nearest_to_query(texts, terms, document.title, characters)
 
     blocks = document.blocks
@@ -49,12 +49,12 @@ def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: s
     skipped |= {n for n in numbers if n not in kept and blocks[n].kind == "text"}
     dropped = quality.boilerplate(document, skipped)
     skipped |= dropped - asked_for - _lines_asked_for(document, terms, dropped)
-    pieces = split(document, skipped, nearest)
-    return Page(document, [pieces[n] for n in sorted(nearest([piece.text for piece in pieces], _MOST_IN_ALL))], snippet)
+    chunks = split(document, skipped, nearest)
+    return Page(document, [chunks[n] for n in sorted(nearest([chunk.text for chunk in chunks], _MAX_IN_ALL))], snippet)
 
 
 def snippet_page(hit: Hit) -> Page:
-    snippet = Block(text=one_line(hit.snippet[:_LONGEST_SNIPPET]))
+    snippet = Block(text=one_line(hit.snippet[:_MAX_SNIPPET]))
     document = Document(url=hit.url, title=one_line(hit.title), blocks=(snippet,), date=hit.date)
     return Page(document, split(document), is_snippet=True, is_direct=hit.direct)
 
@@ -65,7 +65,7 @@ def _repeated(document: Document) -> set[int]:
     return {
         n
         for n, block in enumerate(document.blocks)
-        if block.kind == "text" and len(block.text) >= _SHORTEST_REPEAT and first.setdefault(block.text, n) != n
+        if block.kind == "text" and len(block.text) >= _MIN_REPEAT and first.setdefault(block.text, n) != n
     }
 
 
@@ -75,11 +75,11 @@ def _sections_asked_for(document: Document, terms: Terms) -> set[int]:
     headings = [n for n, block in enumerate(blocks) if block.kind == "heading"]
     untitled = terms.count([document.title])[0] == 0
     matches = (terms.count([blocks[n].text for n in headings]) > 0) @ untitled.astype(int)
-    sections = sorted(zip(-matches, headings, [*headings[1:], len(blocks)], strict=False))[:_MOST_SECTIONS]
+    sections = sorted(zip(-matches, headings, [*headings[1:], len(blocks)], strict=False))[:_MAX_SECTIONS]
     return {
         n
         for match, start, end in sections
-        for n in range(start, min(end, start + _MOST_BLOCKS_OF_A_SECTION))
+        for n in range(start, min(end, start + _MAX_BLOCKS_OF_A_SECTION))
         if match and not is_furniture(blocks[n])
     }
 
@@ -92,10 +92,10 @@ def _lines_asked_for(document: Document, terms: Terms, dropped: set[int]) -> set
     untitled = terms.count([document.title])[0] == 0
     matches = (terms.count([blocks[n].text for n in unlinked]) > 0) @ untitled.astype(int)
     wanted = set()
-    for match, start in sorted(zip(-matches, unlinked, strict=True))[:_MOST_LINES]:
+    for match, start in sorted(zip(-matches, unlinked, strict=True))[:_MAX_LINES]:
         if match and -2 * match >= untitled.sum():
             # A label, a question or a lead-in is answered by what follows it.
-            reach = 1 if _COMPLETE.search(blocks[start].text) else _MOST_BLOCKS_OF_A_LABEL
+            reach = 1 if _COMPLETE.search(blocks[start].text) else _MAX_BLOCKS_OF_A_LABEL
             for n, block in enumerate(blocks[start : start + reach], start):
                 if block.kind != "text" or is_furniture(block) != is_furniture(blocks[start]):
                     break

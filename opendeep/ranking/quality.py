@@ -138,8 +138,8 @@ def _badness(path: Path, lines: list[str]) -> Iterator[float]:
     with _loading:
         model, bad_labels = _load(path)
     # Every bar is above a half, so only a line's likeliest label can pass it.
-    for labels, chances in zip(*model.predict(lines), strict=True):
-        yield float(chances[0]) if labels and labels[0] in bad_labels else 0.0
+    for labels, scores in zip(*model.predict(lines), strict=True):
+        yield float(scores[0]) if labels and labels[0] in bad_labels else 0.0
 
 
 _loading = threading.Lock()

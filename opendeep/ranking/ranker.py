@@ -11,10 +11,10 @@ from opendeep.core.errors import ServiceError, describe
 from opendeep.core.evidence import Failure
 from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.text import cut_to_tokens, one_line
-from opendeep.ranking.chunking import Piece
+from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.cross_encoder import CrossEncoder
 from opendeep.ranking.pages import Page
-from opendeep.ranking.scores import as_logits, lexical_chances, reranked, shortlist
+from opendeep.ranking.scores import as_logits, lexical_scores, reranked, shortlist
 from opendeep.ranking.signals import signals
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.runtime import bridge
@@ -28,7 +28,7 @@ _SERVICE_SHORTLIST = 32
 
 
 class Ranking(NamedTuple):
-    chances: Floats  # over the pieces of all pages, in order
+    scores: Floats  # over the pieces of all pages, in order
     failure: Failure | None = None
 
 
@@ -42,29 +42,29 @@ class Ranker:
             await asyncio.gather(self._reranker.load(announce), return_exceptions=True)
 
     async def rank(self, query: str, terms: Terms, pages: Sequence[Page], seconds: float) -> Ranking:
-        chances = await bridge.compute(lambda: lexical_chances(signals(query, terms, pages)))
-        prior = np.concatenate([np.zeros(len(page.pieces)) if page.prior is None else page.prior for page in pages])
-        chances = chances * (1 - min(prior.sum(), 1)) + prior
+        scores = await bridge.compute(lambda: lexical_scores(signals(query, terms, pages)))
+        prior = np.concatenate([np.zeros(len(page.chunks)) if page.prior is None else page.prior for page in pages])
+        scores = scores * (1 - min(prior.sum(), 1)) + prior
         local = self._reranker if isinstance(self._reranker, CrossEncoder) else None
         if not self._reranker or (local and not local.knows(terms.language)):
-            return Ranking(chances)
+            return Ranking(scores)
         shortlisted = (
-            shortlist(chances, _LOCAL_SHORTLIST, _CLEAR_WINNERS) if local else shortlist(chances, _SERVICE_SHORTLIST, 1)
+            shortlist(scores, _LOCAL_SHORTLIST, _CLEAR_WINNERS) if local else shortlist(scores, _SERVICE_SHORTLIST, 1)
         )
         if len(shortlisted) < 2:
-            return Ranking(chances)
-        pieces = [(page, piece) for page in pages for piece in page.pieces]
-        contenders = [pieces[n] for n in shortlisted]
+            return Ranking(scores)
+        chunks = [(page, chunk) for page in pages for chunk in page.chunks]
+        contenders = [chunks[n] for n in shortlisted]
         first = _FIRST_ROUND if local else len(contenders)
         try:
             async with asyncio.timeout(seconds):
-                scores = await _scores(self._reranker, query, contenders[:first])
-                if contenders[first:] and not _has_clear_winner(contenders, scores):
-                    scores += await _scores(self._reranker, query, contenders[first:])
+                relevance = await _scores(self._reranker, query, contenders[:first])
+                if contenders[first:] and not _has_clear_winner(contenders, relevance):
+                    relevance += await _scores(self._reranker, query, contenders[first:])
         except Exception as error:  # a user's reranker may raise anything
             cause = "timed out" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
-            return Ranking(chances, Failure(where="reranker", reason=f"lexical order used; {cause}"))
-        return Ranking(reranked(chances, shortlisted[: len(scores)], scores if local else as_logits(scores)))
+            return Ranking(scores, Failure(where="reranker", reason=f"lexical order used; {cause}"))
+        return Ranking(reranked(scores, shortlisted[: len(relevance)], relevance if local else as_logits(relevance)))
 
     async def rejects(self, query: str, terms: Terms, texts: Sequence[str]) -> bool | None:
         """Whether a local model takes none of the texts for an answer, if it can tell. Other scores have no scale."""
@@ -74,26 +74,26 @@ class Ranker:
         return max(await local.rerank(RerankRequest(query=query, texts=tuple(texts)))) < 0
 
 
-async def _scores(reranker: Reranker, query: str, pieces: Sequence[tuple[Page, Piece]]) -> list[float]:
-    request = RerankRequest(query=query, texts=tuple(reranker_text(*piece) for piece in pieces))
+async def _scores(reranker: Reranker, query: str, chunks: Sequence[tuple[Page, Chunk]]) -> list[float]:
+    request = RerankRequest(query=query, texts=tuple(reranker_text(*chunk) for chunk in chunks))
     scores = [float(score) for score in await reranker.rerank(request)]
-    if len(scores) != len(pieces) or not all(map(math.isfinite, scores)):
+    if len(scores) != len(chunks) or not all(map(math.isfinite, scores)):
         raise ServiceError("it did not give one number for each text")
     return scores
 
 
-def _has_clear_winner(pieces: Sequence[tuple[Page, Piece]], logits: list[float]) -> bool:
+def _has_clear_winner(chunks: Sequence[tuple[Page, Chunk]], logits: list[float]) -> bool:
     """A row is never one, since all rows of the right table look relevant."""
-    return any(logit >= _SURE_LOGIT and piece.row is None for (_, piece), logit in zip(pieces, logits, strict=False))
+    return any(logit >= _SURE_LOGIT and chunk.row is None for (_, chunk), logit in zip(chunks, logits, strict=False))
 
 
-def reranker_text(page: Page, piece: Piece) -> str:
+def reranker_text(page: Page, chunk: Chunk) -> str:
     """The piece with enough of its surroundings to be understood alone."""
-    table = page.document.blocks[piece.block]
-    text = piece.text
-    if piece.row is not None and table.columns:
+    table = page.document.blocks[chunk.block]
+    text = chunk.text
+    if chunk.row is not None and table.columns:
         text = "; ".join(
-            f"{name}: {cell}" for name, cell in zip(table.columns, table.rows[piece.row], strict=False) if cell
+            f"{name}: {cell}" for name, cell in zip(table.columns, table.rows[chunk.row], strict=False) if cell
         )
-    context = (cut_to_tokens(page.document.title, 12), *piece.headings[-1:], piece.label)
+    context = (cut_to_tokens(page.document.title, 12), *chunk.headings[-1:], chunk.label)
     return one_line(cut_to_tokens(": ".join(filter(None, (*context, text))), 120))

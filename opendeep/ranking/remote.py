@@ -11,9 +11,9 @@ import msgspec
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.settings import Settings, variable_of
-from opendeep.net.api_client import OUT_OF_CREDIT, Service, Services, bearer, decode, error_detail
+from opendeep.net.api_client import OUT_OF_CREDIT, ApiClient, Service, bearer, decode, error_detail
 
-_MOST_TEXTS = 1000  # in one request
+_MAX_TEXTS = 1000  # in one request
 _SECONDS = 5.0  # a search must be left time to go on without the reranker
 
 
@@ -52,20 +52,20 @@ class _Reply(msgspec.Struct):
 
 @dataclass(frozen=True)
 class _RemoteReranker:
-    services: Services
+    api_client: ApiClient
     service: Service
     options: dict[str, Any]
     key: str | None = field(repr=False)
 
     async def rerank(self, request: RerankRequest) -> Sequence[float]:
         scores: list[float] = []
-        for start in range(0, len(request.texts), _MOST_TEXTS):
-            scores += await self._scores(request.query, request.texts[start : start + _MOST_TEXTS])
+        for start in range(0, len(request.texts), _MAX_TEXTS):
+            scores += await self._scores(request.query, request.texts[start : start + _MAX_TEXTS])
         return scores
 
     async def _scores(self, query: str, texts: Sequence[str]) -> list[float]:
         body = {**self.options, "query": query, "documents": texts, "top_n": len(texts)}
-        response = await self.services.request(
+        response = await self.api_client.request(
             self.service, "POST", "", json=body, headers=bearer(self.key), timeout=_SECONDS
         )
         scores = {row.index: row.relevance_score for row in decode(response, _Reply).results}
@@ -74,7 +74,7 @@ class _RemoteReranker:
         return [scores[index] for index in range(len(texts))]
 
 
-def remote_reranker(settings: Settings, services: Services) -> Reranker:
+def remote_reranker(settings: Settings, api_client: ApiClient) -> Reranker:
     """The reranker that `settings.reranker` names, which is one of REMOTE_RERANKERS."""
     name = settings.reranker
     provider = _PROVIDERS[name]
@@ -87,7 +87,7 @@ def remote_reranker(settings: Settings, services: Services) -> Reranker:
     model = settings.reranker_model or provider.model
     options = provider.options | ({"model": model} if model else {})
     return _RemoteReranker(
-        services, Service(name, _endpoint(base_url, provider), key_variable, explain=_explain), options, key
+        api_client, Service(name, _endpoint(base_url, provider), key_variable, explain=_explain), options, key
     )
 
 

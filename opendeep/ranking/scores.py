@@ -31,21 +31,21 @@ _LEXICAL_WEIGHT, _RERANKER_WEIGHT = 0.6, 0.4
 _USUAL_SPREAD_OF_LOGITS = 4
 
 
-def lexical_chances(signals: Mapping[str, Floats]) -> Floats:
+def lexical_scores(signals: Mapping[str, Floats]) -> Floats:
     return _softmax(np.sum([weight * signals[name] for name, weight in WEIGHTS.items()], axis=0))
 
 
-def shortlist(chances: Floats, most: int, share: float) -> list[int]:
+def shortlist(scores: Floats, most: int, share: float) -> list[int]:
     """The likeliest pieces, and no more of them than it takes to cover this share of the chance."""
-    order = np.argsort(-chances, kind="stable")[:most]
-    return [int(n) for n in order[: int(np.searchsorted(np.cumsum(chances[order]), share)) + 1]]
+    order = np.argsort(-scores, kind="stable")[:most]
+    return [int(n) for n in order[: int(np.searchsorted(np.cumsum(scores[order]), share)) + 1]]
 
 
-def reranked(chances: Floats, shortlisted: list[int], logits: Sequence[float]) -> Floats:
+def reranked(scores: Floats, shortlisted: list[int], logits: Sequence[float]) -> Floats:
     """Share the shortlist's chance out again, by both opinions."""
-    before = chances[shortlisted]
+    before = scores[shortlisted]
     opinions = _LEXICAL_WEIGHT * np.log(before + 1e-300) + _RERANKER_WEIGHT * np.array(logits)
-    after = chances.copy()
+    after = scores.copy()
     after[shortlisted] = before.sum() * _softmax(opinions)
     return after
 

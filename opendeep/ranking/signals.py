@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from opendeep.core.blocks import row_text
-from opendeep.ranking.chunking import Piece
+from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.pages import Page
 from opendeep.ranking.question_types import wanted_pattern
 from opendeep.ranking.table_signals import table_signals
@@ -18,13 +18,13 @@ _SHINGLE = 16
 
 def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats]:
     """Over the pieces of all pages, in order. Pages come best first, and each has a piece."""
-    pieces = [piece for page in pages for piece in page.pieces]
-    sizes = [len(page.pieces) for page in pages]
+    chunks = [chunk for page in pages for chunk in page.chunks]
+    sizes = [len(page.chunks) for page in pages]
     page_of = np.repeat(np.arange(len(pages)), sizes)
-    lengths = np.array([len(piece.text) for piece in pieces], float)
-    counts = terms.count([piece.text for piece in pieces])
+    lengths = np.array([len(chunk.text) for chunk in chunks], float)
+    counts = terms.count([chunk.text for chunk in chunks])
     in_title = terms.count([page.document.title for page in pages]) > 0
-    in_context = _count_distinct(terms, [_context(page, piece) for page in pages for piece in page.pieces]) > 0
+    in_context = _count_distinct(terms, [_context(page, chunk) for page in pages for chunk in page.chunks]) > 0
     weights = rarity(np.vstack([counts + in_context, in_title]))
     has = counts > 0
     positions = np.concatenate([np.arange(size) for size in sizes])
@@ -33,7 +33,7 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
     has_or_inherits = has | in_context | in_title[page_of] | (is_direct & (positions == 0))[:, None]
 
     # Far apart from page to page, so that no term reaches across.
-    middles = np.array([piece.start for piece in pieces]) + lengths / 2 + page_of * 1e9
+    middles = np.array([chunk.start for chunk in chunks]) + lengths / 2 + page_of * 1e9
     distances = _distances(has, middles)
     found = {
         "bm25": bm25(counts, lengths, weights),
@@ -41,7 +41,7 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
         "covered": has_or_inherits @ weights,
         "near": np.maximum(np.exp(-distances / _NEAR), has_or_inherits) @ weights,
         "around": np.maximum(np.exp(-distances / _AROUND), has_or_inherits) @ weights,
-        "wanted_kind": _has_wanted_kind(query, pieces),
+        "wanted_kind": _has_wanted_kind(query, chunks),
         "length": np.log(lengths / 200),
         "opening": np.exp(-positions / 3),
         "page_rank": np.log1p(page_of),
@@ -53,10 +53,10 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
     return found | table_signals(query, terms, pages, has, weights)
 
 
-def _context(page: Page, piece: Piece) -> str:
-    block = page.document.blocks[piece.block]
+def _context(page: Page, chunk: Chunk) -> str:
+    block = page.document.blocks[chunk.block]
     table = (block.text, row_text(block.columns)) if block.kind == "table" else ()
-    return " ".join((*piece.headings, *table, piece.label))
+    return " ".join((*chunk.headings, *table, chunk.label))
 
 
 def _count_distinct(terms: Terms, texts: list[str]) -> Floats:
@@ -78,13 +78,13 @@ def _snippet_overlap(page: Page) -> Floats:
     """The share of the search service's snippet that stands in each piece."""
     snippet = "" if page.is_snippet else " ".join(page.snippet[:500].split())
     shingles = [snippet[n : n + _SHINGLE] for n in range(0, len(snippet) - _SHINGLE + 1, _SHINGLE)]
-    shared = [sum([shingle in piece.text for shingle in shingles]) for piece in page.pieces]
+    shared = [sum([shingle in chunk.text for shingle in shingles]) for chunk in page.chunks]
     return np.array([count / (len(shingles) or 1) for count in shared], float)
 
 
-def _has_wanted_kind(query: str, pieces: list[Piece]) -> Floats:
+def _has_wanted_kind(query: str, chunks: list[Chunk]) -> Floats:
     """Whether the piece has a date, number or name that the query lacks, if the query asks for one."""
     if not (pattern := wanted_pattern(query)):
-        return np.zeros(len(pieces))
+        return np.zeros(len(chunks))
     given = set(re.findall(pattern, query))
-    return np.array([not given.issuperset(pattern.findall(piece.text)) for piece in pieces], float)
+    return np.array([not given.issuperset(pattern.findall(chunk.text)) for chunk in chunks], float)

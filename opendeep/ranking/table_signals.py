@@ -13,7 +13,7 @@ from opendeep.ranking.terms import Floats, Terms
 
 _NAMES = ("is_row", "table_terms", "table_compared", "row_beside_match", "row_at_edge", "row_extreme")
 _NUMBER = re.compile(r"[-−]?\d[\d,]{0,20}(?:\.\d{1,9})?")
-_FEWEST_ROWS_TO_COMPARE = 3
+_MIN_ROWS_TO_COMPARE = 3
 
 
 def table_signals(
@@ -36,7 +36,7 @@ def table_signals(
         values = {
             "is_row": 1.0,
             "table_terms": (in_rows.any(axis=0) | named.any(axis=0)) @ telling,
-            "table_compared": (is_comparison or wants_neighbour) and len(rows) >= _FEWEST_ROWS_TO_COMPARE,
+            "table_compared": (is_comparison or wants_neighbour) and len(rows) >= _MIN_ROWS_TO_COMPARE,
             "row_beside_match": beside * wants_neighbour,
             "row_at_edge": _at_edge(len(rows)) * (1.0 if is_comparison else 0.3),
             "row_extreme": _extremes(table, rows, named_columns) if is_comparison else 0,
@@ -50,11 +50,11 @@ def _tables(pages: Sequence[Page]) -> Iterator[tuple[Block, int, list[int], list
     """Each table with its page's number, its rows' positions among all pieces, and their numbers in the table."""
     offset = 0
     for number, page in enumerate(pages):
-        rows = [(piece.block, offset + n, piece.row) for n, piece in enumerate(page.pieces) if piece.row is not None]
+        rows = [(chunk.block, offset + n, chunk.row) for n, chunk in enumerate(page.chunks) if chunk.row is not None]
         for block, group in groupby(rows, lambda row: row[0]):
             members = list(group)
             yield page.document.blocks[block], number, [row[1] for row in members], [row[2] for row in members]
-        offset += len(page.pieces)
+        offset += len(page.chunks)
 
 
 def _at_edge(count: int) -> Floats:
@@ -69,7 +69,7 @@ def _extremes(table: Block, rows: list[int], named_columns: list[int]) -> Floats
     marks = np.zeros(len(rows))
     for column in named_columns:
         numbers = {n: value for n, row in enumerate(rows) if (value := _number(table.rows[row], column)) is not None}
-        if len(numbers) >= max(_FEWEST_ROWS_TO_COMPARE, len(rows) / 2):
+        if len(numbers) >= max(_MIN_ROWS_TO_COMPARE, len(rows) / 2):
             order = sorted(numbers, key=numbers.__getitem__)
             for n, mark in ((order[-1], 1), (order[-2], 0.6), (order[0], 0.8)):  # the largest may be a total
                 marks[n] = max(marks[n], mark)

@@ -13,14 +13,14 @@ from opendeep.core.text import UNSPACED
 
 Floats = NDArray[np.float64]
 
-MOST_TERMS = 96
+MAX_TERMS = 96
 _BY_CHARACTER = f"{UNSPACED}\u0e80-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Lao, Burmese and Khmer
 # Python's \w leaves out the vowel signs of Indian scripts.
 _LETTER = f"(?:[^\\W_{_BY_CHARACTER}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(f"([{_BY_CHARACTER}]+)|({_LETTER}{{1,40}})")
 _WHOLE_WORD = re.compile(f"(?<!{_LETTER}){_LETTER}{{1,40}}")
 _HAN = re.compile("[\u3400-\u9fff]")
-_SHORTEST_PREFIX = 4
+_MIN_PREFIX = 4
 _WEIGHT_OF_TITLE_WORDS = 0.3
 _stemming = threading.Lock()  # a stemmer is not thread-safe
 
@@ -38,7 +38,7 @@ class Terms:
         ignored = FUNCTION_WORDS.get(language, frozenset())
         self._spellings: dict[str, tuple[str, bool]] = {}
         for word, unspaced in [entry for entry in words if entry[0] not in ignored] or words:
-            if len(self._spellings) < MOST_TERMS:
+            if len(self._spellings) < MAX_TERMS:
                 self._spellings.setdefault(word if unspaced else self._stem(word), (word, unspaced))
         self.stems = list(self._spellings)
         self.words = [word for word, _ in self._spellings.values()]
@@ -79,7 +79,7 @@ class Terms:
         shared = next((n for n, pair in enumerate(zip(stem, word, strict=False)) if pair[0] != pair[1]), len(stem))
         prefix = word[:shared].removesuffix("i") or word  # the stem of "city" and "cities" is "citi"
         # A word that only begins with the stem is mostly a derived or compound form of it.
-        any_ending = len(stem) >= _SHORTEST_PREFIX + (self.language == "en") and not stem.isdigit()
+        any_ending = len(stem) >= _MIN_PREFIX + (self.language == "en") and not stem.isdigit()
         positions, verdicts = [], {word: True}
         start = text.find(prefix)
         while start >= 0:

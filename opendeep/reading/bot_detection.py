@@ -10,9 +10,9 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
 from opendeep.core.text import token_weight
 
-_LONGEST_CHALLENGE = 400  # tokens
-_LONGEST_COOKIE_WALL = 900
-_MOST_BLOCKS = 150
+_MAX_CHALLENGE = 400  # tokens
+_MAX_COOKIE_WALL = 900
+_MAX_BLOCKS = 150
 _TOKENS_PER_WALL_WORD = 30
 
 _CHALLENGE_TITLE = re.compile(
@@ -50,17 +50,17 @@ _STATEMENT = re.compile(r"\d|\w[.!?。！？]")
 _IMPRINT = re.compile(r"©|copyright|rights reserved")
 
 
-def refuse_wall(document: Document) -> None:
+def refuse_bot_wall(document: Document) -> None:
     """Raise ReadError if the document is a wall in front of the page that was asked for."""
     blocks = document.blocks
-    if len(blocks) > _MOST_BLOCKS or sum(len(block.text) for block in blocks) > 4 * _LONGEST_COOKIE_WALL:
+    if len(blocks) > _MAX_BLOCKS or sum(len(block.text) for block in blocks) > 4 * _MAX_COOKIE_WALL:
         return
     text = document.text.lower()
     size = token_weight(text)
-    if size <= _LONGEST_CHALLENGE and (_CHALLENGE_TITLE.fullmatch(document.title.lower()) or _CHALLENGE.search(text)):
+    if size <= _MAX_CHALLENGE and (_CHALLENGE_TITLE.fullmatch(document.title.lower()) or _CHALLENGE.search(text)):
         if _own_tokens(_SENTENCE_BREAK.split(text), _CHALLENGE_WORDS) <= size / 3:
             raise ReadError("blocked by a bot challenge")
-    elif size <= _LONGEST_COOKIE_WALL and _CONSENT.search(text):
+    elif size <= _MAX_COOKIE_WALL and _CONSENT.search(text):
         # Banners stand on most pages, so a single paragraph of its own clears a page.
         has_own_paragraph = _own_tokens(text.split("\n"), _CONSENT_WORDS)
         if not has_own_paragraph and _own_tokens(_SENTENCE_BREAK.split(text), _CONSENT_WORDS) <= size / 5:

@@ -18,7 +18,7 @@ _OTHER_SCRIPTS = "cp1251 koi8-r cp1253 iso8859-7 cp1255 cp1256 cp874 gb18030 cp9
 _PUNCTUATION = frozenset("\xa0\xad‘’‚“”„–—…•·€°§«»›‹™")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
 _ASCII = bytes(range(128))
-_MOST_BYTES = 8_000
+_MAX_BYTES = 8_000
 
 
 def high_bytes(sample: bytes) -> bytes:
@@ -31,7 +31,7 @@ def guess(sample: bytes) -> str:
         return _latin_charset(sample)
     from charset_normalizer import from_bytes
 
-    start = sample[: sample.find(b" ", _MOST_BYTES) + 1 or None]
+    start = sample[: sample.find(b" ", _MAX_BYTES) + 1 or None]
     best = from_bytes(start, cp_isolation=[WESTERN, *_OTHER_SCRIPTS.split()], preemptive_behaviour=False).best()
     return best.encoding if best else WESTERN
 

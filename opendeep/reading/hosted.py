@@ -11,9 +11,9 @@ from opendeep.core.errors import ReadError, ServiceError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
-from opendeep.net.api_client import Service, Services, bearer, decode
+from opendeep.net.api_client import ApiClient, Service, bearer, decode
 from opendeep.net.fetcher import status_error
-from opendeep.reading.bot_detection import refuse_wall
+from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.registry import parse
 from opendeep.runtime import bridge
 
@@ -73,18 +73,18 @@ class _Page:
     published: _Text
 
 
-async def read_hosted(url: str, settings: Settings, services: Services, seconds: float) -> Document:
+async def read_hosted(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> Document:
     service, ask = (JINA_READER, _ask_jina) if settings.reader == "jina" else (FIRECRAWL, _ask_firecrawl)
     try:
-        page = await ask(url, settings, services, seconds)
+        page = await ask(url, settings, api_client, seconds)
     except ServiceError as problem:
         raise ReadError(f"{service.name}: {problem}") from None
     return await bridge.compute(_document, page, url)
 
 
-async def _ask_jina(url: str, settings: Settings, services: Services, seconds: float) -> _Page:
+async def _ask_jina(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> _Page:
     headers = {"Accept": "application/json", "X-Retain-Images": "none", **bearer(settings.jina_api_key)}
-    response = await services.request(JINA_READER, "POST", "/", json={"url": url}, headers=headers, timeout=seconds)
+    response = await api_client.request(JINA_READER, "POST", "/", json={"url": url}, headers=headers, timeout=seconds)
     page = decode(response, _JinaReply).data
     warning = page.warning or ""  # the page's own failure comes back as a success
     if status := _TARGET_STATUS.search(warning):
@@ -94,7 +94,7 @@ async def _ask_jina(url: str, settings: Settings, services: Services, seconds: f
     return _Page(page.content or "", page.title, page.url, page.published_time)
 
 
-async def _ask_firecrawl(url: str, settings: Settings, services: Services, seconds: float) -> _Page:
+async def _ask_firecrawl(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> _Page:
     request = {
         "url": url,
         "formats": ["markdown"],
@@ -103,7 +103,7 @@ async def _ask_firecrawl(url: str, settings: Settings, services: Services, secon
         "skipTlsVerification": False,
     }
     headers = bearer(settings.firecrawl_api_key)
-    response = await services.request(FIRECRAWL, "POST", "/v2/scrape", json=request, headers=headers, timeout=seconds)
+    response = await api_client.request(FIRECRAWL, "POST", "/v2/scrape", json=request, headers=headers, timeout=seconds)
     reply = decode(response, _FirecrawlReply)
     if reply.data is None:
         raise ServiceError((reply.error or "the reply holds no page")[:160])
@@ -118,7 +118,7 @@ def _document(page: _Page, asked_url: str) -> Document:
     cut = limits.CUT_AT_BYTES if len(page.markdown) > limits.PAGE_BYTES else None
     document, _ = parse(page.markdown[: limits.PAGE_BYTES], "text", url if is_web_url(url) else asked_url, cut)
     document = replace(document, title=_first(page.title) or document.title, date=day[0] if day else None)
-    refuse_wall(document)
+    refuse_bot_wall(document)
     return document
 
 

@@ -8,9 +8,9 @@ from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.text import token_weight
 
-_FEWEST_USEFUL_TOKENS = 25
-_MOST_TOKENS_AROUND_A_SLOT = 100
-_MOST_TOKENS_AROUND_AN_APP = 400
+_MIN_USEFUL_TOKENS = 25
+_MAX_TOKENS_AROUND_A_SLOT = 100
+_MAX_TOKENS_AROUND_AN_APP = 400
 
 _SCRIPT = re.compile(r"<script\b(?![^<>]{0,200}json)", re.I)
 _PLACEHOLDER = re.compile(
@@ -34,12 +34,12 @@ _NOSCRIPT = re.compile(r"<noscript\b[^<>]{0,200}>\s*$", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class Shell:
+class ScriptedPage:
     forwards_to: str | None  # None means that the page needs its scripts
     has_useful_text: bool = False
 
 
-def shell_of(html: str, document: Document) -> Shell | None:
+def detect_scripted_page(html: str, document: Document) -> ScriptedPage | None:
     """None for a page that can be read as it is."""
     size, waits, has_sentence = 0.0, False, False
     for block in document.blocks:
@@ -48,15 +48,15 @@ def shell_of(html: str, document: Document) -> Shell | None:
         elif block.kind != "heading":
             size += token_weight(block.full_text)
             has_sentence |= block.text.endswith((".", "。")) and "©" not in block.text
-        if size > _MOST_TOKENS_AROUND_AN_APP:
+        if size > _MAX_TOKENS_AROUND_AN_APP:
             return None
-    is_thin = size <= _MOST_TOKENS_AROUND_A_SLOT
+    is_thin = size <= _MAX_TOKENS_AROUND_A_SLOT
     if is_thin and (target := _refresh_target(html)):
-        return Shell(target)
+        return ScriptedPage(target)
     if _SCRIPT.search(html) and (
         not size or _EMPTY_APP.search(html) or (is_thin and (waits or _EMPTY_SLOT.search(html)))
     ):
-        return Shell(None, has_useful_text=has_sentence or size >= _FEWEST_USEFUL_TOKENS)
+        return ScriptedPage(None, has_useful_text=has_sentence or size >= _MIN_USEFUL_TOKENS)
     return None
 
 

@@ -12,11 +12,11 @@ from opendeep.core.errors import ReadError, describe
 from opendeep.core.protocols import Reader, ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Usage
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.net.connections import Connections
 from opendeep.net.fetcher import Fetcher
 from opendeep.net.robots import Robots
-from opendeep.net.ssrf import Guard, web_url
+from opendeep.net.ssrf import SsrfGuard, web_url
 from opendeep.reading.browser.renderer import Browser
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 from opendeep.reading.hosted import read_hosted
@@ -27,18 +27,18 @@ from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
 
 
-class Library:
-    def __init__(self, settings: Settings, services: Services, cache: Cache, readers: Sequence[Reader] = ()) -> None:
+class PageReader:
+    def __init__(self, settings: Settings, api_client: ApiClient, cache: Cache, readers: Sequence[Reader] = ()) -> None:
         self._settings = settings
-        self._services = services
+        self._api_client = api_client
         self._cache = cache
         self._readers = tuple(readers)
-        self._connections = Connections(Guard(settings.allow_networks))
+        self._connections = Connections(SsrfGuard(settings.allow_networks))
         self._browser = Browser(settings, self._connections)
         fetcher = Fetcher(settings, self._connections)
         self._robots = Robots(settings, fetcher, cache)
         self._web = WebReader(fetcher, self._robots, self._browser)
-        self._wikis = WikiReader(settings, services)
+        self._wikis = WikiReader(settings, api_client)
 
     def is_wiki(self, url: str) -> bool:
         return article_at(url, self._settings) is not None
@@ -91,7 +91,7 @@ class Library:
             return _with_text(await self._web.read(url, deadline))
         await self._connections.guard.vet(url.raw_host.decode())
         await self._robots.admit(url)
-        return _with_text(await read_hosted(str(url), self._settings, self._services, deadline - time.monotonic()))
+        return _with_text(await read_hosted(str(url), self._settings, self._api_client, deadline - time.monotonic()))
 
     async def aclose(self) -> None:
         await self._browser.aclose()

@@ -18,7 +18,7 @@ from opendeep.reading.formats.registry import Download, parse, parse_download
 from opendeep.reading.js_detection import has_content
 from opendeep.runtime import bridge
 
-_MOST_FORWARDS = 3
+_MAX_FORWARDS = 3
 _SHARE_FOR_RENDERING = 0.9  # of the time left, so that the page's plain text can still be returned
 
 
@@ -30,7 +30,7 @@ class WebReader:
         self._pdfs = PdfReader()
 
     async def read(self, url: httpx.URL, deadline: float) -> Document:
-        for _ in range(_MOST_FORWARDS + 1):
+        for _ in range(_MAX_FORWARDS + 1):
             download = await self._download(url)
             if download.kind == "pdf":
                 return await self._pdfs.read(download.data, download.url, deadline)

@@ -6,42 +6,42 @@ from dataclasses import replace
 
 from opendeep.core.answers import Citation, Claim, Report
 from opendeep.research import markdown
-from opendeep.research.context import Desk
-from opendeep.research.labels import Words
-from opendeep.research.markdown import Span, escaped
-from opendeep.research.state import Dossier, Section
+from opendeep.research.context import ResearchContext
+from opendeep.research.labels import Labels
+from opendeep.research.markdown import MarkdownSpan, escaped
+from opendeep.research.state import ResearchState, Section
 from opendeep.research.text import label
 from opendeep.runtime.run import Run
 
-_MOST_QUERIES = 30
+_MAX_QUERIES = 30
 
 
-def assemble(desk: Desk, run: Run, dossier: Dossier) -> Report:
+def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Report:
     numbering = _Numbering()
     if any(section.claims for section in dossier.sections):
-        parts = [part for section in dossier.sections for part in _section(section, numbering, desk.words)]
+        parts = [part for section in dossier.sections for part in _section(section, numbering, context.words)]
         if dossier.open_questions:
-            parts += [f"## {escaped(desk.words('open_questions'))}", _listed(dossier.open_questions)]
-        parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, desk.words))}*"]
+            parts += [f"## {escaped(context.words('open_questions'))}", _listed(dossier.open_questions)]
+        parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, context.words))}*"]
         is_written = any(section.is_written for section in dossier.sections)
-        stop_reason = "budget" if desk.ran_out else "answered" if is_written else "unwritten"
-        notes = [*desk.notes, desk.commission.profile.notice]
+        stop_reason = "budget" if context.ran_out else "answered" if is_written else "unwritten"
+        notes = [*context.notes, context.request.profile.notice]
     else:
-        stop_reason = "outage" if desk.had_outage else "budget" if desk.ran_out else "not_found"
-        parts, notes = list(_what_was_tried(desk, stop_reason)), desk.notes
-    revision = desk.commission.revision
+        stop_reason = "outage" if context.had_outage else "budget" if context.ran_out else "not_found"
+        parts, notes = list(_what_was_tried(context, stop_reason)), context.notes
+    revision = context.request.revision
     return Report(
-        question=desk.topic,
+        question=context.topic,
         text="\n\n".join(parts),
         stop_reason=stop_reason,
         citations=tuple(numbering.citations.values()),
         claims=tuple(numbering.claims),
         # Sorted, since parallel work reports in any order.
         notes=tuple(sorted(set(filter(None, notes)))),
-        failures=tuple(sorted(set(desk.failures), key=lambda failure: (failure.where, failure.reason))),
+        failures=tuple(sorted(set(context.failures), key=lambda failure: (failure.where, failure.reason))),
         title=dossier.plan.title,
         plan=dossier.plan,
-        language=desk.words.language,
+        language=context.words.language,
         date=run.today.isoformat(),
         open_questions=tuple(dossier.open_questions),
         revises=revision.run_id if revision else "",
@@ -69,13 +69,13 @@ class _Numbering:
         return numbers
 
 
-def _section(section: Section, numbering: _Numbering, words: Words) -> Iterator[str]:
+def _section(section: Section, numbering: _Numbering, words: Labels) -> Iterator[str]:
     numbers = numbering.take(section)
 
-    def renumbered(span: Span) -> Span:
+    def renumbered(span: MarkdownSpan) -> MarkdownSpan:
         if span.kind != "citation":
             return span
-        return replace(span, text=str(numbers[span.text])) if span.text in numbers else Span(f"[{span.text}]")
+        return replace(span, text=str(numbers[span.text])) if span.text in numbers else MarkdownSpan(f"[{span.text}]")
 
     blocks = markdown.parse(section.text)
     for block in blocks:
@@ -86,17 +86,17 @@ def _section(section: Section, numbering: _Numbering, words: Words) -> Iterator[
     yield markdown.to_markdown(blocks) or f"*{escaped(words('no_evidence'))}*"
 
 
-def _tally(claims: Sequence[Claim], words: Words) -> str:
+def _tally(claims: Sequence[Claim], words: Labels) -> str:
     counts = Counter(claim.verdict for claim in claims)
     others = (words(kind, count=counts[kind]) for kind in ("computed", "unchecked", "unsupported") if counts[kind])
     return " ".join([words("supported", count=counts["supported"], total=len(claims)), *others])
 
 
-def _what_was_tried(desk: Desk, stop_reason: str) -> Iterator[str]:
-    yield escaped(desk.words(f"no_report_{stop_reason}"))
-    if queries := sorted({label(query, desk.topic) for query in desk.search.queries} - {""}):
-        yield escaped(desk.words("tried"))
-        yield _listed(queries[:_MOST_QUERIES] + ["…"] * bool(queries[_MOST_QUERIES:]))
+def _what_was_tried(context: ResearchContext, stop_reason: str) -> Iterator[str]:
+    yield escaped(context.words(f"no_report_{stop_reason}"))
+    if queries := sorted({label(query, context.topic) for query in context.search.queries} - {""}):
+        yield escaped(context.words("tried"))
+        yield _listed(queries[:_MAX_QUERIES] + ["…"] * bool(queries[_MAX_QUERIES:]))
 
 
 def _listed(lines: Sequence[str]) -> str:

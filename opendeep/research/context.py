@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from opendeep.agents.deps import Kit
+from opendeep.agents.deps import AgentDeps
 from opendeep.agents.history import fenced
-from opendeep.citations.check import Checked, check_answer
+from opendeep.citations.check import CheckedText, check_answer
 from opendeep.citations.per_claim_quotes import with_own_quotes
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError
@@ -16,8 +16,8 @@ from opendeep.core.languages import guess_language
 from opendeep.core.text import count_tokens, cut_to_tokens
 from opendeep.core.usage import Budget
 from opendeep.models.language_model import Reply
-from opendeep.research.labels import Words
-from opendeep.research.request import Commission
+from opendeep.research.labels import Labels
+from opendeep.research.request import ResearchRequest
 from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import Finding
 from opendeep.runtime import bridge
@@ -27,18 +27,18 @@ from opendeep.search.render import inert
 
 T = TypeVar("T")
 
-_LEAST_EVIDENCE = 200  # tokens
+_MIN_EVIDENCE = 200  # tokens
 _EVIDENCE_SHARE = 0.3  # of a step's tokens: the check of its reply reads much of it again
 _JSON_TOKENS = 1200
 _TOPIC_TOKENS = 200  # in the citation check
 
 
 @dataclass
-class Desk:
-    commission: Commission
-    kit: Kit
+class ResearchContext:
+    request: ResearchRequest
+    deps: AgentDeps
     search: SharedSearch
-    words: Words
+    words: Labels
     notes: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     ran_out: bool = False  # the budget cut some work short
@@ -46,7 +46,7 @@ class Desk:
 
     @property
     def topic(self) -> str:
-        return self.commission.question
+        return self.request.question
 
     @property
     def short_topic(self) -> str:
@@ -56,51 +56,51 @@ class Desk:
     def _language_name(self) -> str:
         """A large model tells the topic's language better than we do, wherever the topic shows it."""
         name = self.words("name")
-        return name if name != "English" and (self.kit.short or not guess_language(self.topic)) else ""
+        return name if name != "English" and (self.deps.short or not guess_language(self.topic)) else ""
 
     def evidence_tokens(self, budget: Budget | None = None) -> int:
         """The most evidence in one prompt, however much has been found."""
-        kit = self.kit
+        deps = self.deps
         affordable = budget.tokens * _EVIDENCE_SHARE if budget and budget.tokens else float("inf")
-        usual = (2 if kit.short else 3) * kit.result_tokens
-        return int(max(_LEAST_EVIDENCE, min(usual, kit.model.context_tokens / 3, affordable)))
+        usual = (2 if deps.short else 3) * deps.result_tokens
+        return int(max(_MIN_EVIDENCE, min(usual, deps.model.context_tokens / 3, affordable)))
 
     def prompt(self, entry: str, plan: Plan | None, /, **values: Any) -> str:
         room = self.evidence_tokens() // 2
-        return self.kit.prompt(
+        return self.deps.prompt(
             "research",
             entry,
             topic=cut_to_tokens(self.topic, room),
             brief=cut_to_tokens(plan.brief, room) if plan else "",
-            guidance=cut_to_tokens(self.commission.profile.guidance, room),
+            guidance=cut_to_tokens(self.request.profile.guidance, room),
             language=self._language_name,
             **values,
         )
 
     async def ask(self, run: Run, task: str, max_tokens: int) -> Reply:
-        temperature = 0 if self.kit.short else None  # small models stray
-        return await self.kit.model.complete(
+        temperature = 0 if self.deps.short else None  # small models stray
+        return await self.deps.model.complete(
             run, self._messages(run, task), temperature=temperature, max_tokens=max_tokens
         )
 
     async def ask_json(self, run: Run, task: str, shape: type[T]) -> T | None:
         """None if the model gives nothing usable, or the budget has ended."""
-        tokens = self.kit.reply_tokens if self.kit.short else _JSON_TOKENS
+        tokens = self.deps.reply_tokens if self.deps.short else _JSON_TOKENS
         nothing: Any = None
         try:
             messages = self._messages(run, task)
-            return await self.kit.model.complete_json(run, messages, shape, default=nothing, max_tokens=tokens)
+            return await self.deps.model.complete_json(run, messages, shape, default=nothing, max_tokens=tokens)
         except BudgetError as end:
             self.out_of_budget(run, end)
             return None
 
     async def check(
         self, run: Run, text: str, passages: Mapping[int, Passage], computed: Sequence[str], *, with_judge: bool
-    ) -> Checked:
+    ) -> CheckedText:
         """Against the topic, and never a model's question: the rules take what the question names as given."""
-        topic, judge = self.short_topic, self.kit.judge if with_judge else None
+        topic, judge = self.short_topic, self.deps.judge if with_judge else None
         checked = await check_answer(
-            run, topic, text, passages, judge=judge, prompts=self.kit.prompts, computed=computed
+            run, topic, text, passages, judge=judge, prompts=self.deps.prompts, computed=computed
         )
         return await bridge.compute(with_own_quotes, checked, passages.values(), topic)
 
@@ -116,7 +116,7 @@ class Desk:
         self.note(run, f"Some work was cut short. {end}")
 
     def _messages(self, run: Run, task: str) -> list[dict[str, str]]:
-        system = self.kit.prompt("research", "system", today=run.today.isoformat())
+        system = self.deps.prompt("research", "system", today=run.today.isoformat())
         return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from opendeep.citations.facts import Stated
+from opendeep.citations.facts import Facts
 from opendeep.citations.marks import without_marks
 from opendeep.citations.sentences import sentence_spans
 from opendeep.citations.statements import statements
@@ -54,7 +54,7 @@ def _with_even_rows(lines: list[str]) -> Iterator[str]:
 def marked(text: str, claims: Iterable[Claim], numbers: Collection[int], topic: str) -> str:
     """With a mark after each unsupported claim, so that no form of the report can show one as a fact."""
     doubted = {claim.text for claim in claims if claim.verdict == "unsupported"}
-    for statement in reversed(list(statements(text, numbers, Stated(tokenize(topic))))):
+    for statement in reversed(list(statements(text, numbers, Facts(tokenize(topic))))):
         if statement.text in doubted:
             start, end = statement.span
             text = text[:start] + _CLOSING.sub(rf" {UNSUPPORTED_MARK}\g<0>", text[start:end], count=1) + text[end:]

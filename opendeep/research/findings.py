@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from opendeep.citations.check import Checked
-from opendeep.citations.facts import Stated
+from opendeep.citations.check import CheckedText
+from opendeep.citations.facts import Facts
 from opendeep.citations.marks import addresses_in, without_marks
-from opendeep.citations.quotes import Sentence, Source
+from opendeep.citations.quotes import NumberedPassage, Sentence
 from opendeep.citations.sentences import sentence_spans
 from opendeep.citations.statements import statements
 from opendeep.core.answers import Citation, Claim
@@ -17,12 +17,12 @@ from opendeep.research.state import Finding, Section
 from opendeep.research.text import meaning, overlap, sameness
 from opendeep.search.render import inert
 
-MOST_FINDINGS = 12  # of one researcher
+MAX_FINDINGS = 12  # of one researcher
 
-_LONGEST_FINDING = 150  # tokens
-_MOST_QUOTED = 5
-_LEAST_RESEMBLANCE = 0.3  # the share of a claim's words that its quotes have
-_LEAST_RELEVANCE = 0.3  # the share of a question's words that a passage has
+_MAX_FINDING = 150  # tokens
+_MAX_QUOTED = 5
+_MIN_RESEMBLANCE = 0.3  # the share of a claim's words that its quotes have
+_MIN_RELEVANCE = 0.3  # the share of a question's words that a passage has
 
 
 def statements_and_questions(text: str) -> tuple[str, list[str]]:
@@ -41,17 +41,17 @@ def is_grounded(claim: Claim, citations: Iterable[Citation]) -> bool:
         return claim.verdict == "computed"
     quoted = " ".join(f"{cited.title} {cited.quote}" for cited in citations if cited.number in claim.citations)
     is_translated = guess_language(claim.text) not in (None, guess_language(quoted) or "en")
-    return bool(quoted) and (is_translated or overlap(claim.text, quoted) >= _LEAST_RESEMBLANCE)
+    return bool(quoted) and (is_translated or overlap(claim.text, quoted) >= _MIN_RESEMBLANCE)
 
 
-def from_claims(question: str, checked: Checked | Section, computed: Sequence[str]) -> list[Finding]:
+def from_claims(question: str, checked: CheckedText | Section, computed: Sequence[str]) -> list[Finding]:
     """A claim's text has lost its addresses. Those that the check let stand come back, as a brief needs them."""
-    said = statements(checked.text, [citation.number for citation in checked.citations], Stated([]))
+    said = statements(checked.text, [citation.number for citation in checked.citations], Facts([]))
     addresses = {statement.text: addresses_in(checked.text[slice(*statement.span)]) for statement in said}
     findings = []
     for claim in checked.claims:
         cited = [citation for citation in checked.citations if citation.number in claim.citations]
-        if is_grounded(claim, cited) and count_tokens(claim.text) <= _LONGEST_FINDING:
+        if is_grounded(claim, cited) and count_tokens(claim.text) <= _MAX_FINDING:
             finding = Finding(
                 text=" ".join([claim.text.strip("| ").replace(" | ", ", "), *addresses.get(claim.text, ())]),
                 question=question,
@@ -66,14 +66,16 @@ def from_claims(question: str, checked: Checked | Section, computed: Sequence[st
 def quoted(question: str, query: str, passages: Mapping[int, Passage]) -> list[Finding]:
     """When no model can say what was found: the sentences that have most of the query's words, word for word."""
     asked, findings = meaning(query), []
-    sources = [Source(number, passage) for number, passage in sorted(passages.items(), key=lambda p: -p[1].score)]
-    relevant = (s for s in sources if overlap(query, " ".join(_words_of(s.passage))) >= _LEAST_RELEVANCE)
+    sources = [
+        NumberedPassage(number, passage) for number, passage in sorted(passages.items(), key=lambda p: -p[1].score)
+    ]
+    relevant = (s for s in sources if overlap(query, " ".join(_words_of(s.passage))) >= _MIN_RELEVANCE)
     sentences = [sentence for source in relevant for sentence in source.sentences if meaning(sentence.text)]
     for sentence in sorted(sentences, key=lambda sentence: -len(asked & sentence.stated.stems)):
-        if count_tokens(text := _spoken(sentence)) <= _LONGEST_FINDING:
+        if count_tokens(text := _spoken(sentence)) <= _MAX_FINDING:
             passage, quote = sentence.source.passage, sentence.source.quote([sentence])
             findings.append(Finding(text=text, question=question, quotes={passage.id: quote}, urls=(passage.url,)))
-    return distinct(findings)[:_MOST_QUOTED]
+    return distinct(findings)[:_MAX_QUOTED]
 
 
 def _words_of(passage: Passage) -> tuple[str, ...]:

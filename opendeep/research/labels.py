@@ -8,7 +8,7 @@ from opendeep.core.prompts import Prompts
 _FILE = "report_words"
 
 
-class Words:
+class Labels:
     """English stands in for a language or a word that the file lacks."""
 
     def __init__(self, language: str, prompts: Prompts | None = None) -> None:

@@ -19,11 +19,11 @@ _UNUSED_RULES = "image link autolink reference html_block html_inline code fence
 # An underscore inside a word and an ampersand that starts no entity mean nothing in Markdown.
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[#>+=-])")
-_DEEPEST_LIST = 3
+_MAX_LIST = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class MarkdownSpan:
     text: str
     kind: Literal["text", "code", "citation", "unsupported"] = "text"  # a citation's text is its number
     bold: bool = False
@@ -31,31 +31,33 @@ class Span:
 
 
 @dataclass(kw_only=True, slots=True)
-class Block:
+class MarkdownBlock:
     kind: Literal["heading", "paragraph", "item", "table", "code"]
-    spans: list[Span] = field(default_factory=list)
+    spans: list[MarkdownSpan] = field(default_factory=list)
     level: int = 0  # of a heading or an item, from 1
     number: int = 0  # of an item in a numbered list
     language: str = ""  # of code
-    rows: list[list[list[Span]]] = field(default_factory=list)  # the first is the header
+    rows: list[list[list[MarkdownSpan]]] = field(default_factory=list)  # the first is the header
 
 
-def parse(markdown: str) -> list[Block]:
+def parse(markdown: str) -> list[MarkdownBlock]:
     parts = enumerate(_CODE_BLOCK.split(markdown))
     return [block for place, part in parts for block in ([_code(part)] if place % 2 else _prose(part))]
 
 
-def _code(fenced: str) -> Block:
+def _code(fenced: str) -> MarkdownBlock:
     language, _, code = fenced[3:-3].partition("\n")
-    return Block(kind="code", spans=[Span(dedent(code).strip("\n").rstrip(), "code")], language=language)
+    return MarkdownBlock(
+        kind="code", spans=[MarkdownSpan(dedent(code).strip("\n").rstrip(), "code")], language=language
+    )
 
 
-def _prose(markdown: str) -> list[Block]:
+def _prose(markdown: str) -> list[MarkdownBlock]:
     from markdown_it import MarkdownIt
 
-    blocks: list[Block] = []
+    blocks: list[MarkdownBlock] = []
     lists: list[int] = []  # for each open list its next number, or 0 for bullets
-    opened: Block | None = None
+    opened: MarkdownBlock | None = None
     for token in MarkdownIt("commonmark").enable("table").disable(_UNUSED_RULES).parse(markdown):
         match token.type:
             case "bullet_list_open" | "ordered_list_open":
@@ -63,41 +65,41 @@ def _prose(markdown: str) -> list[Block]:
             case "bullet_list_close" | "ordered_list_close":
                 lists.pop()
             case "list_item_open":
-                opened = Block(kind="item", level=min(len(lists), _DEEPEST_LIST), number=lists[-1])
+                opened = MarkdownBlock(kind="item", level=min(len(lists), _MAX_LIST), number=lists[-1])
                 lists[-1] += bool(lists[-1])
             case "list_item_close" | "table_close":
                 opened = None
             case "heading_open":
-                opened = Block(kind="heading", level=int(token.tag[1]))
+                opened = MarkdownBlock(kind="heading", level=int(token.tag[1]))
             case "table_open":
-                blocks.append(opened := Block(kind="table"))
+                blocks.append(opened := MarkdownBlock(kind="table"))
             case "tr_open":
                 blocks[-1].rows.append([])
             case "inline" if opened and opened.kind == "table":
                 opened.rows[-1].append(list(_spans(token.children or [])))
             case "inline":
-                block, opened = opened or Block(kind="paragraph"), None
+                block, opened = opened or MarkdownBlock(kind="paragraph"), None
                 block.spans = list(_spans(token.children or []))
                 blocks += [block] if any(span.text.strip() for span in block.spans) else []
     return blocks
 
 
-def _spans(tokens: Sequence["Token"]) -> Iterator[Span]:
+def _spans(tokens: Sequence["Token"]) -> Iterator[MarkdownSpan]:
     depth = {"strong": 0, "em": 0}
     for token in tokens:
         bold, italic = depth["strong"] > 0, depth["em"] > 0
         if token.tag in depth:
             depth[token.tag] += token.nesting
         elif token.type == "code_inline":
-            yield Span(one_line(token.content), "code")
+            yield MarkdownSpan(one_line(token.content), "code")
         elif token.type != "text":  # an escaped character, which is never part of a mark, or a line's end
-            yield Span(token.content.strip() or " ", bold=bold, italic=italic)
+            yield MarkdownSpan(token.content.strip() or " ", bold=bold, italic=italic)
         else:
             for place, piece in enumerate(_MARK.split(token.content)):
                 if piece and place % 3:
-                    yield Span(piece, "citation" if place % 3 == 1 else "unsupported")
+                    yield MarkdownSpan(piece, "citation" if place % 3 == 1 else "unsupported")
                 elif piece:
-                    yield Span(piece, bold=bold, italic=italic)
+                    yield MarkdownSpan(piece, bold=bold, italic=italic)
 
 
 def escaped(text: str) -> str:
@@ -105,7 +107,7 @@ def escaped(text: str) -> str:
     return _OPENS_A_BLOCK.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(text)))
 
 
-def to_markdown(blocks: Sequence[Block]) -> str:
+def to_markdown(blocks: Sequence[MarkdownBlock]) -> str:
     text = ""
     for before, block in zip([None, *blocks], blocks, strict=False):
         text += "\n" if before and before.kind == block.kind == "item" else "\n\n"
@@ -121,7 +123,7 @@ def to_markdown(blocks: Sequence[Block]) -> str:
     return text.strip()
 
 
-def _line(spans: Sequence[Span]) -> str:
+def _line(spans: Sequence[MarkdownSpan]) -> str:
     line = ""
     for span in _joined(spans):
         if span.kind in ("citation", "unsupported"):
@@ -137,14 +139,14 @@ def _line(spans: Sequence[Span]) -> str:
     return _OPENS_A_BLOCK.sub(r"\1\\\2", line.strip())
 
 
-def _joined(spans: Sequence[Span]) -> list[Span]:
-    joined: list[Span] = []
+def _joined(spans: Sequence[MarkdownSpan]) -> list[MarkdownSpan]:
+    joined: list[MarkdownSpan] = []
     for span in spans:
         if (
             joined
             and span.kind == "text"
-            and Span(span.text, joined[-1].kind, joined[-1].bold, joined[-1].italic) == span
+            and MarkdownSpan(span.text, joined[-1].kind, joined[-1].bold, joined[-1].italic) == span
         ):
-            span = Span(joined.pop().text + span.text, "text", span.bold, span.italic)
+            span = MarkdownSpan(joined.pop().text + span.text, "text", span.bold, span.italic)
         joined.append(span)
     return joined

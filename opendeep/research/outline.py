@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import msgspec
 
 from opendeep.core.errors import ModelError
-from opendeep.research.context import Desk, digest
-from opendeep.research.state import Dossier, Finding, Section, in_turn
+from opendeep.research.context import ResearchContext, digest
+from opendeep.research.state import Finding, ResearchState, Section, in_turn
 from opendeep.research.text import label, meaning
 from opendeep.runtime.run import Run
 
 _WORDS_A_SECTION = 300
-_MOST_SECTIONS = 12
+_MAX_SECTIONS = 12
 _HEADING_TOKENS = 30
 
 
@@ -26,28 +26,32 @@ class _Outline(msgspec.Struct):
     conflicts: list[int] = []
 
 
-def most_sections(desk: Desk, dossier: Dossier) -> int:
-    by_length = min(desk.commission.style.words // _WORDS_A_SECTION, _MOST_SECTIONS)
-    return len(desk.commission.profile.outline) or max(len(dossier.plan.questions), by_length)
+def most_sections(context: ResearchContext, dossier: ResearchState) -> int:
+    by_length = min(context.request.style.words // _WORDS_A_SECTION, _MAX_SECTIONS)
+    return len(context.request.profile.outline) or max(len(dossier.plan.questions), by_length)
 
 
-async def outline(desk: Desk, run: Run, dossier: Dossier, findings: Sequence[Finding]) -> list[Section]:
+async def outline(
+    context: ResearchContext, run: Run, dossier: ResearchState, findings: Sequence[Finding]
+) -> list[Section]:
     """The model sorts as many findings as fit its prompt. The rest, or all if it cannot, are sorted by rule."""
-    fixed, most = desk.commission.profile.outline, most_sections(desk, dossier)
-    listed, shown = digest(in_turn(findings), desk.evidence_tokens(run.meter.budget))
+    fixed, most = context.request.profile.outline, most_sections(context, dossier)
+    listed, shown = digest(in_turn(findings), context.evidence_tokens(run.meter.budget))
     reply = None
-    if not desk.kit.short:  # a small model sorts worse than the rule does
+    if not context.deps.short:  # a small model sorts worse than the rule does
         try:
-            task = desk.prompt("outline", dossier.plan, findings=listed, outline=fixed, most=most)
-            reply = await desk.ask_json(run, task, _Outline)
+            task = context.prompt("outline", dossier.plan, findings=listed, outline=fixed, most=most)
+            reply = await context.ask_json(run, task, _Outline)
         except ModelError as problem:
-            desk.fail(run, "outline", str(problem))
+            context.fail(run, "outline", str(problem))
 
     def numbered(numbers: list[int]) -> tuple[Finding, ...]:
         return tuple(shown[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(shown))
 
     chosen = (
-        [(label(p.heading, desk.topic, _HEADING_TOKENS), numbered(p.findings)) for p in reply.sections] if reply else []
+        [(label(p.heading, context.topic, _HEADING_TOKENS), numbered(p.findings)) for p in reply.sections]
+        if reply
+        else []
     )
     if fixed:
         # In the model's words only if it kept to the outline, since they are then a translation.
@@ -64,13 +68,13 @@ async def outline(desk: Desk, run: Run, dossier: Dossier, findings: Sequence[Fin
     rest = [f for f in findings if f not in placed and (f not in shown or f.question not in covered)]
     sections = _with_the_rest(sections, rest, dossier, 0 if fixed else most)
     if reply and len(conflicting := numbered(reply.conflicts)) > 1:
-        sections.append(Section(heading=desk.words("disagreements"), findings=conflicting, kind="disagreements"))
+        sections.append(Section(heading=context.words("disagreements"), findings=conflicting, kind="disagreements"))
     headings = [section.heading for section in sections]
     run.emit("outline", " | ".join(headings), headings=headings)
     return sections
 
 
-def _with_the_rest(sections: list[Section], rest: list[Finding], dossier: Dossier, most: int) -> list[Section]:
+def _with_the_rest(sections: list[Section], rest: list[Finding], dossier: ResearchState, most: int) -> list[Section]:
     """A finding joins those of its question; else it gets a section for that question; else the closest one.
 
     `most` is zero for a profile's outline, whose sections cut across the questions.
@@ -88,7 +92,7 @@ def _with_the_rest(sections: list[Section], rest: list[Finding], dossier: Dossie
     return [msgspec.structs.replace(old, findings=tuple(own)) for old, own in zip(sections, contents, strict=True)]
 
 
-def _closest(finding: Finding, sections: list[Section], dossier: Dossier) -> int:
+def _closest(finding: Finding, sections: list[Section], dossier: ResearchState) -> int:
     """By the heading that it stood under on its page, then by its own words, then by those of its question."""
     under = " ".join(heading for key in finding.quotes for heading in dossier.passages[key].headings[-1:])
     clues = [meaning(text) for text in (under, finding.text, finding.question)]

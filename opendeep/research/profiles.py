@@ -19,8 +19,8 @@ CONFIGURED = "configured"  # among a profile's sources, stands for those that th
 
 _ENDINGS = (".yaml", ".yml")
 _TAB_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)  # which YAML forbids
-_MOST_BYTES = 100_000
-_MOST_SECTIONS = 12
+_MAX_BYTES = 100_000
+_MAX_SECTIONS = 12
 
 
 class Heading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,12 +82,12 @@ def profile_files(home: Path) -> dict[str, Path]:
 def _read(path: Path) -> Profile:
     try:
         with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+            data = file.read(_MAX_BYTES + 1)
     except OSError as problem:
         raise UsageError(f"Cannot read the profile {path}: {problem.strerror}.") from None
     try:
-        if len(data) > _MOST_BYTES:
-            raise ValueError(f"it is over {_MOST_BYTES:,} bytes")
+        if len(data) > _MAX_BYTES:
+            raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
         return _profile(_entries(decode(data)))
     except (ValueError, RecursionError) as problem:
         raise UsageError(f"The profile {path} cannot be used: {str(problem).rstrip('.')}.") from None
@@ -145,8 +145,8 @@ def _flat(value: Any) -> Any:
 
 
 def _outline(value: Any) -> tuple[Heading, ...]:
-    if not isinstance(value, list) or len(value) > _MOST_SECTIONS:
-        raise ValueError(f"expected a list of at most {_MOST_SECTIONS} headings")
+    if not isinstance(value, list) or len(value) > _MAX_SECTIONS:
+        raise ValueError(f"expected a list of at most {_MAX_SECTIONS} headings")
     headings = tuple(Heading(item) if isinstance(item, str) else msgspec.convert(item, Heading) for item in value)
     if not all(entry.heading.strip() for entry in headings):
         raise ValueError("a heading is empty")

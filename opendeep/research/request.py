@@ -11,14 +11,14 @@ from opendeep.core.settings import Settings, default_budget, validators
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget
 from opendeep.research.profiles import Profile, load_profile
-from opendeep.research.state import Dossier
-from opendeep.runtime.run_store import Request
+from opendeep.research.state import ResearchState
+from opendeep.runtime.run_store import RunRequest
 
-MOST_BREADTH = 12
-MOST_DEPTH = 6
+MAX_BREADTH = 12
+MAX_DEPTH = 6
 LENGTHS = {"short": 600, "medium": 1500, "long": 3000}  # words
 
-_LONGEST_WISH = 300  # characters of a tone or an audience
+_MAX_WISH = 300  # characters of a tone or an audience
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,7 +42,7 @@ PRESETS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ResearchOptions:
     """As the caller gave them, unchecked."""
 
     preset: str | None = None
@@ -66,11 +66,11 @@ class Revision(msgspec.Struct, kw_only=True):
 
     run_id: str
     instruction: str
-    dossier: Dossier
+    dossier: ResearchState
     restyled: bool = False  # the length, tone or audience has changed
 
 
-class Commission(Request, kw_only=True):
+class ResearchRequest(RunRequest, kw_only=True):
     """The `request` in the header of a `research` journal. Its `question` is the topic."""
 
     preset: str
@@ -83,21 +83,23 @@ class Commission(Request, kw_only=True):
     revision: Revision | None = None
 
 
-def commission(request: Request, options: Options, settings: Settings, earlier: Commission | None = None) -> Commission:
+def research_request(
+    request: RunRequest, options: ResearchOptions, settings: Settings, earlier: ResearchRequest | None = None
+) -> ResearchRequest:
     """A revision keeps the `earlier` run's preset, profile and style, unless it is given others."""
     name = _checked("preset", options.preset, validators.one_of(*PRESETS)) or (earlier.preset if earlier else "")
     preset = PRESETS.get(name, PRESETS["standard"])
     style = earlier.style if earlier else Style(words=LENGTHS[preset.length])
     keeps_profile = earlier and options.profile is None
-    return Commission(
+    return ResearchRequest(
         question=request.question,
         budget=request.budget | _set_by_the_user(settings) | preset.budget,
         settings=request.settings,
         objects=request.objects,
         mcp_servers=request.mcp_servers,
         preset=name or "standard",
-        breadth=_checked("breadth", options.breadth, validators.whole(1, MOST_BREADTH)) or preset.breadth,
-        depth=_checked("depth", options.depth, validators.whole(1, MOST_DEPTH)) or (1 if earlier else preset.depth),
+        breadth=_checked("breadth", options.breadth, validators.whole(1, MAX_BREADTH)) or preset.breadth,
+        depth=_checked("depth", options.depth, validators.whole(1, MAX_DEPTH)) or (1 if earlier else preset.depth),
         steps=preset.steps,
         profile=earlier.profile
         if earlier and keeps_profile
@@ -132,6 +134,6 @@ def _words(length: object) -> int:
 
 
 def _wish(text: object) -> str:
-    if not isinstance(text, str) or len(text) > _LONGEST_WISH:
-        raise ValueError(f"expected text of at most {_LONGEST_WISH} characters")
+    if not isinstance(text, str) or len(text) > _MAX_WISH:
+        raise ValueError(f"expected text of at most {_MAX_WISH} characters")
     return one_line(text)

@@ -7,9 +7,9 @@ import msgspec
 from opendeep.core.answers import Plan
 from opendeep.core.text import cut_to_tokens
 from opendeep.research.budget import share
-from opendeep.research.context import Desk, digest
+from opendeep.research.context import ResearchContext, digest
 from opendeep.research.request import Revision
-from opendeep.research.state import Dossier, Finding, Section
+from opendeep.research.state import Finding, ResearchState, Section
 from opendeep.research.supervisor import investigate
 from opendeep.research.text import label, new_questions, sameness
 from opendeep.research.writer import Writer
@@ -36,10 +36,10 @@ class _Changes(msgspec.Struct):
     title: str = ""
 
 
-async def revise(desk: Desk, run: Run, revision: Revision) -> Dossier:
-    dossier, topic = revision.dossier, f"{desk.topic}\n{revision.instruction}"
+async def revise(context: ResearchContext, run: Run, revision: Revision) -> ResearchState:
+    dossier, topic = revision.dossier, f"{context.topic}\n{revision.instruction}"
     body = [section for section in dossier.sections if section.kind != "summary"]
-    changes = await _decide(desk, run.part("scope", share(run, "scope", _SHARE)), revision, body)
+    changes = await _decide(context, run.part("scope", share(run, "scope", _SHARE)), revision, body)
     renamed = {entry.section: label(entry.heading, topic, _HEADING_TOKENS) for entry in changes.rewrite}
     kept = {number: section for number, section in enumerate(body, 1) if number not in changes.remove}
     kept = kept or dict(enumerate(body, 1))  # a report of nothing is never what was meant
@@ -48,35 +48,35 @@ async def revise(desk: Desk, run: Run, revision: Revision) -> Dossier:
 
     answered = [question for question in dossier.asked if question not in dossier.open_questions]
     homes = {label(entry.question, topic): label(entry.heading, topic, _HEADING_TOKENS) for entry in changes.look_up}
-    questions = new_questions(homes, topic, answered)[: desk.commission.breadth]
+    questions = new_questions(homes, topic, answered)[: context.request.breadth]
     plan = dossier.plan
     title = label(changes.title, topic, _HEADING_TOKENS) or plan.title
     brief = f"{revision.instruction}\n{plan.brief}"
     dossier.plan = Plan(title=title, brief=brief, questions=tuple(dict.fromkeys([*plan.questions, *questions])))
     run.emit("plan", " | ".join(questions) or "nothing new to look up", title=title, brief=brief, questions=questions)
 
-    for finding in await investigate(desk, run, dossier, questions) if questions else ():
+    for finding in await investigate(context, run, dossier, questions) if questions else ():
         heading = homes.get(finding.question) or finding.question
         place = _place_of(heading, sections, wanted)
         sections[place] = _with(sections[place], finding)
     if not any(wanted) and len(sections) == len(body):
-        desk.note(run, "The revision found nothing to change in the sections.")
-    dossier.sections = await Writer(desk, dossier, revision.instruction).write(run, sections, wanted)
+        context.note(run, "The revision found nothing to change in the sections.")
+    dossier.sections = await Writer(context, dossier, revision.instruction).write(run, sections, wanted)
     return dossier
 
 
-async def _decide(desk: Desk, run: Run, revision: Revision, body: Sequence[Section]) -> _Changes:
-    room = desk.evidence_tokens()
-    task = desk.prompt(
+async def _decide(context: ResearchContext, run: Run, revision: Revision, body: Sequence[Section]) -> _Changes:
+    room = context.evidence_tokens()
+    task = context.prompt(
         "revise",
         revision.dossier.plan,
         instruction=cut_to_tokens(revision.instruction, room / 2),
         sections=[(section.heading, digest(section.findings, room / len(body))[0]) for section in body],
-        most=desk.commission.breadth,
+        most=context.request.breadth,
     )
-    if changes := await desk.ask_json(run, task, _Changes):
+    if changes := await context.ask_json(run, task, _Changes):
         return changes
-    desk.note(run, "The model gave no usable list of changes, so all was written again and nothing was looked up.")
+    context.note(run, "The model gave no usable list of changes, so all was written again and nothing was looked up.")
     return _Changes([], [_Rewrite(number) for number in range(1, len(body) + 1)])
 
 

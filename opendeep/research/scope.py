@@ -10,18 +10,18 @@ from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, UsageError
 from opendeep.core.text import cut_to_tokens, one_line, printable
 from opendeep.research.budget import share
-from opendeep.research.context import Desk
-from opendeep.research.request import MOST_BREADTH
+from opendeep.research.context import ResearchContext
+from opendeep.research.request import MAX_BREADTH
 from opendeep.research.shared_search import BranchSearch
 from opendeep.research.text import label, new_questions
-from opendeep.runtime.callbacks import User
+from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.run import Run
 
-_MOST_CLARIFYING = 3
-_MOST_COMMENTS = 8
+_MAX_CLARIFYING = 3
+_MAX_COMMENTS = 8
 _SHARE = 0.3  # of the budget, at most
-_LONGEST_REPLY = 4000  # characters of anything that the user writes here
-_LONGEST_QUESTION = 1000
+_MAX_REPLY = 4000  # characters of anything that the user writes here
+_MAX_QUESTION = 1000
 _TITLE_TOKENS = 40
 
 
@@ -35,12 +35,12 @@ class _Draft(msgspec.Struct):
     brief: str = ""
 
 
-async def agree_on_plan(desk: Desk, whole: Run, user: User) -> Plan:
+async def agree_on_plan(context: ResearchContext, whole: Run, user: UserCallbacks) -> Plan:
     run = whole.part("scope", share(whole, "scope", _SHARE))
-    wishes = await _clarify(desk, run, user) if desk.commission.may_ask else []
-    overview = await _look_around(desk, run)
-    plan = await _draft(desk, run, wishes, overview, None)
-    for _ in range(_MOST_COMMENTS):
+    wishes = await _clarify(context, run, user) if context.request.may_ask else []
+    overview = await _look_around(context, run)
+    plan = await _draft(context, run, wishes, overview, None)
+    for _ in range(_MAX_COMMENTS):
         _announce(run, plan)
         reply = await _review(run, plan, user)
         if isinstance(reply, Plan):
@@ -49,16 +49,16 @@ async def agree_on_plan(desk: Desk, whole: Run, user: User) -> Plan:
         if not reply:
             return plan
         wishes.append(reply)
-        plan = await _draft(desk, run, wishes, overview, plan)
-    desk.note(run, f"After {_MOST_COMMENTS} comments on the plan, the research went on with the last one.")
+        plan = await _draft(context, run, wishes, overview, plan)
+    context.note(run, f"After {_MAX_COMMENTS} comments on the plan, the research went on with the last one.")
     _announce(run, plan)
     return plan
 
 
-async def _clarify(desk: Desk, run: Run, user: User) -> list[str]:
+async def _clarify(context: ResearchContext, run: Run, user: UserCallbacks) -> list[str]:
     """Each question that was answered, with its answer."""
-    asked = await desk.ask_json(run, desk.prompt("clarify", None, most=_MOST_CLARIFYING), Questions)
-    questions = tuple(new_questions(asked.questions if asked else (), desk.topic)[:_MOST_CLARIFYING])
+    asked = await context.ask_json(run, context.prompt("clarify", None, most=_MAX_CLARIFYING), Questions)
+    questions = tuple(new_questions(asked.questions if asked else (), context.topic)[:_MAX_CLARIFYING])
     if not questions:
         return []
 
@@ -75,37 +75,37 @@ async def _clarify(desk: Desk, run: Run, user: User) -> list[str]:
     return await run.consult(questions, ask, list[str])
 
 
-async def _look_around(desk: Desk, run: Run) -> str:
-    query = cut_to_tokens(one_line(desk.topic), 80)
+async def _look_around(context: ResearchContext, run: Run) -> str:
+    query = cut_to_tokens(one_line(context.topic), 80)
     try:
-        evidence = await BranchSearch(desk.search, run).search(query, run)
+        evidence = await BranchSearch(context.search, run).search(query, run)
     except BudgetError as end:
-        desk.out_of_budget(run, end)
+        context.out_of_budget(run, end)
         return ""
-    desk.failures += evidence.failures
-    shown = facts(enumerate(evidence.passages, 1), desk.kit.result_tokens)
+    context.failures += evidence.failures
+    shown = facts(enumerate(evidence.passages, 1), context.deps.result_tokens)
     return shown and fenced(shown)
 
 
-async def _draft(desk: Desk, run: Run, wishes: list[str], overview: str, earlier: Plan | None) -> Plan:
-    commission, topic = desk.commission, desk.topic
-    task = desk.prompt(
+async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview: str, earlier: Plan | None) -> Plan:
+    request, topic = context.request, context.topic
+    task = context.prompt(
         "plan",
         None,
-        wishes=[cut_to_tokens(wish, desk.evidence_tokens() / 4) for wish in wishes],
+        wishes=[cut_to_tokens(wish, context.evidence_tokens() / 4) for wish in wishes],
         overview=overview,
         earlier=earlier.questions if earlier else (),
-        outline=commission.profile.outline,
-        most=commission.breadth,
+        outline=request.profile.outline,
+        most=request.breadth,
     )
     # A small model's own title and brief would add only its guesses.
-    shape: type[Questions] | type[_Draft] = Questions if desk.kit.short else _Draft
-    reply = await desk.ask_json(run, task, shape)
+    shape: type[Questions] | type[_Draft] = Questions if context.deps.short else _Draft
+    reply = await context.ask_json(run, task, shape)
     draft = _Draft(**msgspec.structs.asdict(reply)) if isinstance(reply, msgspec.Struct) else _Draft([])
-    questions = tuple(new_questions(draft.questions, topic)[: commission.breadth])
+    questions = tuple(new_questions(draft.questions, topic)[: request.breadth])
     if not questions:
         kept = "the plan keeps its questions" if earlier else "the topic was researched as it stands"
-        desk.note(run, f"The model gave no usable plan, so {kept}.")
+        context.note(run, f"The model gave no usable plan, so {kept}.")
     return Plan(
         title=label(draft.title, topic, _TITLE_TOKENS) or _shortened(topic, _TITLE_TOKENS),
         brief="\n".join([label(draft.brief, topic, 400) or topic, *wishes]),
@@ -118,7 +118,7 @@ def _shortened(text: str, tokens: int) -> str:
     return line if (cut := cut_to_tokens(line, tokens)) == line else f"{cut.rstrip()}…"
 
 
-async def _review(run: Run, plan: Plan, user: User) -> Plan | str:
+async def _review(run: Run, plan: Plan, user: UserCallbacks) -> Plan | str:
     """The plan as edited, a comment, or "" to accept it."""
 
     async def ask() -> Plan | str:
@@ -136,15 +136,15 @@ def checked_plan(plan: Plan) -> Plan:
     """The user's plan is followed in full, also beyond the breadth."""
     if isinstance(plan.questions, str) or not isinstance(plan.questions, Sequence):
         raise UsageError("A plan's questions must be a list of texts.")
-    written = (one_line(_user_text(question, _LONGEST_QUESTION)) for question in plan.questions)
+    written = (one_line(_user_text(question, _MAX_QUESTION)) for question in plan.questions)
     questions = tuple(dict.fromkeys(filter(None, written)))
-    if not 0 < len(questions) <= MOST_BREADTH:
-        raise UsageError(f"A plan needs 1 to {MOST_BREADTH} questions, and this one has {len(questions)}.")
-    title = one_line(_user_text(plan.title, _LONGEST_QUESTION)) or questions[0]
+    if not 0 < len(questions) <= MAX_BREADTH:
+        raise UsageError(f"A plan needs 1 to {MAX_BREADTH} questions, and this one has {len(questions)}.")
+    title = one_line(_user_text(plan.title, _MAX_QUESTION)) or questions[0]
     return replace(plan, title=title, brief=_user_text(plan.brief, 100_000), questions=questions)
 
 
-def _user_text(text: object, longest: int = _LONGEST_REPLY) -> str:
+def _user_text(text: object, longest: int = _MAX_REPLY) -> str:
     if not isinstance(text, str):
         raise UsageError(f"Answers, comments and the parts of a plan must be text, not {type(text).__name__}.")
     if len(text) > longest:

@@ -9,24 +9,24 @@ from opendeep.core.errors import BudgetError
 from opendeep.core.evidence import Evidence, Failure, Hit
 from opendeep.core.text import count_tokens, counted
 from opendeep.core.urls import in_domains, page_key
-from opendeep.reading.page_reader import Library
+from opendeep.reading.page_reader import PageReader
 from opendeep.research.profiles import Profile
 from opendeep.runtime.run import Run
-from opendeep.runtime.single_flight import Once
+from opendeep.runtime.single_flight import SingleFlight
 from opendeep.search.deadline import Deadline
 from opendeep.search.finder import HitFinder
 from opendeep.search.page_tables import PageTables
 from opendeep.search.pipeline import SearchPipeline, checked_query
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 from opendeep.sources.dates import range_start
-from opendeep.sources.pool import Listing
+from opendeep.sources.pool import SearchResults
 
-_MOST_SEARCHES = 2000
-_MOST_PAGES = 200  # kept in memory; the cache on disk has the rest
+_MAX_SEARCHES = 2000
+_MAX_PAGES = 200  # kept in memory; the cache on disk has the rest
 _BYLINE = re.compile(
     r"\n\nAuthors: (.+?)(?: and others)?\. Full text: \S+/pdf/(\S+)\Z"
 )  # as the arxiv source writes it
-_MOST_AUTHORS = 3
+_MAX_AUTHORS = 3
 
 
 class SharedSearch:
@@ -34,12 +34,12 @@ class SharedSearch:
         self.pipeline = replace(
             pipeline,
             finder=_ProfiledFinder(pipeline.finder, profile),
-            library=cast(Library, _ReadOnce(pipeline.library)),
+            page_reader=cast(PageReader, _ReadOnce(pipeline.page_reader)),
         )
         self.queries: list[str] = []
         self._profile = profile
         self._tokens = tokens
-        self._searches: Once[Evidence] = Once(_MOST_SEARCHES, keep=lambda evidence: not evidence.outage)
+        self._searches: SingleFlight[Evidence] = SingleFlight(_MAX_SEARCHES, keep=lambda evidence: not evidence.outage)
 
     async def search(self, query: str, payer: Run, branch: str) -> Evidence:
         """Which branch asks first is chance. So the journal knows a search by its query alone, and no branch pays."""
@@ -85,7 +85,11 @@ class BranchSearch:
                 raise BudgetError("The budget of searches is used up.")
             self._left -= 1
         evidence = await self._shared.search(query, self._payer, run.branch)
-        while max_tokens and len(evidence.passages) > 1 and count_tokens(render(evidence, Ledger())) > max_tokens:
+        while (
+            max_tokens
+            and len(evidence.passages) > 1
+            and count_tokens(render(evidence, CitationRegistry())) > max_tokens
+        ):
             weakest = min(evidence.passages, key=lambda passage: passage.score)
             evidence = replace(evidence, passages=tuple(p for p in evidence.passages if p is not weakest))
         return evidence
@@ -101,22 +105,22 @@ class BranchSearch:
 
 
 class _ReadOnce:
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._pages: Once[Document] = Once(_MOST_PAGES)
+    def __init__(self, page_reader: PageReader) -> None:
+        self._page_reader = page_reader
+        self._pages: SingleFlight[Document] = SingleFlight(_MAX_PAGES)
 
     async def read(self, url: str, run: Run, **options: Any) -> Document:
-        return await self._pages.get(page_key(url), lambda: self._library.read(url, run, **options))
+        return await self._pages.get(page_key(url), lambda: self._page_reader.read(url, run, **options))
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._library, name)
+        return getattr(self._page_reader, name)
 
 
 class _ProfiledFinder:
     def __init__(self, finder: HitFinder, profile: Profile) -> None:
         self._finder, self._domains = finder, profile.preferred_domains
 
-    async def find(self, query: str, run: Run, deadline: Deadline) -> Listing:
+    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         """Hits from the preferred domains make one more ranking, which lifts them when all are fused."""
         listing = await self._finder.find(query, run, deadline)
         rankings = [tuple(map(_with_reference, ranking)) for ranking in listing.rankings]
@@ -129,5 +133,5 @@ def _with_reference(hit: Hit) -> Hit:
     if not (hit.text and (byline := _BYLINE.search(hit.text[-4000:]))):
         return hit
     authors = byline[1].split(", ")
-    named = ", ".join(authors[:_MOST_AUTHORS]) + (" et al." if authors[_MOST_AUTHORS:] else "")
+    named = ", ".join(authors[:_MAX_AUTHORS]) + (" et al." if authors[_MAX_AUTHORS:] else "")
     return replace(hit, title=f"{named} ({(hit.date or 'n.d.')[:4]}). {hit.title.rstrip('.')}. arXiv:{byline[2]}")

@@ -32,7 +32,7 @@ class Section(msgspec.Struct, frozen=True, kw_only=True):
     is_written: bool = False
 
 
-class Dossier(msgspec.Struct, kw_only=True):
+class ResearchState(msgspec.Struct, kw_only=True):
     version: Literal[1]
     plan: Plan
     asked: list[str] = []  # every question that a researcher was given

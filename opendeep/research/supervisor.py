@@ -5,80 +5,88 @@ from collections.abc import Sequence
 from opendeep.core.errors import BudgetError, ModelError, describe
 from opendeep.core.text import cut_to_tokens
 from opendeep.research.budget import share
-from opendeep.research.context import Desk, digest
+from opendeep.research.context import ResearchContext, digest
 from opendeep.research.findings import distinct
-from opendeep.research.researcher import Outcome, Researcher, is_provider_failure
+from opendeep.research.researcher import Researcher, ResearcherResult, is_provider_failure
 from opendeep.research.scope import Questions
 from opendeep.research.shared_search import BranchSearch
-from opendeep.research.state import Dossier, Finding, in_turn
+from opendeep.research.state import Finding, ResearchState, in_turn
 from opendeep.research.text import new_questions
 from opendeep.research.writer import calls_to_write
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 
 _SHARE = 0.65  # of the budget; the rest is the writer's
-_MOST_OPEN_QUESTIONS = 8  # beside those that were asked and not answered
+_MAX_OPEN_QUESTIONS = 8  # beside those that were asked and not answered
 
 
-async def investigate(desk: Desk, whole: Run, dossier: Dossier, questions: Sequence[str]) -> list[Finding]:
+async def investigate(
+    context: ResearchContext, whole: Run, dossier: ResearchState, questions: Sequence[str]
+) -> list[Finding]:
     """The new findings. Their passages, and the questions asked and left open, go into the dossier."""
-    depth, asked_before = desk.commission.depth, len(dossier.asked)
+    depth, asked_before = context.request.depth, len(dossier.asked)
     calls = whole.meter.left("model_calls") or 0
-    kept = max(1, min(calls_to_write(desk, dossier), round(calls * 0.45)))
+    kept = max(1, min(calls_to_write(context, dossier), round(calls * 0.45)))
     run = whole.part("investigate", share(whole, "investigation", _SHARE, keep_calls=kept))
     findings: list[Finding] = []
     unanswered, follow_ups = [], []
     for number in range(1, depth + 1):
         if not questions:
             break
-        outcomes = await _round(desk, run, dossier, questions, number)
+        outcomes = await _round(context, run, dossier, questions, number)
         if number == 1 and all(map(is_provider_failure, outcomes)):
             raise outcomes[0].ended_by or ModelError()  # the provider is down, and a resumed run loses nothing
         for outcome in outcomes:
-            _record(desk, run, dossier, outcome)
+            _record(context, run, dossier, outcome)
         findings = distinct([*findings, *(finding for outcome in outcomes for finding in outcome.findings)])
         unanswered += [outcome.question for outcome in outcomes if not outcome.findings]
-        follow_ups = new_questions((q for outcome in outcomes for q in outcome.follow_ups), desk.topic, dossier.asked)
-        if number < depth and (findings or not desk.had_outage):
-            questions = await _gaps(desk, run, dossier, findings, follow_ups)
+        follow_ups = new_questions(
+            (q for outcome in outcomes for q in outcome.follow_ups), context.topic, dossier.asked
+        )
+        if number < depth and (findings or not context.had_outage):
+            questions = await _gaps(context, run, dossier, findings, follow_ups)
         else:
             questions = []
-    still_open = new_questions([*dossier.open_questions, *follow_ups], desk.topic, dossier.asked[asked_before:])
-    dossier.open_questions = [*unanswered, *still_open[:_MOST_OPEN_QUESTIONS]]
+    still_open = new_questions([*dossier.open_questions, *follow_ups], context.topic, dossier.asked[asked_before:])
+    dossier.open_questions = [*unanswered, *still_open[:_MAX_OPEN_QUESTIONS]]
     return findings
 
 
-async def _round(desk: Desk, run: Run, dossier: Dossier, questions: Sequence[str], number: int) -> list[Outcome]:
-    later_rounds = desk.commission.depth - number
+async def _round(
+    context: ResearchContext, run: Run, dossier: ResearchState, questions: Sequence[str], number: int
+) -> list[ResearcherResult]:
+    later_rounds = context.request.depth - number
     budget = share(run, f"round {number}", 2 / (later_rounds + 2), among=len(questions))  # earlier ones get more
     researchers = (
         Researcher(
-            desk,
+            context,
             dossier.plan,
             question,
             run.child(f"{number}.{place}", budget),
-            BranchSearch(desk.search, run, budget.searches),
+            BranchSearch(context.search, run, budget.searches),
         )
         for place, question in enumerate(questions, 1)
     )
     return await all_of(researcher.investigate() for researcher in researchers)
 
 
-def _record(desk: Desk, run: Run, dossier: Dossier, outcome: Outcome) -> None:
+def _record(context: ResearchContext, run: Run, dossier: ResearchState, outcome: ResearcherResult) -> None:
     dossier.asked.append(outcome.question)
     dossier.passages.update((passage.id, passage) for passage in outcome.passages)
-    desk.failures += outcome.failures
-    desk.had_outage |= outcome.had_outage
+    context.failures += outcome.failures
+    context.had_outage |= outcome.had_outage
     if isinstance(outcome.ended_by, BudgetError):
-        desk.out_of_budget(run, outcome.ended_by)
+        context.out_of_budget(run, outcome.ended_by)
     elif outcome.ended_by:
-        desk.fail(run, f"branch “{outcome.question}”", describe(outcome.ended_by))
+        context.fail(run, f"branch “{outcome.question}”", describe(outcome.ended_by))
 
 
-async def _gaps(desk: Desk, run: Run, dossier: Dossier, findings: list[Finding], follow_ups: list[str]) -> list[str]:
+async def _gaps(
+    context: ResearchContext, run: Run, dossier: ResearchState, findings: list[Finding], follow_ups: list[str]
+) -> list[str]:
     """If the model cannot say, the researchers' own follow-up questions go on."""
-    breadth, room = desk.commission.breadth, desk.evidence_tokens()
-    task = desk.prompt(
+    breadth, room = context.request.breadth, context.evidence_tokens()
+    task = context.prompt(
         "gaps",
         dossier.plan,
         asked=cut_to_tokens("\n".join(reversed(dossier.asked)), room / 3),
@@ -87,18 +95,18 @@ async def _gaps(desk: Desk, run: Run, dossier: Dossier, findings: list[Finding],
         most=breadth,
     )
     try:
-        reply = await desk.ask_json(run, task, Questions)
+        reply = await context.ask_json(run, task, Questions)
     except ModelError as problem:
-        desk.fail(run, "supervisor", str(problem))
+        context.fail(run, "supervisor", str(problem))
         reply = None
-    questions = new_questions(reply.questions if reply else follow_ups, desk.topic, dossier.asked)[:breadth]
+    questions = new_questions(reply.questions if reply else follow_ups, context.topic, dossier.asked)[:breadth]
 
     def affordable() -> int:
         left = [amount for limit in ("model_calls", "searches") if (amount := run.meter.left(limit)) is not None]
         return max(0, int(min([len(questions), *left])))
 
     if len(kept := questions[: run.decide("affordable", affordable, int)]) < len(questions):
-        desk.out_of_budget(run, BudgetError("The budget did not reach to every question."))
+        context.out_of_budget(run, BudgetError("The budget did not reach to every question."))
         dossier.open_questions += questions[len(kept) :]
     run.emit("gaps", " | ".join(kept) or "none", questions=kept)
     return kept

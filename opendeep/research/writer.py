@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from opendeep.agents.history import facts, fenced
-from opendeep.citations.check import Checked
+from opendeep.citations.check import CheckedText
 from opendeep.citations.marks import without_addresses
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.errors import BudgetError, ModelError
@@ -15,10 +15,10 @@ from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
 from opendeep.research.budget import share
-from opendeep.research.context import Desk
+from opendeep.research.context import ResearchContext
 from opendeep.research.findings import distinct, from_claims, is_grounded
 from opendeep.research.outline import most_sections
-from opendeep.research.state import Dossier, Finding, Section, in_turn
+from opendeep.research.state import Finding, ResearchState, Section, in_turn
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 from opendeep.search.render import inert
@@ -28,13 +28,13 @@ _FOR_SUMMARY = 0.15  # of the words
 _TOKENS_A_WORD = 2.5  # with room for citations, tables and other scripts
 _WHOLE_PASSAGE = 150  # tokens; of a longer one the writer sees only the quotes
 _OVERHEAD = 30  # tokens for a passage's source and number
-_LEAST_ROOM = 150
+_MIN_ROOM = 150
 _LONGEST = 6000  # tokens of one section
 
 
-def calls_to_write(desk: Desk, dossier: Dossier) -> int:
+def calls_to_write(context: ResearchContext, dossier: ResearchState) -> int:
     """For the outline, the sections, that on disagreements and the summary."""
-    return 2 + _CALLS_A_SECTION * (max(most_sections(desk, dossier), len(dossier.sections)) + 2)
+    return 2 + _CALLS_A_SECTION * (max(most_sections(context, dossier), len(dossier.sections)) + 2)
 
 
 @dataclass
@@ -53,12 +53,12 @@ class _Evidence:
 
 
 class Writer:
-    def __init__(self, desk: Desk, dossier: Dossier, instruction: str = "") -> None:
-        self._desk, self._dossier, self._instruction = desk, dossier, instruction
+    def __init__(self, context: ResearchContext, dossier: ResearchState, instruction: str = "") -> None:
+        self._context, self._dossier, self._instruction = context, dossier, instruction
 
     async def write(self, run: Run, sections: Sequence[Section], wanted: Sequence[bool]) -> list[Section]:
         """The summary and the sections. Those that are wanted are written anew, all at once."""
-        words = self._desk.commission.style.words
+        words = self._context.request.style.words
         places = [place for place, section in enumerate(sections) if wanted[place] and section.findings]
         each = round(words * (1 - _FOR_SUMMARY) / max(1, sum(bool(section.findings) for section in sections)))
         budget = share(run, "sections", len(places) / (len(places) + 1), among=len(places) or 1)
@@ -71,7 +71,7 @@ class Writer:
         body = [dict(zip(places, written, strict=True)).get(place, section) for place, section in enumerate(sections)]
         if not (any(section.is_written for section in body) and (points := _main_points(body))):
             return body
-        summary = Section(heading=self._desk.words("summary"), findings=points, kind="summary")
+        summary = Section(heading=self._context.words("summary"), findings=points, kind="summary")
         branch = run.child("summary", share(run, "summary", 1))
         return [await self._section(branch, summary, headings, round(words * _FOR_SUMMARY), has_a_call=True), *body]
 
@@ -79,7 +79,7 @@ class Writer:
         self, run: Run, section: Section, headings: list[str], words: int, *, has_a_call: bool
     ) -> Section:
         """If it cannot be written it keeps the text that it had, or lists its findings."""
-        desk = self._desk
+        context = self._context
         try:
             if not has_a_call:
                 raise BudgetError("The budget of model calls is used up.")
@@ -88,13 +88,13 @@ class Writer:
             if not any(is_grounded(claim, checked.citations) for claim in checked.claims):
                 raise ModelError("the model wrote nothing that the evidence bears out")
             if section.kind != "summary" and (left_out := len(section.findings) - len(evidence.findings)):
-                desk.note(run, f"The section “{section.heading}” had no room for {counted(left_out, 'finding')}.")
+                context.note(run, f"The section “{section.heading}” had no room for {counted(left_out, 'finding')}.")
             return self._finished(run, section, checked, is_written=True)
         except BudgetError as end:
-            desk.out_of_budget(run, end)
+            context.out_of_budget(run, end)
             has_a_call = False
         except ModelError as problem:
-            desk.fail(run, f"writer of “{section.heading}”", str(problem))
+            context.fail(run, f"writer of “{section.heading}”", str(problem))
         findings = section.findings
         if section.kind == "summary":
             findings = tuple(in_turn(findings)[: len({finding.question for finding in findings})])
@@ -105,11 +105,11 @@ class Writer:
         return self._finished(run, section, checked, is_written=False)
 
     async def _draft(self, run: Run, section: Section, headings: list[str], words: int) -> tuple[str, _Evidence]:
-        desk, style = self._desk, self._desk.commission.style
-        room = desk.evidence_tokens(run.meter.budget)
+        context, style = self._context, self._context.request.style
+        room = context.evidence_tokens(run.meter.budget)
         while True:
             evidence = self._fitted(in_turn(section.findings), room)
-            task = desk.prompt(
+            task = context.prompt(
                 "summary" if section.kind == "summary" else "section",
                 self._dossier.plan,
                 section=section,
@@ -121,14 +121,16 @@ class Writer:
                 earlier=section.text and fenced(cut_to_tokens(drafts.unmarked(section.text), room / 2)),
                 instruction=cut_to_tokens(self._instruction, room / 2),
             )
-            longest = desk.kit.reply_tokens if desk.kit.short else min(round(words * _TOKENS_A_WORD) + 300, _LONGEST)
+            longest = (
+                context.deps.reply_tokens if context.deps.short else min(round(words * _TOKENS_A_WORD) + 300, _LONGEST)
+            )
             try:
-                reply = await desk.ask(run, task, longest)
+                reply = await context.ask(run, task, longest)
             except ContextTooLong:
-                if (room := room // 2) < _LEAST_ROOM:
+                if (room := room // 2) < _MIN_ROOM:
                     raise
             else:
-                may_loop = reply.cut_off or desk.kit.short
+                may_loop = reply.cut_off or context.deps.short
                 return drafts.tidied(reply.text, cut_off=reply.cut_off, may_loop=may_loop), evidence
 
     def _fitted(self, findings: Sequence[Finding], room: float) -> _Evidence:
@@ -157,20 +159,22 @@ class Writer:
             for number, (passage, quotes) in enumerate(passages, 1)
         ]
 
-    async def _check(self, run: Run, text: str, evidence: _Evidence, *, with_judge: bool) -> Checked:
+    async def _check(self, run: Run, text: str, evidence: _Evidence, *, with_judge: bool) -> CheckedText:
         passages = (self._dossier.passages[passage_id] for passage_id in evidence.quotes)
         # The writer was shown each page's date, so a claim may name it.
         dated = (replace(p, headings=(*p.headings, p.date)) if p.date else p for p in passages)
         computed = [value for finding in evidence.findings for value in finding.computed]
-        return await self._desk.check(run, text, dict(enumerate(dated, 1)), computed, with_judge=with_judge)
+        return await self._context.check(run, text, dict(enumerate(dated, 1)), computed, with_judge=with_judge)
 
-    def _finished(self, run: Run, section: Section, checked: Checked, *, is_written: bool) -> Section:
-        self._desk.notes += map(without_addresses, checked.notes)  # an invented one must not reach the report this way
+    def _finished(self, run: Run, section: Section, checked: CheckedText, *, is_written: bool) -> Section:
+        self._context.notes += map(
+            without_addresses, checked.notes
+        )  # an invented one must not reach the report this way
         verdicts = [claim.verdict for claim in checked.claims]
         line = f"{section.heading}: {verdicts.count('supported')} of {counted(len(verdicts), 'claim')} supported"
         run.emit("section", line, heading=section.heading, written=is_written, verdicts=verdicts)
         text = drafts.marked(
-            checked.text, checked.claims, [c.number for c in checked.citations], self._desk.short_topic
+            checked.text, checked.claims, [c.number for c in checked.citations], self._context.short_topic
         )
         changes = {"text": text, "citations": checked.citations, "claims": checked.claims, "is_written": is_written}
         return msgspec.structs.replace(section, **changes)

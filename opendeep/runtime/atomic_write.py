@@ -5,7 +5,7 @@ from pathlib import Path
 from opendeep.core.errors import StorageError
 
 
-def write_whole(path: Path, content: bytes, *, draft_name: str = ".draft", folder_mode: int = 0o700) -> None:
+def write_atomically(path: Path, content: bytes, *, draft_name: str = ".draft", folder_mode: int = 0o700) -> None:
     """Writers that may share a folder at one time each need a `draft_name` of their own."""
     draft = path.with_name(draft_name)
     try:

@@ -18,7 +18,7 @@ Carried = Callable[[Any], Awaitable[object]]
 
 
 @dataclass(frozen=True, slots=True)
-class User:
+class UserCallbacks:
     """Who can be asked. Without a callback the run goes straight on."""
 
     on_questions: Carried | None = None
@@ -55,7 +55,7 @@ class CallingThread:
             job.cancel()
 
 
-def user_on_this_loop(on_questions: Callback | None, on_plan: Callback | None) -> User:
+def user_on_this_loop(on_questions: Callback | None, on_plan: Callback | None) -> UserCallbacks:
     """The callbacks may be coroutine functions."""
     loop = asyncio.get_running_loop()
 
@@ -69,7 +69,7 @@ def user_on_this_loop(on_questions: Callback | None, on_plan: Callback | None) -
     return _user(ask, on_questions, on_plan)
 
 
-def _user(ask: Callable[[Callback, object], Awaitable[object]], *callbacks: Callback | None) -> User:
+def _user(ask: Callable[[Callback, object], Awaitable[object]], *callbacks: Callback | None) -> UserCallbacks:
     if not all(callback is None or callable(callback) for callback in callbacks):
         raise UsageError("on_questions and on_plan must be functions.")
-    return User(*(callback and partial(ask, callback) for callback in callbacks))
+    return UserCallbacks(*(callback and partial(ask, callback) for callback in callbacks))

@@ -25,53 +25,53 @@ class Header(msgspec.Struct, tag="run", kw_only=True):
     request: dict[str, Any]  # all that is needed to start the job again, and no key
 
 
-class Call(msgspec.Struct, tag="call", kw_only=True):
+class CallRecord(msgspec.Struct, tag="call", kw_only=True):
     key: str
     kind: str
     usage: Usage
     result: Any
 
 
-class Happened(msgspec.Struct, tag="event"):
+class EventRecord(msgspec.Struct, tag="event"):
     event: Event
 
 
-class Outcome(msgspec.Struct, tag="result", omit_defaults=True):
+class ResultRecord(msgspec.Struct, tag="result", omit_defaults=True):
     result: Any
     dossier: Any = None  # what a report was written from, for revising it
 
 
-Record = Header | Call | Happened | Outcome
+Record = Header | CallRecord | EventRecord | ResultRecord
 _decoder = msgspec.json.Decoder(Record)
 
 
 @dataclass
-class Contents:
+class JournalContents:
     header: Header
-    calls: dict[str, Call] = field(default_factory=dict)
+    calls: dict[str, CallRecord] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
-    outcome: Outcome | None = None
+    outcome: ResultRecord | None = None
     whole_bytes: int = 0  # the file's length without a torn last line
 
 
-def read_journal(path: Path) -> Contents:
+def read_journal(path: Path) -> JournalContents:
     try:
         data = path.read_bytes()
     except OSError as problem:
         raise StorageError(f"Cannot read the journal {path}: {problem.strerror}.") from None
     whole_bytes = data.rfind(b"\n") + 1
     first, *rest = data[:whole_bytes].splitlines() or [b""]
-    contents = Contents(_header(path, first), whole_bytes=whole_bytes)
+    contents = JournalContents(_header(path, first), whole_bytes=whole_bytes)
     for number, line in enumerate(rest, 2):
         try:
             record = _decoder.decode(line)
         except ValueError as problem:
             raise StorageError(f"Line {number} of the journal {path} is damaged: {problem}.") from None
-        if isinstance(record, Call):
+        if isinstance(record, CallRecord):
             contents.calls[record.key] = record
-        elif isinstance(record, Happened):
+        elif isinstance(record, EventRecord):
             contents.events.append(record.event)
-        elif isinstance(record, Outcome):
+        elif isinstance(record, ResultRecord):
             contents.outcome = record
     return contents
 
@@ -106,7 +106,7 @@ class Journal:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._claim = claim(path)
             try:
-                self.contents = Contents(header) if header else read_journal(path)
+                self.contents = JournalContents(header) if header else read_journal(path)
                 self._file = path.open("xb" if header else "ab", buffering=0)
             except BaseException:
                 self._claim.release()

@@ -21,7 +21,7 @@ from opendeep.core.text import one_line
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
-from opendeep.runtime.journal import Call, Happened, Journal
+from opendeep.runtime.journal import CallRecord, EventRecord, Journal
 
 T = TypeVar("T")
 _FREE = Usage()
@@ -79,7 +79,7 @@ class Run:
         plain = msgspec.json.decode(redact(msgspec.json.encode(data).decode()))
         event = Event(kind=kind, message=one_line(redact(message)), run_id=self.id, branch=self.branch, data=plain)
         if self._journal:
-            self._journal.append(Happened(event))
+            self._journal.append(EventRecord(event))
         if self._on_event:
             try:
                 self._on_event(event)
@@ -118,7 +118,7 @@ class Run:
                     raise BudgetError("The budget of seconds is used up.") from None
                 raise
         if self._journal:
-            self._journal.append(Call(key=key, kind=kind, usage=inner.meter.spent, result=result))
+            self._journal.append(CallRecord(key=key, kind=kind, usage=inner.meter.spent, result=result))
         return result
 
     def decide(self, name: str, choose: Callable[[], T], result_type: type[T]) -> T:
@@ -128,7 +128,7 @@ class Run:
             return msgspec.convert(done.result, result_type)
         choice = choose()
         if self._journal:
-            self._journal.append(Call(key=key, kind="decision", usage=_FREE, result=choice))
+            self._journal.append(CallRecord(key=key, kind="decision", usage=_FREE, result=choice))
         return choice
 
     async def consult(self, request: object, ask: Callable[[], Awaitable[T]], result_type: Any) -> T:
@@ -139,7 +139,7 @@ class Run:
         with self.meter.clock_stopped():
             reply = await ask()
         if self._journal:
-            self._journal.append(Call(key=key, kind="user", usage=_FREE, result=reply))
+            self._journal.append(CallRecord(key=key, kind="user", usage=_FREE, result=reply))
         return reply
 
     def _key(self, kind: str, request: object) -> str:

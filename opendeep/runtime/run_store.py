@@ -12,14 +12,14 @@ import msgspec
 from opendeep.core.answers import Answer, Report
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.usage import Budget
-from opendeep.runtime.journal import VERSION, Contents, Header, Journal, claim, read_journal
+from opendeep.runtime.journal import VERSION, Header, Journal, JournalContents, claim, read_journal
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
 
 Status = Literal["finished", "running", "unfinished", "unreadable"]
 
 
-class Request(msgspec.Struct, kw_only=True):
+class RunRequest(msgspec.Struct, kw_only=True):
     """The `request` in a journal's header."""
 
     question: str
@@ -31,7 +31,7 @@ class Request(msgspec.Struct, kw_only=True):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Summary:
+class RunSummary:
     id: str
     status: Status
     job: str = ""
@@ -40,7 +40,7 @@ class Summary:
     problem: str = ""  # why the journal is unreadable
 
 
-def answer_in(contents: Contents) -> Answer | None:
+def answer_in(contents: JournalContents) -> Answer | None:
     """The answer or report of a finished run."""
     kind = Report if contents.header.job == "research" else Answer
     try:
@@ -49,7 +49,7 @@ def answer_in(contents: Contents) -> Answer | None:
         raise StorageError(f"The result in the journal of run {contents.header.id} is damaged: {problem}.") from None
 
 
-class Runs:
+class RunStore:
     def __init__(self, home: Path) -> None:
         self.folder = home / "runs"
 
@@ -66,8 +66,8 @@ class Runs:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # questions are private
         except OSError as problem:
-            mend = "Set OPENDEEP_HOME to a writable folder."
-            raise StorageError(f"Cannot make {self.folder}: {problem.strerror}. {mend}") from None
+            hint = "Set OPENDEEP_HOME to a writable folder."
+            raise StorageError(f"Cannot make {self.folder}: {problem.strerror}. {hint}") from None
         now = datetime.now().astimezone()
         created, today = now.isoformat(timespec="seconds"), now.date().isoformat()
         header = Header(version=VERSION, id=run_id, job=job, created=created, today=today, request=request)
@@ -76,23 +76,23 @@ class Runs:
     def reopen(self, run_id: str) -> Journal:
         return Journal(self.require(run_id))
 
-    def read(self, run_id: str) -> Contents:
+    def read(self, run_id: str) -> JournalContents:
         return read_journal(self.require(run_id))
 
-    def summaries(self) -> Iterator[Summary]:
+    def summaries(self) -> Iterator[RunSummary]:
         """Newest first."""
         run_ids = sorted((path.stem for path in self.folder.glob("*.jsonl")), reverse=True)
         return (self.summary(run_id) for run_id in run_ids if self.has(run_id))
 
-    def summary(self, run_id: str) -> Summary:
+    def summary(self, run_id: str) -> RunSummary:
         try:
             contents = self.read(run_id)
         except StorageError as problem:
-            return Summary(id=run_id, status="unreadable", problem=str(problem))
+            return RunSummary(id=run_id, status="unreadable", problem=str(problem))
         header = contents.header
         status: Status = "finished" if contents.outcome else "running" if self._is_running(run_id) else "unfinished"
         question = str(header.request.get("question", ""))
-        return Summary(id=run_id, status=status, job=header.job, created=header.created, question=question)
+        return RunSummary(id=run_id, status=status, job=header.job, created=header.created, question=question)
 
     def delete(self, run_id: str) -> None:
         path = self.require(run_id)

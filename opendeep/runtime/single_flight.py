@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
-class Once(Generic[T]):
+class SingleFlight(Generic[T]):
     """Remembers the `most` latest results in memory. A failure is shared by those who wait for it, then forgotten."""
 
     def __init__(self, most: int, keep: Callable[[T], bool] = lambda _: True) -> None:

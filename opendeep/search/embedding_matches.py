@@ -4,30 +4,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opendeep.index.embeddings import Lead
-from opendeep.ranking.chunking import Piece, split
+from opendeep.index.embeddings import EmbeddingMatch
+from opendeep.ranking.chunking import Chunk, split
 from opendeep.ranking.pages import Page
 
 _SHARE = 0.3  # of all the chance, before reranking
 
 
-def with_leads(page: Page, leads: Sequence[Lead]) -> Page:
+def with_embedding_matches(page: Page, matches: Sequence[EmbeddingMatch]) -> Page:
     """Puts back what they point to: a long document is thinned out to the parts that have words of the query."""
     skipped, start = set(), 0
     for number, block in enumerate(page.document.blocks):
         end = start + len(block.full_text)
-        if block.kind != "heading" and not any(lead.start < end and start < lead.end for lead in leads):
+        if block.kind != "heading" and not any(match.start < end and start < match.end for match in matches):
             skipped.add(number)
         start = end + 2
-    led = [piece for piece in split(page.document, skipped) if any(_overlap(piece, lead) for lead in leads)]
-    added = [piece for piece in led if not any(_overlap(piece, other) for other in page.pieces)]
-    pieces = sorted([*page.pieces, *added], key=lambda piece: piece.start)
-    shares = np.zeros(len(pieces))
-    for lead in leads:
-        if places := [n for n, piece in enumerate(pieces) if _overlap(piece, lead)]:
-            shares[places] += _SHARE * lead.chance / len(places)
-    return page._replace(pieces=pieces, prior=shares)
+    led = [chunk for chunk in split(page.document, skipped) if any(_overlap(chunk, match) for match in matches)]
+    added = [chunk for chunk in led if not any(_overlap(chunk, other) for other in page.chunks)]
+    chunks = sorted([*page.chunks, *added], key=lambda chunk: chunk.start)
+    shares = np.zeros(len(chunks))
+    for match in matches:
+        if places := [n for n, chunk in enumerate(chunks) if _overlap(chunk, match)]:
+            shares[places] += _SHARE * match.score / len(places)
+    return page._replace(chunks=chunks, prior=shares)
 
 
-def _overlap(piece: Piece, other: Piece | Lead) -> bool:
-    return piece.start < other.end and other.start < piece.end
+def _overlap(chunk: Chunk, other: Chunk | EmbeddingMatch) -> bool:
+    return chunk.start < other.end and other.start < chunk.end

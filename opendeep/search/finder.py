@@ -18,13 +18,13 @@ from opendeep.models.language_model import LanguageModel, Models
 from opendeep.ranking.terms import Terms
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
-from opendeep.sources.pool import Listing, Roster
+from opendeep.sources.pool import SearchResults, SourcePool
 
-_LONGEST_QUERY = 300
+_MAX_QUERY = 300
 _TOKENS_A_QUERY = 60
 _REWRITES_WHEN_WEAK = 2
 _WEAK_COVERAGE = 0.4
-_FEWEST_HITS = 10
+_MIN_HITS = 10
 _SECONDS_TO_REWRITE = 45
 # As shares of the search's time:
 _WAITED_BY = 0.2  # for another process that builds the index
@@ -43,17 +43,22 @@ def report(failure: Failure, run: Run) -> Failure:
 
 
 class HitFinder(Protocol):
-    async def find(self, query: str, run: Run, deadline: Deadline) -> Listing: ...
+    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults: ...
 
 
 class Finder:
     def __init__(
-        self, settings: Settings, roster: Roster, models: Models, prompts: Prompts, documents: Collection | None = None
+        self,
+        settings: Settings,
+        pool: SourcePool,
+        models: Models,
+        prompts: Prompts,
+        documents: Collection | None = None,
     ) -> None:
-        self._settings, self._roster, self._models, self._prompts = settings, roster, models, prompts
+        self._settings, self._pool, self._models, self._prompts = settings, pool, models, prompts
         self._documents = documents
 
-    async def find(self, query: str, run: Run, deadline: Deadline) -> Listing:
+    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         if self._documents:
             with deadline.paused():
                 await self._documents.update(run, patience=deadline.until(_WAITED_BY))
@@ -68,24 +73,24 @@ class Finder:
             original.cancel()
         return _joined(listings)
 
-    async def _list(self, query: str, run: Run, deadline: Deadline) -> Listing:
+    async def _list(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         settings = self._settings
         request = SearchRequest(
             query=query,
-            count=max(_FEWEST_HITS, settings.pages),
+            count=max(_MIN_HITS, settings.pages),
             include_domains=settings.include_domains,
             exclude_domains=settings.exclude_domains,
             time_range=settings.time_range,
             language=settings.language,
             region=settings.region,
         )
-        on_the_web = self._roster.search(request, run, seconds=deadline.until(_LISTED_BY))
+        on_the_web = self._pool.search(request, run, seconds=deadline.until(_LISTED_BY))
         if not self._documents:
             return await on_the_web
         in_documents = self._documents.search(terms_of(query, [], settings.language), query, settings.pages, run)
         return _joined(await asyncio.gather(in_documents, on_the_web))
 
-    async def _list_rewrites(self, query: str, count: int, run: Run, deadline: Deadline) -> list[Listing]:
+    async def _list_rewrites(self, query: str, count: int, run: Run, deadline: Deadline) -> list[SearchResults]:
         assert self._models.rewrite
         try:
             with deadline.paused():  # a slow model must not cost the pages their time
@@ -94,20 +99,20 @@ class Finder:
         except (ModelError, BudgetError, TimeoutError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
             failure = Failure(where="rewrite", reason=f"only the original query was searched; {cause}")
-            return [Listing(rankings=(), failures=(report(failure, run),), answered=False)]
+            return [SearchResults(rankings=(), failures=(report(failure, run),), answered=False)]
         run.emit("rewrite", "; ".join(queries), queries=queries)
         return await asyncio.gather(*(self._list(other, run, deadline) for other in queries))
 
 
-def _joined(listings: Sequence[Listing]) -> Listing:
-    return Listing(
+def _joined(listings: Sequence[SearchResults]) -> SearchResults:
+    return SearchResults(
         rankings=tuple(ranking for listing in listings for ranking in listing.rankings),
         failures=tuple(dict.fromkeys(failure for listing in listings for failure in listing.failures)),
         answered=any(listing.answered for listing in listings),
     )
 
 
-def _is_weak(query: str, listing: Listing) -> bool:
+def _is_weak(query: str, listing: SearchResults) -> bool:
     """An outage is not weak: other words would not mend it."""
     shown = [f"{hit.title} {hit.snippet}" for ranking in listing.rankings for hit in ranking]
     return listing.answered and terms_of(query, shown).best_coverage(shown) < _WEAK_COVERAGE
@@ -129,6 +134,6 @@ async def rewrite(query: str, count: int, model: LanguageModel, prompts: Prompts
     )
     if not reply.queries:
         raise ModelError("the model's reply held no queries")
-    distinct = {line.casefold(): line for line in map(one_line, reply.queries) if 0 < len(line) <= _LONGEST_QUERY}
+    distinct = {line.casefold(): line for line in map(one_line, reply.queries) if 0 < len(line) <= _MAX_QUERY}
     distinct.pop(query.casefold(), None)
     return list(distinct.values())[:count]

@@ -17,10 +17,10 @@ from opendeep.search.table_view import TableView
 
 _NUMBER_ROOM = 99_999  # passages are numbered later, in a tool that may have been running for long
 # Tokens are paid for again at each later step of an agent, so long shots get half the budget at most.
-_LEAST_CHANCE_A_TOKEN = 2e-6
-_MOST_TRIED = 400
-_MOST_NEW_PAIRS_IN_A_COPY = 0.1
-_SHORTEST_REPEAT = 40  # characters
+_MIN_SCORE_A_TOKEN = 2e-6
+_MAX_TRIED = 400
+_MAX_NEW_PAIRS_IN_A_COPY = 0.1
+_MIN_REPEAT = 40  # characters
 _USUAL_OVERHEAD = 10  # tokens for a passage's number and headings
 _WORD = re.compile(r"\w+")
 
@@ -30,7 +30,7 @@ class _Shown:
     """What has been chosen of one page."""
 
     page: Page
-    chances: dict[int, float] = field(default_factory=dict)  # by the piece's position in the page
+    scores: dict[int, float] = field(default_factory=dict)  # by the piece's position in the page
     tables: dict[int, TableView] = field(default_factory=dict)
 
 
@@ -45,61 +45,61 @@ class _Said:
         """One new word is enough, since it may be the figure on which two sources differ."""
         words = _WORD.findall(fold(text))
         pairs = set(pairwise(words))
-        if self._words.issuperset(words) and len(pairs - self._pairs) <= _MOST_NEW_PAIRS_IN_A_COPY * len(pairs):
+        if self._words.issuperset(words) and len(pairs - self._pairs) <= _MAX_NEW_PAIRS_IN_A_COPY * len(pairs):
             return False
         self._words.update(words)
         self._pairs |= pairs
         return True
 
 
-def pack(pages: Sequence[Page], chances: Floats, terms: Terms, tokens: float) -> tuple[Passage, ...]:
+def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> tuple[Passage, ...]:
     """Pages in the order of their best passage, and each page's passages best first."""
     shown = [_Shown(page) for page in pages]
-    places = [(part, n) for part in shown for n in range(len(part.page.pieces))]
-    lengths = np.array([len(part.page.pieces[n].text) for part, n in places])
-    likeliest = int(chances.argmax())
-    worth = chances / (lengths / 4 + _USUAL_OVERHEAD)
-    order = [likeliest, *(n for n in np.argsort(-worth, kind="stable")[:_MOST_TRIED] if n != likeliest)]
+    places = [(part, n) for part in shown for n in range(len(part.page.chunks))]
+    lengths = np.array([len(part.page.chunks[n].text) for part, n in places])
+    likeliest = int(scores.argmax())
+    worth = scores / (lengths / 4 + _USUAL_OVERHEAD)
+    order = [likeliest, *(n for n in np.argsort(-worth, kind="stable")[:_MAX_TRIED] if n != likeliest)]
     said = _Said()
     left = tokens
     for index in order:
         part, n = places[index]
-        if left < 3 or (worth[index] < _LEAST_CHANCE_A_TOKEN and left < tokens / 2):
+        if left < 3 or (worth[index] < _MIN_SCORE_A_TOKEN and left < tokens / 2):
             break
-        piece = part.page.pieces[n]
-        if piece.row is not None and piece.block not in part.tables:
-            part.tables[piece.block] = TableView(part.page.document.blocks[piece.block], terms, tokens)
+        chunk = part.page.chunks[n]
+        if chunk.row is not None and chunk.block not in part.tables:
+            part.tables[chunk.block] = TableView(part.page.document.blocks[chunk.block], terms, tokens)
         if (cost := _added_cost(part, n)) > left:
             if index == likeliest:
-                return _cut_to_fit(part, n, float(chances[index]), tokens)
+                return _cut_to_fit(part, n, float(scores[index]), tokens)
             continue
-        if piece.row is None and not said.learns_from(piece.text):
+        if chunk.row is None and not said.learns_from(chunk.text):
             continue
-        part.chances[n] = float(chances[index])
+        part.scores[n] = float(scores[index])
         left += _drop_repeats(part, n) - cost
-    by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in shown if part.chances]
+    by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in shown if part.scores]
     return tuple(passage for passages in sorted(by_page, key=lambda found: -found[0].score) for passage in passages)
 
 
 def _drop_repeats(part: _Shown, n: int) -> float:
     """Takes back the lone pieces that stand whole in this one, such as a caption. Returns the tokens freed."""
-    pieces = part.page.pieces
+    chunks = part.page.chunks
     repeats = [
         other
-        for other in part.chances
+        for other in part.scores
         if other != n
-        and pieces[other].row is None
-        and len(pieces[other].text) >= _SHORTEST_REPEAT
-        and pieces[other].text in pieces[n].text
-        and part.chances.keys().isdisjoint((other - 1, other + 1))
+        and chunks[other].row is None
+        and len(chunks[other].text) >= _MIN_REPEAT
+        and chunks[other].text in chunks[n].text
+        and part.scores.keys().isdisjoint((other - 1, other + 1))
     ]
-    part.chances[n] += sum(part.chances.pop(other) for other in repeats)
-    return sum(token_weight(pieces[other].text) for other in repeats)
+    part.scores[n] += sum(part.scores.pop(other) for other in repeats)
+    return sum(token_weight(chunks[other].text) for other in repeats)
 
 
 def _joins(page: Page, first: int, second: int) -> bool:
     """Whether two neighbouring pieces of prose read as one passage."""
-    one, other = page.pieces[first], page.pieces[second]
+    one, other = page.chunks[first], page.chunks[second]
     return (
         one.row is None
         and other.row is None
@@ -111,51 +111,51 @@ def _joins(page: Page, first: int, second: int) -> bool:
 
 def _added_cost(part: _Shown, n: int) -> float:
     """Never less than what showing the piece adds to the rendered text."""
-    piece = part.page.pieces[n]
-    if piece.row is not None:
+    chunk = part.page.chunks[n]
+    if chunk.row is not None:
         if any(
-            part.page.pieces[other].block == piece.block and part.page.pieces[other].row is not None
-            for other in part.chances
+            part.page.chunks[other].block == chunk.block and part.page.chunks[other].row is not None
+            for other in part.scores
         ):
-            return part.tables[piece.block].row_cost(piece.row)
-    elif (n - 1 in part.chances and _joins(part.page, n - 1, n)) or (
-        n + 1 in part.chances and _joins(part.page, n, n + 1)
+            return part.tables[chunk.block].row_cost(chunk.row)
+    elif (n - 1 in part.scores and _joins(part.page, n - 1, n)) or (
+        n + 1 in part.scores and _joins(part.page, n, n + 1)
     ):
-        return token_weight(piece.text) + 0.5
+        return token_weight(chunk.text) + 0.5
     alone = _passage(part, [n])
-    lines = [passage_lines(alone, _NUMBER_ROOM), *([] if part.chances else [source_line(alone)])]
+    lines = [passage_lines(alone, _NUMBER_ROOM), *([] if part.scores else [source_line(alone)])]
     return token_weight("\n".join(lines)) + 0.5
 
 
-def _cut_to_fit(part: _Shown, n: int, chance: float, tokens: float) -> tuple[Passage, ...]:
+def _cut_to_fit(part: _Shown, n: int, score: float, tokens: float) -> tuple[Passage, ...]:
     """A budget too small for even the best piece gets its beginning."""
     passage = _passage(part, [n])
     text = cut_to_tokens(passage.text, tokens - _added_cost(part, n) + token_weight(passage.text))
-    return (replace(passage, text=text, score=chance),) if text else ()
+    return (replace(passage, text=text, score=score),) if text else ()
 
 
 def _passages(part: _Shown) -> Iterator[Passage]:
-    pieces = part.page.pieces
+    chunks = part.page.chunks
     runs: list[list[int]] = []
-    for n in sorted(n for n in part.chances if pieces[n].row is None):
+    for n in sorted(n for n in part.scores if chunks[n].row is None):
         if runs and runs[-1][-1] == n - 1 and _joins(part.page, n - 1, n):
             runs[-1].append(n)
         else:
             runs.append([n])
-    rows = sorted(n for n in part.chances if pieces[n].row is not None)
-    runs += (list(group) for _, group in groupby(rows, lambda n: pieces[n].block))
+    rows = sorted(n for n in part.scores if chunks[n].row is not None)
+    runs += (list(group) for _, group in groupby(rows, lambda n: chunks[n].block))
     return (_passage(part, run) for run in runs)
 
 
 def _passage(part: _Shown, run: list[int]) -> Passage:
-    document, pieces = part.page.document, [part.page.pieces[n] for n in run]
-    first, block = pieces[0], document.blocks[pieces[0].block]
+    document, chunks = part.page.document, [part.page.chunks[n] for n in run]
+    first, block = chunks[0], document.blocks[chunks[0].block]
     if first.row is not None:
-        text = part.tables[first.block].text([piece.row for piece in pieces if piece.row is not None])
+        text = part.tables[first.block].text([chunk.row for chunk in chunks if chunk.row is not None])
     else:
         text = first.text
-        for before, piece in pairwise(pieces):
-            text += ("", " ", "\n")[piece.start - before.end] + piece.text
+        for before, chunk in pairwise(chunks):
+            text += ("", " ", "\n")[chunk.start - before.end] + chunk.text
     caption = block.text if block.kind == "table" else ""
     return Passage(
         url=document.url,
@@ -164,8 +164,8 @@ def _passage(part: _Shown, run: list[int]) -> Passage:
         kind="snippet" if part.page.is_snippet else "text" if first.row is None else "table",
         headings=tuple(dict.fromkeys(filter(None, (*first.headings, caption, first.label)))),
         start=first.start,
-        end=pieces[-1].end,
+        end=chunks[-1].end,
         page=block.page,
         date=document.date,
-        score=round(min(1.0, sum(part.chances.get(n, 0) for n in run)), 4),
+        score=round(min(1.0, sum(part.scores.get(n, 0) for n in run)), 4),
     )

@@ -18,28 +18,28 @@ from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.terms import Terms
-from opendeep.reading.page_reader import Library
+from opendeep.reading.page_reader import PageReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
-from opendeep.search.embedding_matches import with_leads
+from opendeep.search.embedding_matches import with_embedding_matches
 from opendeep.search.finder import HitFinder, report, terms_of
 from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
 from opendeep.search.page_tables import PageTables, page_tables
-from opendeep.search.read_hits import READ_BY, gather_pages
+from opendeep.search.read_hits import READ_BY, read_hits
 from opendeep.search.render import room_for_passages
 
-LONGEST_QUERY = 2000
+MAX_QUERY = 2000
 _RANKED_BY = 0.95  # as a share of the search's time
-_MOST_SNIPPETS = 20
+_MAX_SNIPPETS = 20
 
 
 def checked_query(query: object, name: str = "query") -> str:
     if not isinstance(query, str):
         raise UsageError(f"The {name} must be text, not {type(query).__name__}.")
-    if len(query) > LONGEST_QUERY:
-        raise UsageError(f"The {name} has {len(query):,} characters: shorten it to {LONGEST_QUERY:,}.")
+    if len(query) > MAX_QUERY:
+        raise UsageError(f"The {name} has {len(query):,} characters: shorten it to {MAX_QUERY:,}.")
     if not (line := one_line(query)):
         raise UsageError(f"The {name} is empty: say what to look for.")
     return line
@@ -49,7 +49,7 @@ def checked_query(query: object, name: str = "query") -> str:
 class SearchPipeline:
     settings: Settings
     finder: HitFinder
-    library: Library
+    page_reader: PageReader
     quality: QualityFilter
     ranker: Ranker
     documents: Collection | None = field(default=None, kw_only=True)
@@ -77,7 +77,7 @@ class SearchPipeline:
     async def tables(self, url: str, run: Run) -> PageTables:
         async def read_tables(run: Run) -> PageTables:
             try:
-                document = await self.library.read(url, run, seconds=self.settings.search_seconds)
+                document = await self.page_reader.read(url, run, seconds=self.settings.search_seconds)
             except ReadError as error:
                 return PageTables(failure=str(error))  # journalled, so that a resumed run sees the same
             return await bridge.compute(page_tables, document)
@@ -93,7 +93,7 @@ class SearchPipeline:
         models_ready = self._start_loading(run)
         listing = await self.finder.find(query, run, deadline)
         listed = [hit for ranking in listing.rankings for hit in ranking]
-        terms = terms_of(query, [hit.snippet[:300] for hit in listed[:_MOST_SNIPPETS]], self.settings.language)
+        terms = terms_of(query, [hit.snippet[:300] for hit in listed[:_MAX_SNIPPETS]], self.settings.language)
         hits = fuse(listing.rankings, terms)
 
         async def read(hit: Hit) -> Page:
@@ -106,9 +106,9 @@ class SearchPipeline:
         )
         wanted = self.settings.pages
         if self.settings.mode == "fast":
-            web, wanted = [hit for hit in web if self.library.is_wiki(hit.url)], 1
+            web, wanted = [hit for hit in web if self.page_reader.is_wiki(hit.url)], 1
         from_files, from_web = await asyncio.gather(
-            gather_pages(files, self.settings.pages, read, deadline), gather_pages(web, wanted, read, deadline)
+            read_hits(files, self.settings.pages, read, deadline), read_hits(web, wanted, read, deadline)
         )
         pages, failures = _pages_and_failures(
             [*dict.fromkeys(hit for hit in listed if hit.direct), *hits], from_files | from_web, run
@@ -142,12 +142,12 @@ class SearchPipeline:
         if hit.text:
             document = await bridge.compute(Document.from_text, hit.url, hit.text, title=hit.title)
         else:
-            document = await self.library.read(hit.url, run, seconds=deadline.until(READ_BY))
+            document = await self.page_reader.read(hit.url, run, seconds=deadline.until(READ_BY))
         document = replace(document, title=document.title or hit.title, date=document.date or hit.date)
         page = await bridge.compute(prepare, document, terms, self.quality, hit.snippet)
-        if isinstance(hit, FileHit) and hit.leads:
-            page = await bridge.compute(with_leads, page, hit.leads)
-        if not page.pieces:
+        if isinstance(hit, FileHit) and hit.matches:
+            page = await bridge.compute(with_embedding_matches, page, hit.matches)
+        if not page.chunks:
             raise ReadError("the page has no text")
         return page
 
@@ -163,10 +163,10 @@ class SearchPipeline:
         if pages:
             with deadline.paused():
                 await models_ready
-            chances, failure = await self.ranker.rank(evidence.query, terms, pages, deadline.until(_RANKED_BY))
+            scores, failure = await self.ranker.rank(evidence.query, terms, pages, deadline.until(_RANKED_BY))
             failures = (*evidence.failures, report(failure, run)) if failure else evidence.failures
             evidence = replace(evidence, failures=failures)
-            passages = await bridge.compute(pack, pages, chances, terms, room_for_passages(evidence))
+            passages = await bridge.compute(pack, pages, scores, terms, room_for_passages(evidence))
             evidence = replace(evidence, passages=passages)
         urls = list(dict.fromkeys(passage.url for passage in evidence.passages))
         summary = f"{counted(len(evidence.passages), 'passage')} from {counted(len(urls), 'page')}"
@@ -189,6 +189,6 @@ def _pages_and_failures(
             continue
         if outcome:
             failures.append(Failure(where=hit.url, reason=str(outcome)))
-        if one_line(hit.snippet) and not isinstance(hit, FileHit) and len(pages) < _MOST_SNIPPETS:
+        if one_line(hit.snippet) and not isinstance(hit, FileHit) and len(pages) < _MAX_SNIPPETS:
             pages[f"snippet {len(pages)}"] = snippet_page(hit)
     return list(pages.values()), [report(failure, run) for failure in failures]

@@ -11,14 +11,14 @@ from opendeep.search.deadline import Deadline
 # As shares of the search's time:
 _SLOW_AFTER = 0.4
 READ_BY = 0.8
-_MOST_TRIES_A_PAGE = 3
+_MAX_TRIES_A_PAGE = 3
 
 
-async def gather_pages(
+async def read_hits(
     hits: Sequence[Hit], wanted: int, read: Callable[[Hit], Awaitable[Page]], deadline: Deadline
 ) -> dict[Hit, Page | ReadError]:
     """What became of each hit that was tried."""
-    waiting = list(hits[: wanted * _MOST_TRIES_A_PAGE])
+    waiting = list(hits[: wanted * _MAX_TRIES_A_PAGE])
     reading: dict[asyncio.Future[Page], Hit] = {}
     outcomes: dict[Hit, Page | ReadError] = {}
     slow: set[asyncio.Future[Page]] | None = None

@@ -13,11 +13,11 @@ _SOURCE_MARK = "## "
 _FAILURE_MARK = "Failed: "
 _NOTHING_FOUND = "No results for this query."
 _OUTAGE = "The search did not work, which says nothing about what exists."
-_LONGEST_TITLE = 20  # tokens
-_LONGEST_HEADING = 14
-_LONGEST_CAPTION = 30
-_LONGEST_FAILURE = 60
-_MOST_FAILED_FILES = 3  # they are the same in every search
+_MAX_TITLE = 20  # tokens
+_MAX_HEADING = 14
+_MAX_CAPTION = 30
+_MAX_FAILURE = 60
+_MAX_FAILED_FILES = 3  # they are the same in every search
 _FAILURES_SHARE = 0.25  # of the budget, at most
 
 _CITATION_LIKE = re.compile(r"\[(\s*\d+(?:\s*[,;–-]\s*\d+)*\s*)\]")
@@ -26,7 +26,7 @@ _CODE_OR_CITATION_LIKE = re.compile(rf"(?:(?<=[A-Za-z_])|(?<== )|(?=\[0\b))(?:\[
 _LINE_LIKE_OURS = re.compile(f"^(?=#|{_FAILURE_MARK})", re.MULTILINE)
 
 
-class Ledger:
+class CitationRegistry:
     """Gives each passage a number that it keeps, so that `[1]` never means two things."""
 
     def __init__(self, *, keep_passages: bool = True) -> None:
@@ -47,14 +47,14 @@ class Ledger:
             return dict(self._passages or {})
 
 
-def render(evidence: Evidence, ledger: Ledger) -> str:
+def render(evidence: Evidence, registry: CitationRegistry) -> str:
     """Each document's line, then its numbered passages; a line for each failure."""
     lines, last_url = [], None
     for passage in evidence.passages:
         if passage.url != last_url:
             lines.append(source_line(passage))
             last_url = passage.url
-        lines.append(passage_lines(passage, ledger.number(passage)))
+        lines.append(passage_lines(passage, registry.number(passage)))
     if not evidence.passages:
         lines.append(_OUTAGE if evidence.outage else _NOTHING_FOUND)
     return "\n".join([*lines, *_failure_lines(evidence, _FAILURES_SHARE if evidence.passages else 0.7)])
@@ -65,14 +65,14 @@ def refusal(reason: str) -> str:
 
 
 def source_line(passage: Passage) -> str:
-    title = inert(_shortened(passage.title, _LONGEST_TITLE))
+    title = inert(_shortened(passage.title, _MAX_TITLE))
     date = f"({passage.date})" if passage.date else ""
     return one_line(f"{_SOURCE_MARK}{title} {passage.url} {date}")
 
 
 def passage_lines(passage: Passage, number: int) -> str:
     # The title above a file's table is shown nowhere else.
-    longest = _LONGEST_CAPTION if passage.kind == "table" and is_file_url(passage.url) else _LONGEST_HEADING
+    longest = _MAX_CAPTION if passage.kind == "table" and is_file_url(passage.url) else _MAX_HEADING
     place: Iterable[str] = (
         "search snippet" if passage.kind == "snippet" else "",
         f"p. {passage.page}" if passage.page else "",
@@ -94,8 +94,8 @@ def _failure_lines(evidence: Evidence, share: float) -> list[str]:
     lines: list[str] = []
     room = evidence.max_tokens * share
     files = [replace(f, where=file_name(f.where)) for f in evidence.failures if is_file_url(f.where)]
-    for failure in (*(f for f in evidence.failures if not is_file_url(f.where)), *files[:_MOST_FAILED_FILES]):
-        line = inert(f"{_shortened(failure.where, 25)}: {_shortened(failure.reason, _LONGEST_FAILURE)}")
+    for failure in (*(f for f in evidence.failures if not is_file_url(f.where)), *files[:_MAX_FAILED_FILES]):
+        line = inert(f"{_shortened(failure.where, 25)}: {_shortened(failure.reason, _MAX_FAILURE)}")
         if lines and token_weight(line) > room:
             break
         lines.append(_FAILURE_MARK + _shortened(line, room))

@@ -10,8 +10,8 @@ from opendeep.ranking.terms import Terms
 
 GAP = "…"
 _SHARE_SHOWN_WHOLE = 0.5  # of the budget: a smaller table is never abridged
-_LONGEST_SIDE_CELL = 10  # tokens
-_LONGEST_COLUMN_NAME = 12
+_MAX_SIDE_CELL = 10  # tokens
+_MAX_COLUMN_NAME = 12
 
 
 class TableView:
@@ -26,10 +26,10 @@ class TableView:
     def _line(self, row: int) -> str:
         if row not in self._lines:
             cells = list(self._table.rows[row])
-            long = [n for n, cell in enumerate(cells) if token_weight(cell) > _LONGEST_SIDE_CELL + 2]
+            long = [n for n, cell in enumerate(cells) if token_weight(cell) > _MAX_SIDE_CELL + 2]
             if self._abridged and long and len(cells) > 1 and not self._terms.count(cells).any():
                 for n in set(long) - self._named:
-                    cells[n] = _cut(cells[n], _LONGEST_SIDE_CELL)
+                    cells[n] = _cut(cells[n], _MAX_SIDE_CELL)
             self._lines[row] = row_text(cells)
         return self._lines[row]
 
@@ -39,7 +39,7 @@ class TableView:
     def text(self, rows: Sequence[int]) -> str:
         """`rows` are in order."""
         total = len(self._table.rows)
-        lines = [row_text([_cut(name, _LONGEST_COLUMN_NAME) for name in self._table.columns])]
+        lines = [row_text([_cut(name, _MAX_COLUMN_NAME) for name in self._table.columns])]
         for before, row in zip([-1, *rows], rows, strict=False):
             lines += [GAP, self._line(row)] if row > before + 1 and self._table.columns else [self._line(row)]
         if len(rows) < total and self._table.columns:

@@ -7,15 +7,15 @@ from typing import Any
 
 from opendeep.core.settings import Settings
 from opendeep.core.text import UNSPACED, one_line
-from opendeep.net.api_client import Services
-from opendeep.runtime.single_flight import Once
+from opendeep.net.api_client import ApiClient
+from opendeep.runtime.single_flight import SingleFlight
 from opendeep.sources.base import HttpSource, Json, keywords
 
 CVE_ID = re.compile(r"(?<![a-z\d])CVE[-‐‑–]\d{4}[-‐‑–]\d{4,}", re.IGNORECASE)
-MOST_IDS = 3  # of one query
-MOST_LINES = 15  # of versions or references in one record
+MAX_IDS = 3  # of one query
+MAX_LINES = 15  # of versions or references in one record
 
-_MOST_PRODUCT_WORDS = 3
+_MAX_PRODUCT_WORDS = 3
 _REMEMBERED_SECONDS = 900
 _UNSPACED = re.compile(f"[{UNSPACED}]+")
 # A query's words for what is asked about the product. The services would look for them in each description.
@@ -35,27 +35,27 @@ _ASKING = frozenset(
 class AdvisorySource(HttpSource):
     """Researchers ask about one subject in many words, which all come to the same few requests."""
 
-    def __init__(self, settings: Settings, services: Services) -> None:
-        super().__init__(settings, services)
-        self._replies: Once[list[Json]] = Once(64)
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+        super().__init__(settings, api_client)
+        self._replies: SingleFlight[list[Json]] = SingleFlight(64)
 
     async def _once(self, subject: str, ask: Callable[[], Coroutine[Any, Any, list[Json]]]) -> list[Json]:
         return await self._replies.get((subject, time.monotonic() // _REMEMBERED_SECONDS), ask)
 
 
 def cve_ids(query: str) -> list[str]:
-    return list(dict.fromkeys(re.sub("[‐‑–]", "-", found.upper()) for found in CVE_ID.findall(query)))[:MOST_IDS]
+    return list(dict.fromkeys(re.sub("[‐‑–]", "-", found.upper()) for found in CVE_ID.findall(query)))[:MAX_IDS]
 
 
 def product_words(query: str) -> list[str]:
     """The first few words that are left when those for the question and for versions are taken away."""
     words = (word.lower() for word in keywords(_UNSPACED.sub(" ", query)))
     named = [word for word in words if word not in _ASKING and not re.fullmatch(r"v?[\d.x-]+", word)]
-    return list(dict.fromkeys(named))[:_MOST_PRODUCT_WORDS]
+    return list(dict.fromkeys(named))[:_MAX_PRODUCT_WORDS]
 
 
 def section(heading: str, lines: Iterable[str]) -> str:
     """A heading and a paragraph for each line. What does not fit is counted."""
     distinct = list(dict.fromkeys(filter(None, map(one_line, lines))))
-    more = [f"The record lists {len(distinct) - MOST_LINES} more."] if distinct[MOST_LINES:] else []
-    return "\n\n".join([f"## {heading}", *distinct[:MOST_LINES], *more]) if distinct else ""
+    more = [f"The record lists {len(distinct) - MAX_LINES} more."] if distinct[MAX_LINES:] else []
+    return "\n\n".join([f"## {heading}", *distinct[:MAX_LINES], *more]) if distinct else ""

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _ATOM = {"": "http://www.w3.org/2005/Atom"}
-_MOST_WORDS = 16
-_MOST_AUTHORS = 20
+_MAX_WORDS = 16
+_MAX_AUTHORS = 20
 _SECONDS = 15.0  # room for a search's rewritten queries to wait their turns
 
 
@@ -25,14 +25,14 @@ class Arxiv(HttpSource):
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         # A question has words that no abstract has, so any word may match; those with more rank higher.
-        query = " OR ".join(f'all:"{word}"' for word in keywords(request.query)[:_MOST_WORDS])
+        query = " OR ".join(f'all:"{word}"' for word in keywords(request.query)[:_MAX_WORDS])
         if not query:
             return []
         if request.time_range:
             first, last = range_start(request.time_range, date.today()), date.today() + timedelta(days=1)
             query = f"({query}) AND submittedDate:[{first:%Y%m%d}0000 TO {last:%Y%m%d}2359]"
         params = {"search_query": query, "max_results": min(request.count, 100), "sortBy": "relevance"}
-        response = await self._services.request(self.service, "GET", "/api/query", params=params, timeout=_SECONDS)
+        response = await self._api_client.request(self.service, "GET", "/api/query", params=params, timeout=_SECONDS)
         return [_hit(entry) for entry in _feed(response.content).iterfind("entry", _ATOM)]
 
 
@@ -56,6 +56,6 @@ def _hit(entry: "Element") -> Hit:
         raise ServiceError(f"the request was refused: {abstract:.160}")
     url = url.replace("http://arxiv.org/", "https://arxiv.org/")
     authors = [name.text or "" for name in entry.iterfind("author/name", _ATOM)]
-    byline = ", ".join(authors[:_MOST_AUTHORS]) + (" and others" if len(authors) > _MOST_AUTHORS else "")
+    byline = ", ".join(authors[:_MAX_AUTHORS]) + (" and others" if len(authors) > _MAX_AUTHORS else "")
     text = f"{abstract}\n\nAuthors: {byline}. Full text: {url.replace('/abs/', '/pdf/')}"
     return Hit(url=url, title=title, snippet=abstract, date=published, text=text)

@@ -11,9 +11,9 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Service, Services, decode
+from opendeep.net.api_client import ApiClient, Service, decode
 
-_MOST_SITES = 6  # each counts as words of the query, and engines ignore the end of a long one
+_MAX_SITES = 6  # each counts as words of the query, and engines ignore the end of a long one
 _SEPARATORS = re.compile(r"[\s\"“”«»()\[\]{}<>:;,|!~*?\\^=&/¿¡？！，。、：；（）「」《》]+|['’]s\b")
 _CHINESE_QUESTION_WORDS = re.compile("[是在]?(?:什[么麼]时候|什[么麼]|哪一?[个個年里裡些位]?|多少|[谁誰])|[吗嗎呢]$")
 _FILLER_TEXT = """
@@ -27,9 +27,9 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 def with_sites(request: SearchRequest, *, characters: int = 2000, words: int = 100) -> str:
     """The query with the domain filters as `site:` operators, within a service's limits."""
-    included = request.include_domains if len(request.include_domains) <= _MOST_SITES else ()
+    included = request.include_domains if len(request.include_domains) <= _MAX_SITES else ()
     operators = " OR ".join(f"site:{domain}" for domain in included).split()
-    operators += [f"-site:{domain}" for domain in request.exclude_domains[:_MOST_SITES]]
+    operators += [f"-site:{domain}" for domain in request.exclude_domains[:_MAX_SITES]]
     suffix = "".join(f" {operator}" for operator in operators)
     if len(suffix) > characters // 2:
         return shortened(request.query, characters, words)
@@ -102,8 +102,8 @@ class HttpSource(ABC):
     service: Service
     key_setting: ClassVar[str | None] = None
 
-    def __init__(self, settings: Settings, services: Services) -> None:
-        self._services = services
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+        self._api_client = api_client
         self._key: str = (self.key_setting and getattr(settings, self.key_setting)) or ""
 
     @property
@@ -112,17 +112,17 @@ class HttpSource(ABC):
 
     @property
     def address(self) -> str:
-        return self._services.base_url(self.service)
+        return self._api_client.base_url(self.service)
 
     @abstractmethod
     async def search(self, request: SearchRequest) -> list[Hit]: ...
 
     async def _get(self, path: str, params: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Json:
-        response = await self._services.request(self.service, "GET", path, params=given(params), headers=headers)
+        response = await self._api_client.request(self.service, "GET", path, params=given(params), headers=headers)
         return Json(decode(response, dict))
 
     async def _post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> Json:
-        response = await self._services.request(self.service, "POST", path, json=given(body), headers=headers)
+        response = await self._api_client.request(self.service, "POST", path, json=given(body), headers=headers)
         return Json(decode(response, dict))
 
 

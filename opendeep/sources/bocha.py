@@ -8,7 +8,7 @@ from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
 from opendeep.sources.base import HttpSource, Json, unless_error
 
-_MOST_DOMAINS = 20
+_MAX_DOMAINS = 20
 
 
 def _explain(response: httpx.Response) -> str | None:
@@ -25,8 +25,8 @@ class Bocha(HttpSource):
             "count": min(request.count, 50),
             "summary": True,
             "freshness": f"one{request.time_range.title()}" if request.time_range else "noLimit",
-            "include": ",".join(request.include_domains) if len(request.include_domains) <= _MOST_DOMAINS else None,
-            "exclude": ",".join(request.exclude_domains[:_MOST_DOMAINS]),
+            "include": ",".join(request.include_domains) if len(request.include_domains) <= _MAX_DOMAINS else None,
+            "exclude": ",".join(request.exclude_domains[:_MAX_DOMAINS]),
         }
         reply = await self._post("/v1/web-search", body, bearer(self._key))
         if (code := reply["code"].text) not in ("", "200"):

@@ -17,7 +17,7 @@ _HOME_COUNTRIES = (
     "ar-sa cs-cz da-dk el-gr en-us et-ee fa-ir he-il hi-in ja-jp ko-kr nb-no sl-si sv-se uk-ua vi-vn zh-cn"
 )
 _HOME_COUNTRY = dict(pair.split("-") for pair in _HOME_COUNTRIES.split())
-_MEND = "try again later, or choose another source with --sources"
+_HINT = "try again later, or choose another source with --sources"
 
 
 class Client(Protocol):
@@ -51,10 +51,10 @@ class Ddgs:
                 max_results=request.count,
             )
         except TimeoutException:
-            raise ServiceError(f"its engines timed out: {_MEND}") from None
+            raise ServiceError(f"its engines timed out: {_HINT}") from None
         except DDGSException as problem:
             if "No results found" in str(problem):  # it says the same when every engine has blocked it
-                raise ServiceError(f"nothing came back, so nothing matches or it is blocked: {_MEND}") from None
+                raise ServiceError(f"nothing came back, so nothing matches or it is blocked: {_HINT}") from None
             raise ServiceError(f"cannot reach its engines: check the connection ({problem!s:.120})") from None
 
 

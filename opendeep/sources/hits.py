@@ -14,21 +14,21 @@ from opendeep.sources.languages import is_clearly_not
 
 _BORDERLESS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "sh", "so", "to", "tv", "ws"})
 _SAMPLE_CHARACTERS = 400
-_MOST_HITS = 200
-_LONGEST_URL = 4000
-_LONGEST_TITLE = 300
-_LONGEST_SNIPPET = 2000
-_LONGEST_TEXT = 2_000_000  # a longer page is left to the reader, which has limits of its own
+_MAX_HITS = 200
+_MAX_URL = 4000
+_MAX_TITLE = 300
+_MAX_SNIPPET = 2000
+_MAX_TEXT = 2_000_000  # a longer page is left to the reader, which has limits of its own
 
 
-def tidy_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ...]:
+def clean_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ...]:
     """The usable hits, each page once. ServiceError if something was returned and none of it is usable.
 
     Without `web_only` a hit that brings its own text may have any address, since it will not be fetched.
     """
     if not isinstance(returned, Iterable) or isinstance(returned, str | bytes | Mapping):
         raise ServiceError(f"it returned {type(returned).__name__}, not a list of Hit objects")
-    items = list(islice(returned, _MOST_HITS))
+    items = list(islice(returned, _MAX_HITS))
     if strangers := [item for item in items if not isinstance(item, Hit)]:
         raise ServiceError(f"its list holds {type(strangers[0]).__name__}, and must hold only Hit objects")
     hits: dict[tuple[str, str], Hit] = {}
@@ -43,13 +43,13 @@ def tidy_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ..
 
 def _tidy(hit: Hit, today: date) -> Hit:
     url, text = one_line(_text(hit.url)).replace(" ", "%20"), _text(hit.text)
-    snippet = one_line(_text(hit.snippet)[:_LONGEST_SNIPPET])
+    snippet = one_line(_text(hit.snippet)[:_MAX_SNIPPET])
     return Hit(
-        url=url if len(url) <= _LONGEST_URL else "",
-        title=one_line(_text(hit.title)[:_LONGEST_TITLE]),
+        url=url if len(url) <= _MAX_URL else "",
+        title=one_line(_text(hit.title)[:_MAX_TITLE]),
         snippet=snippet,
         date=iso_day(str(hit.date), today),
-        text=printable(text) if text.strip() and len(text) <= _LONGEST_TEXT else None,
+        text=printable(text) if text.strip() and len(text) <= _MAX_TEXT else None,
         direct=bool(hit.direct and snippet),
     )
 
@@ -58,7 +58,7 @@ def _text(value: object) -> str:
     return str(value) if isinstance(value, str) else ""
 
 
-def enforce(request: SearchRequest, hits: Iterable[Hit], today: date) -> tuple[Hit, ...]:
+def apply_filters(request: SearchRequest, hits: Iterable[Hit], today: date) -> tuple[Hit, ...]:
     """The direct answers and the first `count` results that pass, with other countries' sites last."""
     passed = [hit for hit in hits if _passes(request, hit, today)]
     results = sorted((hit for hit in passed if not hit.direct), key=lambda hit: _is_abroad(hit, request.region))

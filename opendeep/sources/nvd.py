@@ -11,7 +11,7 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Service, Services, decode, key_refused
+from opendeep.net.api_client import ApiClient, Service, decode, key_refused
 from opendeep.sources.advisories import AdvisorySource, cve_ids, product_words, section
 from opendeep.sources.base import Json
 
@@ -44,12 +44,12 @@ class Nvd(AdvisorySource):
         "https://services.nvd.nist.gov",
         _KEY_VARIABLE,
         min_interval=6.0,
-        rate_limit_mend=f"set {_KEY_VARIABLE}",
+        rate_limit_hint=f"set {_KEY_VARIABLE}",
         explain=_explain,
     )
 
-    def __init__(self, settings: Settings, services: Services) -> None:
-        super().__init__(settings, services)
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+        super().__init__(settings, api_client)
         self._headers = {"apiKey": settings.nvd_api_key} if settings.nvd_api_key else {}
         if self._headers:
             self.service = replace(self.service, min_interval=_WITH_KEY_INTERVAL)
@@ -83,7 +83,7 @@ class Nvd(AdvisorySource):
     async def _ask(self, query: str) -> Json:
         """The query is written out, since NVD's switches take no value."""
         path = f"/rest/json/cves/2.0?{query}"
-        response = await self._services.request(self.service, "GET", path, headers=self._headers, timeout=_SECONDS)
+        response = await self._api_client.request(self.service, "GET", path, headers=self._headers, timeout=_SECONDS)
         reply = Json(decode(response, dict))
         if not reply["totalResults"].text.isdecimal():
             raise ServiceError("the reply is not NVD's: check the service's address")

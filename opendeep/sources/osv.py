@@ -9,15 +9,15 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import Service, StatusError
-from opendeep.sources.advisories import MOST_IDS, AdvisorySource, cve_ids, product_words, section
+from opendeep.sources.advisories import MAX_IDS, AdvisorySource, cve_ids, product_words, section
 from opendeep.sources.base import Json
 
 _OTHER_ID = re.compile(r"(?<![A-Za-z\d])(?:GHSA(?:-[a-z\d]{4}){3}|(?:PYSEC|RUSTSEC|GO|OSV|MAL)-\d{4}-\d+)")
 _ALIASES = re.compile(r"aliases were: ([\w:. -]+)")
 # OSV finds a package only within an ecosystem.
 _ECOSYSTEMS = ("PyPI", "npm", "Go", "crates.io", "RubyGems", "NuGet", "Packagist", "Maven")
-_MOST_ALIASES = 3
-_MOST_OF_A_PACKAGE = 8
+_MAX_ALIASES = 3
+_MAX_OF_A_PACKAGE = 8
 _EVENTS = {"introduced": "from", "fixed": "and before", "last_affected": "up to and including"}
 
 
@@ -25,12 +25,12 @@ class Osv(AdvisorySource):
     service = Service("osv", "https://api.osv.dev")
 
     async def search(self, request: SearchRequest) -> list[Hit]:
-        if ids := [*cve_ids(request.query), *_OTHER_ID.findall(request.query)][:MOST_IDS]:
+        if ids := [*cve_ids(request.query), *_OTHER_ID.findall(request.query)][:MAX_IDS]:
             named = await self._entries(ids)
             # A CVE's own record often has only commits, while its aliases have the packages and versions.
             aliases = sorted({alias.text for entry in named for alias in entry["aliases"]} - set(ids))
             aliases.sort(key=lambda alias: not _OTHER_ID.match(alias))
-            entries = [*named, *await self._entries(aliases[:_MOST_ALIASES])]
+            entries = [*named, *await self._entries(aliases[:_MAX_ALIASES])]
         else:
             entries = await self._entries(await self._ids_of(product_words(request.query)))
         return [_hit(entry) for entry in entries if entry["id"].text]
@@ -47,7 +47,7 @@ class Osv(AdvisorySource):
 
         found = await self._once(f"package {words}", ask) if words else []
         latest = sorted(found, key=lambda entry: entry["modified"].text, reverse=True)
-        return list(dict.fromkeys(entry["id"].text for entry in latest))[:_MOST_OF_A_PACKAGE]
+        return list(dict.fromkeys(entry["id"].text for entry in latest))[:_MAX_OF_A_PACKAGE]
 
     async def _entries(self, ids: Iterable[str]) -> list[Json]:
         return [entry for found in await asyncio.gather(*map(self._entry, ids)) for entry in found]

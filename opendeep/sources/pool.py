@@ -13,24 +13,23 @@ from opendeep.core.evidence import Failure, Hit
 from opendeep.core.protocols import SearchRequest, Source
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
 from opendeep.sources.base import HttpSource
 from opendeep.sources.ddgs import Ddgs
-from opendeep.sources.hits import enforce, tidy_hits
-from opendeep.sources.registry import build_source, check_endpoints, requirements, source_names
+from opendeep.sources.hits import apply_filters, clean_hits
+from opendeep.sources.registry import build_source, check_endpoints, source_names
 
 _FAILURES_ALLOWED = 2
 _FIRST_SECONDS = 30.0
-_MOST_DOUBLINGS = 4
-__all__ = ["Listing", "Roster", "requirements", "source_names"]
+_MAX_DOUBLINGS = 4
 
 _SHARE_BEFORE_FALLBACK = 0.6  # of the time left: a source that hangs must leave some for the next
 
 
-class Suspension:
+class CircuitBreaker:
     """One source's record. Times are seconds on any steady clock."""
 
     def __init__(self) -> None:
@@ -56,19 +55,19 @@ class Suspension:
         self._last_failure = now
         self._cause = cause
         if (excess := self._failures - _FAILURES_ALLOWED) > 0:
-            self._until = now + _FIRST_SECONDS * 2 ** min(excess - 1, _MOST_DOUBLINGS)
+            self._until = now + _FIRST_SECONDS * 2 ** min(excess - 1, _MAX_DOUBLINGS)
 
 
 class _Suspended(ServiceError):
     """The source was not asked, so this is no new failure of it."""
 
 
-class Member:
+class ManagedSource:
     def __init__(self, source: Source, cache: Cache) -> None:
         self.name = source.name
         self._source = source
         self._cache = cache
-        self._suspension = Suspension()
+        self._breaker = CircuitBreaker()
         self._built_in = isinstance(source, HttpSource | Ddgs)
 
     async def hits(self, request: SearchRequest, today: date, seconds: float) -> tuple[Hit, ...]:
@@ -87,27 +86,27 @@ class Member:
             raise
         except (TimeoutError, ServiceError) as problem:
             cause = str(problem) or f"timed out after {max(seconds, 0):.2g} s"
-            self._suspension.failed(cause, started=started, now=time.monotonic())
+            self._breaker.failed(cause, started=started, now=time.monotonic())
             raise ServiceError(cause) from None
-        return enforce(request, hits, today)
+        return apply_filters(request, hits, today)
 
     def _key(self, request: SearchRequest, today: date) -> str:
         origin = self._source.address if isinstance(self._source, HttpSource) else type(self._source).__module__
         return f"search {self.name} {origin} {request!r} {today if request.time_range else ''}"
 
     async def _fresh(self, request: SearchRequest, today: date) -> tuple[Hit, ...]:
-        if reason := self._suspension.reason(time.monotonic()):
+        if reason := self._breaker.reason(time.monotonic()):
             raise _Suspended(reason)
         try:
             returned = await self._call(request)  # perhaps a generator that waits, so not for the CPU pool
-            hits = await bridge.in_thread(tidy_hits, returned, today, web_only=self._built_in)
+            hits = await bridge.in_thread(clean_hits, returned, today, web_only=self._built_in)
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             raise ServiceError("it cancelled its own search") from None
         except (Exception, SystemExit) as problem:  # an exit would end the loop that every search runs on
             raise ServiceError(describe(problem) or type(problem).__name__) from None
-        self._suspension.succeeded()
+        self._breaker.succeeded()
         return hits
 
     async def _call(self, request: SearchRequest) -> object:
@@ -118,20 +117,20 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class SearchResults:
     rankings: tuple[tuple[Hit, ...], ...]  # one for each source that answered
     failures: tuple[Failure, ...]
     answered: bool
 
 
-class Roster:
+class SourcePool:
     def __init__(
-        self, settings: Settings, services: Services, cache: Cache, sources: Sequence[str | Source] | None = None
+        self, settings: Settings, api_client: ApiClient, cache: Cache, sources: Sequence[str | Source] | None = None
     ) -> None:
         """`sources` replaces those that the settings name."""
         check_endpoints(settings)
         first = [
-            build_source(wanted, settings, services) for wanted in (settings.sources if sources is None else sources)
+            build_source(wanted, settings, api_client) for wanted in (settings.sources if sources is None else sources)
         ]
         if not (first or settings.docs):
             raise UsageError(f"No source is named: choose from {', '.join(source_names())}.")
@@ -139,36 +138,36 @@ class Roster:
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"Two sources are named {twice}: leave one out, or rename it.")
         self.is_empty = not first  # the user's documents are searched alone, with nothing to fall back on
-        fallbacks = [build_source(name, settings, services) for name in settings.fallback_sources if first]
+        fallbacks = [build_source(name, settings, api_client) for name in settings.fallback_sources if first]
         self._rounds = [
-            [Member(source, cache) for source in first],
-            *([Member(source, cache)] for source in fallbacks if source.name not in names),
+            [ManagedSource(source, cache) for source in first],
+            *([ManagedSource(source, cache)] for source in fallbacks if source.name not in names),
         ]
 
-    async def search(self, request: SearchRequest, run: Run, *, seconds: float) -> Listing:
+    async def search(self, request: SearchRequest, run: Run, *, seconds: float) -> SearchResults:
         """Ends within `seconds`. A source's failure is listed, never raised."""
         deadline = time.monotonic() + seconds
         outcomes: list[tuple[Hit, ...] | Failure] = []
-        for members in self._rounds:
-            share = 1.0 if members is self._rounds[-1] else _SHARE_BEFORE_FALLBACK
+        for managed_sources in self._rounds:
+            share = 1.0 if managed_sources is self._rounds[-1] else _SHARE_BEFORE_FALLBACK
             allowed = (deadline - time.monotonic()) * share
-            outcomes += await asyncio.gather(*(_ask(member, request, run, allowed) for member in members))
+            outcomes += await asyncio.gather(*(_ask(managed, request, run, allowed) for managed in managed_sources))
             if any(outcome for outcome in outcomes if not isinstance(outcome, Failure)):
                 break
         rankings = tuple(outcome for outcome in outcomes if not isinstance(outcome, Failure))
         failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
-        return Listing(rankings, failures, answered=bool(rankings))
+        return SearchResults(rankings, failures, answered=bool(rankings))
 
 
-async def _ask(member: Member, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
+async def _ask(managed: ManagedSource, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
     async def work(inner: Run) -> tuple[Hit, ...]:
-        hits = await member.hits(request, run.today, seconds)
-        message = f"{member.name}: {counted(len(hits), 'result')} for {request.query}"
-        inner.emit("source", message, source=member.name, query=request.query, hits=len(hits))
+        hits = await managed.hits(request, run.today, seconds)
+        message = f"{managed.name}: {counted(len(hits), 'result')} for {request.query}"
+        inner.emit("source", message, source=managed.name, query=request.query, hits=len(hits))
         return hits
 
     try:
-        return await run.call("source", [member.name, request], work, tuple[Hit, ...])
+        return await run.call("source", [managed.name, request], work, tuple[Hit, ...])
     except ServiceError as problem:
-        run.emit("source", f"{member.name}: {problem}", source=member.name, query=request.query, error=str(problem))
-        return Failure(where=member.name, reason=str(problem))
+        run.emit("source", f"{managed.name}: {problem}", source=managed.name, query=request.query, error=str(problem))
+        return Failure(where=managed.name, reason=str(problem))

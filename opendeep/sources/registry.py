@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from opendeep.core.errors import UsageError, describe
 from opendeep.core.protocols import Source
 from opendeep.core.settings import Settings, variable_of
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.sources.arxiv import Arxiv
 from opendeep.sources.base import HttpSource
 from opendeep.sources.bocha import Bocha
@@ -55,7 +55,7 @@ def requirements(name: str) -> tuple[str, ...]:
     return (key_setting,) if key_setting else ()
 
 
-def build_source(wanted: str | Source, settings: Settings, services: Services) -> Source:
+def build_source(wanted: str | Source, settings: Settings, api_client: ApiClient) -> Source:
     if not isinstance(wanted, str):
         return _checked(wanted)
     name = wanted.strip().lower()
@@ -65,7 +65,7 @@ def build_source(wanted: str | Source, settings: Settings, services: Services) -
     if name == Ddgs.name:
         return Ddgs()
     if name in _HTTP_SOURCES:
-        return _HTTP_SOURCES[name](settings, services)
+        return _HTTP_SOURCES[name](settings, api_client)
     if entry_point := _installed().get(name):
         try:
             loaded = entry_point.load()
@@ -74,7 +74,7 @@ def build_source(wanted: str | Source, settings: Settings, services: Services) -
             raise UsageError(
                 f"Cannot load the source {name} from {entry_point.value}: {describe(problem)}"
             ) from problem
-    raise UsageError(f"Unknown source {wanted!r}: {_mend(name, source_names())}")
+    raise UsageError(f"Unknown source {wanted!r}: {_hint(name, source_names())}")
 
 
 def check_endpoints(settings: Settings) -> None:
@@ -83,11 +83,11 @@ def check_endpoints(settings: Settings) -> None:
     for name in settings.endpoints:
         if name not in known:
             raise UsageError(
-                f"Unknown service {name!r} in endpoints ({variable_of('endpoints')}): {_mend(name, known)}"
+                f"Unknown service {name!r} in endpoints ({variable_of('endpoints')}): {_hint(name, known)}"
             )
 
 
-def _mend(name: str, known: Collection[str]) -> str:
+def _hint(name: str, known: Collection[str]) -> str:
     guess = "".join(f"did you mean {close}? " for close in difflib.get_close_matches(name, known, n=1))
     return f"{guess}{'Choose' if guess else 'choose'} from {', '.join(known)}."
 

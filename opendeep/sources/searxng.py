@@ -9,7 +9,7 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Service, Services, bearer
+from opendeep.net.api_client import ApiClient, Service, bearer
 from opendeep.sources.base import HttpSource, Json, fact_sheet, with_sites
 from opendeep.sources.languages import locale
 
@@ -26,11 +26,11 @@ def _explain(response: httpx.Response) -> str | None:
 class Searxng(HttpSource):
     key_setting = "searxng_api_key"
 
-    def __init__(self, settings: Settings, services: Services) -> None:
-        super().__init__(settings, services)
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+        super().__init__(settings, api_client)
         instance = (settings.searxng_url or "").removesuffix("/search")
-        mend = "add this machine to its limiter's pass_ip"
-        self.service = Service("searxng", instance, "SEARXNG_API_KEY", rate_limit_mend=mend, explain=_explain)
+        hint = "add this machine to its limiter's pass_ip"
+        self.service = Service("searxng", instance, "SEARXNG_API_KEY", rate_limit_hint=hint, explain=_explain)
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         query = _COMMAND.sub(r'"\g<0>"', with_sites(request))

@@ -10,13 +10,13 @@ from opendeep.net.api_client import Service, decode
 from opendeep.sources.base import HttpSource, Json, keywords, shortened
 from opendeep.sources.languages import base_language, language_by_script
 
-_LONGEST_QUERY = 300
+_MAX_QUERY = 300
 _ESSENTIAL_WORDS = 4
 
 
 class Wikipedia(HttpSource):
     service = Service(
-        "wikipedia", "https://en.wikipedia.org", serial=True, rate_limit_mend="identify yourself in OPENDEEP_CONTACT"
+        "wikipedia", "https://en.wikipedia.org", serial=True, rate_limit_hint="identify yourself in OPENDEEP_CONTACT"
     )
 
     async def search(self, request: SearchRequest) -> list[Hit]:
@@ -33,7 +33,7 @@ class Wikipedia(HttpSource):
         params = {
             "action": "query",
             "list": "search",
-            "srsearch": shortened(" ".join(words).lower(), _LONGEST_QUERY),  # in capitals, OR and NOT are operators
+            "srsearch": shortened(" ".join(words).lower(), _MAX_QUERY),  # in capitals, OR and NOT are operators
             "srwhat": "text",
             "srlimit": min(count, 50),
             "srprop": "snippet|timestamp",
@@ -41,7 +41,7 @@ class Wikipedia(HttpSource):
             "formatversion": 2,
         }
         edition = replace(self.service, base_url=site)
-        reply = Json(decode(await self._services.request(edition, "GET", "/w/api.php", params=params), dict))
+        reply = Json(decode(await self._api_client.request(edition, "GET", "/w/api.php", params=params), dict))
         if error := reply["error"]:
             raise ServiceError(f"the search failed: {error['info'].text:.160} ({error['code'].text:.60})")
         if not reply["query"]:

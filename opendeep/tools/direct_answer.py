@@ -8,16 +8,16 @@ from opendeep.core.evidence import Evidence
 from opendeep.core.prompts import Prompts
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 
-_LONGEST_ANSWER = 800  # tokens
+_MAX_ANSWER = 800  # tokens
 
 
 async def answer_from_evidence(
     run: Run,
     question: str,
     evidence: Evidence,
-    ledger: Ledger,
+    registry: CitationRegistry,
     *,
     model: LanguageModel,
     judge: LanguageModel | None,
@@ -27,19 +27,19 @@ async def answer_from_evidence(
     if not evidence.passages:
         return Answer(
             question=question,
-            text=render(Evidence(query=evidence.query, outage=evidence.outage), ledger),
+            text=render(Evidence(query=evidence.query, outage=evidence.outage), registry),
             stop_reason="outage" if evidence.outage else "not_found",
             failures=evidence.failures,
         )
-    shown = fenced(render(Evidence(query=evidence.query, passages=evidence.passages), ledger))
+    shown = fenced(render(Evidence(query=evidence.query, passages=evidence.passages), registry))
     messages = [
         {"role": "system", "content": prompts.render("answer", "system", today=run.today.isoformat())},
         {"role": "user", "content": prompts.render("answer", "user", question=question, passages=shown)},
     ]
-    reply = await model.complete(run, messages, max_tokens=_LONGEST_ANSWER)
+    reply = await model.complete(run, messages, max_tokens=_MAX_ANSWER)
     if not reply.text:
         raise ModelError(f"{model.id} gave an empty answer: try again, or name another model.")
-    passages = {ledger.number(passage): passage for passage in evidence.passages}
+    passages = {registry.number(passage): passage for passage in evidence.passages}
     checked = await check_answer(run, question, reply.text, passages, judge=judge, prompts=prompts, renumber=False)
     return Answer(
         question=question,

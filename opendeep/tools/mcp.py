@@ -15,14 +15,14 @@ from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, mcp_servers
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line, printable
 from opendeep.core.usage import Usage
-from opendeep.net.mcp_client import Connection, ListedTool, Result, require_sdk
+from opendeep.net.mcp_client import ListedTool, McpConnection, McpResult, require_sdk
 from opendeep.runtime.run import Run
 from opendeep.search.finder import report
 
-_MOST_TOOLS = 40  # of one server: each is paid for in every prompt
+_MAX_TOOLS = 40  # of one server: each is paid for in every prompt
 _PASSAGE_TOKENS = 200
-_LONGEST_NAME = 60  # providers take 64 characters
-_LONGEST_QUERY = 200
+_MAX_NAME = 60  # providers take 64 characters
+_MAX_QUERY = 200
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
 _OUR_NAMES = frozenset({"open_search", "search_all", "read_page", "page_tables", "wolfram_alpha", "final_answer"})
 
@@ -49,7 +49,7 @@ class RemoteTool:
 class RemoteTools:
     tools: list[RemoteTool] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # of servers that could not be used
-    connections: dict[str, Connection] = field(default_factory=dict)
+    connections: dict[str, McpConnection] = field(default_factory=dict)
 
     async def call(self, tool: RemoteTool, arguments: dict[str, Any], run: Run, tokens: int) -> Evidence:
         """A failure is reported in the evidence. A call counts as one search."""
@@ -74,7 +74,7 @@ class RemoteTools:
 async def remote_tools(settings: Settings, run: Run) -> AsyncIterator[RemoteTools]:
     """The servers last as long as one run. One that fails costs only its own tools."""
     servers = usable_servers(settings)
-    remote = RemoteTools(connections={name: Connection(server) for name, server in servers.items()})
+    remote = RemoteTools(connections={name: McpConnection(server) for name, server in servers.items()})
     try:
         listings = (_listing(name, servers[name].tools, link, run) for name, link in remote.connections.items())
         for name, (tools, problems) in zip(servers, await asyncio.gather(*listings), strict=True):
@@ -94,7 +94,7 @@ def usable_servers(settings: Settings) -> dict[str, mcp_servers.Server]:
 
 
 async def _listing(
-    name: str, wanted: tuple[str, ...] | None, connection: Connection, run: Run
+    name: str, wanted: tuple[str, ...] | None, connection: McpConnection, run: Run
 ) -> tuple[list[ListedTool], list[str]]:
     try:
         listed = await run.call("tools", name, lambda _: connection.tools(), list[ListedTool])
@@ -103,13 +103,13 @@ async def _listing(
     # A page can talk an agent into calling any tool that it has.
     tools = [tool for tool in listed if (not tool.destructive if wanted is None else tool.name in wanted)]
     problems = [f"it has no tool {tool}" for tool in wanted or () if all(tool != other.name for other in listed)]
-    if len(tools) > _MOST_TOOLS:
-        problems.append(f"only {_MOST_TOOLS} of its {len(tools)} tools are offered: name those you want in `tools`")
-    return tools[:_MOST_TOOLS], problems
+    if len(tools) > _MAX_TOOLS:
+        problems.append(f"only {_MAX_TOOLS} of its {len(tools)} tools are offered: name those you want in `tools`")
+    return tools[:_MAX_TOOLS], problems
 
 
 def _free_name(wish: str, others: list[RemoteTool]) -> str:
-    name = re.sub(r"^(?![A-Za-z])", "mcp_", re.sub(r"\W", "_", wish, flags=re.ASCII))[:_LONGEST_NAME]
+    name = re.sub(r"^(?![A-Za-z])", "mcp_", re.sub(r"\W", "_", wish, flags=re.ASCII))[:_MAX_NAME]
     taken = _OUR_NAMES | {tool.name for tool in others}
     return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 2))) if free not in taken)
 
@@ -125,7 +125,9 @@ def _input(spec: dict[str, Any], required: bool) -> dict[str, Any]:
     }
 
 
-def _read(result: Result, tool: RemoteTool, arguments: dict[str, Any], tokens: int) -> tuple[list[Passage], list[str]]:
+def _read(
+    result: McpResult, tool: RemoteTool, arguments: dict[str, Any], tokens: int
+) -> tuple[list[Passage], list[str]]:
     """The result's passages, and what went wrong or was lost."""
     whole = printable(redact("\n\n".join(result.texts))).strip()
     if result.is_error:
@@ -134,7 +136,7 @@ def _read(result: Result, tool: RemoteTool, arguments: dict[str, Any], tokens: i
     problems = [f"its {kind} content was left out" for kind in dict.fromkeys(result.left_out)]
     if shown != whole:
         problems.append(f"the result was cut to its first {tokens:,} tokens")
-    query = urlencode(arguments, errors="replace")[:_LONGEST_QUERY]
+    query = urlencode(arguments, errors="replace")[:_MAX_QUERY]
     url = f"mcp://{quote(tool.server, safe='')}/{quote(tool.listed.name, safe='')}?{query}".rstrip("?")
     title = one_line(f"{tool.server}: {tool.listed.name}")
     return [Passage(url=url, title=title, text=text, score=1.0) for text in _pieces(shown)], problems

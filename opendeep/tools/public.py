@@ -61,7 +61,7 @@ class OpenSearchTool(Tool):  # type: ignore[misc]
 
     def close(self) -> None:
         """Free connections and the browser now. Dropping the tool does the same."""
-        self._work.toolbox.close()
+        self._work.session.close()
 
 
 class ReadPageTool(Tool):  # type: ignore[misc]

@@ -4,18 +4,18 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from opendeep.components import Parts, resolve
+from opendeep.components import Components, resolve_arguments
 from opendeep.core.answer_text import answer_text, outcome_line
 from opendeep.core.errors import UsageError
 from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.index.progress import show_in_terminal
-from opendeep.runner import Jobs
+from opendeep.runner import Runner
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import checked_query
-from opendeep.search.render import Ledger, refusal, render
+from opendeep.search.render import CitationRegistry, refusal, render
 from opendeep.tools.addresses import KnownAddresses
 from opendeep.tools.direct_answer import answer_from_evidence
 from opendeep.tools.wolfram import ask_wolfram
@@ -23,22 +23,22 @@ from opendeep.tools.wolfram import ask_wolfram
 T = TypeVar("T")
 
 
-class Toolbox:
+class StandaloneSession:
     """What tools in one agent share: connections, passage numbers and the addresses that have been shown."""
 
     def __init__(self, settings: Settings | None, options: Mapping[str, Any]) -> None:
-        self.jobs = Jobs(*resolve(settings, **options))
-        self.jobs.parts()  # an unknown source or a missing key shows now, not in the middle of an agent's run
-        self.ledger = Ledger(keep_passages=False)
+        self.runner = Runner(*resolve_arguments(settings, **options))
+        self.runner.components()  # an unknown source or a missing key shows now, not in the middle of an agent's run
+        self.registry = CitationRegistry(keep_passages=False)
         self.shown = KnownAddresses()
 
-    def call(self, work: Callable[[Parts, Run], Awaitable[T]]) -> T:
+    def call(self, work: Callable[[Components, Run], Awaitable[T]]) -> T:
         """Each call has a budget of its own, since a tool outlives any one question."""
 
         async def in_a_run() -> T:
-            with self.jobs.under_way():
-                await self.jobs.parts().search.get_ready(show_in_terminal)
-                return await work(self.jobs.parts(), Run(budget=default_budget(self.jobs.settings)))
+            with self.runner.under_way():
+                await self.runner.components().search.get_ready(show_in_terminal)
+                return await work(self.runner.components(), Run(budget=default_budget(self.runner.settings)))
 
         return bridge.wait(in_a_run())
 
@@ -49,20 +49,20 @@ class Toolbox:
             self.shown.add(failure.where)
 
     def close(self) -> None:
-        bridge.wait(self.jobs.aclose())
+        bridge.wait(self.runner.aclose())
 
 
 class Searching:
     def __init__(self, answer: bool, settings: Settings | None, options: Mapping[str, Any]) -> None:
-        self.toolbox = Toolbox(settings, options)
+        self.session = StandaloneSession(settings, options)
         self._answers = answer
-        if answer and self.toolbox.jobs.parts().models.reasoning is None:
+        if answer and self.session.runner.components().models.reasoning is None:
             raise UsageError("answer=True needs a model: pass model= or set LITELLM_MODEL_ID.")
 
     @property
     def searched(self) -> str:
         """What the tool's description says that it searches."""
-        search = self.toolbox.jobs.parts().search
+        search = self.session.runner.components().search
         return " and ".join(["the user's documents"] * bool(search.documents) + ["the web"] * search.uses_web)
 
     def search(self, query: str) -> str:
@@ -70,15 +70,19 @@ class Searching:
             checked_query(query)
         except UsageError as problem:  # told like any other failure, so that one bad query ends no loop over many
             return refusal(str(problem))
-        return self.toolbox.call(lambda parts, run: self._search(query, parts, run))
+        return self.session.call(lambda components, run: self._search(query, components, run))
 
-    async def _search(self, query: str, parts: Parts, run: Run) -> str:
-        evidence, ledger, model = await parts.search.search(query, run), self.toolbox.ledger, parts.models.reasoning
-        self.toolbox.note_addresses(evidence)
+    async def _search(self, query: str, components: Components, run: Run) -> str:
+        evidence, registry, model = (
+            await components.search.search(query, run),
+            self.session.registry,
+            components.models.reasoning,
+        )
+        self.session.note_addresses(evidence)
         if not (self._answers and model and evidence.passages):
-            return render(evidence, ledger)
+            return render(evidence, registry)
         answer = await answer_from_evidence(
-            run, query, evidence, ledger, model=model, judge=parts.models.judge, prompts=parts.prompts
+            run, query, evidence, registry, model=model, judge=components.models.judge, prompts=components.prompts
         )
         return f"{answer_text(answer)}\n\n{outcome_line(answer)}"
 
@@ -97,43 +101,45 @@ class Reading:
             if not (isinstance(url, str) and (is_web_url(url) or is_file_url(url))):
                 raise UsageError(f"Bad argument urls: expected addresses that start with http or file://, not {url!r}.")
             self._given.add(url)
-        self._toolbox = _toolbox_for(search_tool, settings, options)
+        self._session = _session_for(search_tool, settings, options)
         self._any_url = any_url
 
     def read(self, url: str, goal: str) -> str:
         url = checked_query(url, "address")
-        address = url if self._any_url else self._given.find(url) or self._toolbox.shown.find(url)
+        address = url if self._any_url else self._given.find(url) or self._session.shown.find(url)
         if address is None:
             raise UsageError(
                 "That address came neither from a search result nor from the user, so it is not read: search for the "
                 "page first. (ReadPageTool allows addresses through search_tool=, urls= or any_url=True.)"
             )
-        evidence = self._toolbox.call(lambda parts, run: parts.search.read(address, goal, run))
-        self._toolbox.note_addresses(evidence)
-        return render(evidence, self._toolbox.ledger)
+        evidence = self._session.call(lambda components, run: components.search.read(address, goal, run))
+        self._session.note_addresses(evidence)
+        return render(evidence, self._session.registry)
 
 
 class Calculating:
     def __init__(
         self, search_tool: Any, app_id: str | None, settings: Settings | None, options: Mapping[str, Any]
     ) -> None:
-        self._toolbox = _toolbox_for(search_tool, settings, options)
-        shared = self._toolbox.jobs.settings
+        self._session = _session_for(search_tool, settings, options)
+        shared = self._session.runner.settings
         self._settings = replace(shared, wolfram_app_id=app_id or shared.wolfram_app_id)
         if not self._settings.wolfram_app_id:
             raise UsageError("Wolfram|Alpha needs an app id: pass app_id= or set WOLFRAM_ALPHA_APP_ID.")
 
     def calculate(self, query: str) -> str:
-        evidence = self._toolbox.call(lambda parts, run: ask_wolfram(query, run, parts.services, self._settings))
-        return render(evidence, self._toolbox.ledger)
+        evidence = self._session.call(
+            lambda components, run: ask_wolfram(query, run, components.api_client, self._settings)
+        )
+        return render(evidence, self._session.registry)
 
 
-def _toolbox_for(search_tool: Any, settings: Settings | None, options: Mapping[str, Any]) -> Toolbox:
+def _session_for(search_tool: Any, settings: Settings | None, options: Mapping[str, Any]) -> StandaloneSession:
     if search_tool is None:
-        return Toolbox(settings, options)
+        return StandaloneSession(settings, options)
     searching = getattr(search_tool, "_work", None)
     if not isinstance(searching, Searching):
         raise UsageError(f"Bad argument search_tool: expected an OpenSearchTool, not {type(search_tool).__name__}.")
     if settings or options:
         raise UsageError("A tool that is given search_tool shares its settings: pass them to the OpenSearchTool.")
-    return searching.toolbox
+    return searching.session

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from opendeep.agents.ask import answer_question
-from opendeep.components import Parts
+from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.usage import Budget, Usage
@@ -122,13 +122,13 @@ def ask_server(
     local = {"sources": "searxng", "searxng_url": engine, "allow_networks": "127.0.0.0/8"}
     quick = {"reranker": "none", "quality_model": "none", "rewrites": 0, "cache": False, "browser": False}
     settings = Settings.load(**local | quick | (server.options if server else {}) | options)
-    parts, events, earlier = Parts(settings), [], len(server.requests) if server else 0
+    components, events, earlier = Components(settings), [], len(server.requests) if server else 0
     run = Run(budget=(budget or Budget()) | default_budget(settings, samples), journal=journal, on_event=events.append)
-    tools = {name: getattr(parts, name) for name in ("search", "models", "prompts", "services", "settings")}
+    tools = {name: getattr(components, name) for name in ("search", "models", "prompts", "api_client", "settings")}
     try:
         answer = bridge.wait(answer_question(question, run, agent=agent, samples=samples, history=history, **tools))
     finally:
-        bridge.wait(parts.aclose())
+        bridge.wait(components.aclose())
     return Asked(answer, server.requests[earlier:] if server else [], events, run.meter.spent)
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from opendeep.agents.sandbox.emulation import MOST_EMULATIONS
+from opendeep.agents.sandbox.emulation import MAX_EMULATIONS
 from opendeep.core.errors import ModelError
 from tests.agents.harness import ask, by_purpose, code, finish, search
 from tests.support.model import error_reply
@@ -93,7 +93,7 @@ def test_failures_refusals_and_lookups_are_never_emulated(web, programs):
 
 def test_emulations_are_bounded(web):
     asked = ask(web, by_purpose(step=[code("[is_odd(n) for n in range(500)]"), *GIVE_UP], emulation="True"))
-    assert (len(asked.sent("emulation")), "No more than" in asked.told(2)) == (MOST_EMULATIONS, True)
+    assert (len(asked.sent("emulation")), "No more than" in asked.told(2)) == (MAX_EMULATIONS, True)
 
 
 def test_the_program_cannot_catch_an_outage_of_the_model(web):

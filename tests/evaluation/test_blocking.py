@@ -2,7 +2,7 @@
 
 import pytest
 
-from opendeep.evaluation.contamination import Screen
+from opendeep.evaluation.contamination import ContaminationFilter
 from opendeep.evaluation.datasets import shipped_benchmarks
 from opendeep.runtime.run import Run
 from tests.evaluation.quiz import act, lines, said_in, write_table
@@ -69,6 +69,6 @@ def test_an_agent_cannot_read_one_directly(leaky_web, use_model, opendeep, path,
     ],
 )
 def test_each_benchmark_blocks_its_own_home_and_copies_but_not_wikipedia(name, url):
-    screen = Screen(shipped_benchmarks()[name].blocked, QUESTION)
+    screen = ContaminationFilter(shipped_benchmarks()[name].blocked, QUESTION)
     assert screen.blocks(url, "", Run())
     assert not screen.blocks("https://en.wikipedia.org/wiki/Frames", "How tall is the Varnholt Tower?", Run())

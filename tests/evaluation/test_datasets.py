@@ -7,7 +7,7 @@ import pytest
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
-from opendeep.evaluation.datasets import MOST_BYTES, load_dataset, preset_settings, shipped_benchmarks
+from opendeep.evaluation.datasets import MAX_BYTES, load_dataset, preset_settings, shipped_benchmarks
 from tests.evaluation.quiz import write_table
 from tests.support.web import Reply
 
@@ -86,6 +86,6 @@ def test_a_missing_or_oversized_file_is_refused():
     with pytest.raises(UsageError, match=r"no such benchmark.*frames"):
         load("simpelqa")
     with Path("large.csv").open("wb") as file:
-        file.truncate(MOST_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(UsageError, match="over 50 MB"):
         load("large.csv")

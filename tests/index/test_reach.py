@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from opendeep import OpenDeep, OpenSearchTool, ReadPageTool, Settings, UsageError
 from opendeep.core import limits
 from opendeep.core.urls import file_url, page_key
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 from tests.index.support import FACT, QUESTION, failed, found, write
 from tests.reading.support import redirect
 from tests.reading.test_pdf import drawn
@@ -39,7 +39,7 @@ def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(deep, folder):
     evidence = deep.search(QUESTION)
     assert ([passage.text for passage in evidence.passages], evidence.outage) == ([FACT], False)
     assert [name for name, (_, reason) in reasons.items() if reason not in failed(evidence)[name]] == []
-    lines = render(deep.search("the locked Varnholt file"), Ledger()).splitlines()
+    lines = render(deep.search("the locked Varnholt file"), CitationRegistry()).splitlines()
     assert (lines[-4], lines[-1]) == ("Failed: locked.pdf: the PDF is encrypted and needs a password", "Failed: 6 more")
 
 

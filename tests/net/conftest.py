@@ -1,1 +1,1 @@
-from tests.reading.conftest import library, read_reply, shelf  # noqa: F401
+from tests.reading.conftest import page_reader, read_reply, shelf  # noqa: F401

@@ -10,7 +10,7 @@ import trustme
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import MOST_REPLY_BYTES, Service, Services, StatusError
+from opendeep.net.api_client import MAX_REPLY_BYTES, ApiClient, Service, StatusError
 from opendeep.net.proxies import proxy_for
 from opendeep.runtime import bridge
 from opendeep.runtime.retry import retry_after
@@ -18,15 +18,15 @@ from tests.support.web import Reply, json_reply
 
 
 @pytest.fixture
-def services():
-    services = Services(Settings())
-    yield services
-    bridge.wait(services.aclose())
+def api_client():
+    api_client = ApiClient(Settings())
+    yield api_client
+    bridge.wait(api_client.aclose())
 
 
 @pytest.fixture
-def get(services):
-    return lambda url, **options: bridge.wait(services.request(Service("test", url), "GET", "/", **options))
+def get(api_client):
+    return lambda url, **options: bridge.wait(api_client.request(Service("test", url), "GET", "/", **options))
 
 
 def in_turn(*replies):
@@ -71,20 +71,20 @@ def test_retry_after_is_a_number_or_a_date():
     assert [retry_after({"Retry-After": value}) for value in ("", "soon", "nan", "inf")] == [None] * 4
 
 
-def three_at_once(services, service):
+def three_at_once(api_client, service):
     async def send():
-        await asyncio.gather(*(services.request(service, "GET", "/") for _ in range(3)))
+        await asyncio.gather(*(api_client.request(service, "GET", "/") for _ in range(3)))
 
     bridge.wait(send())
 
 
-def test_requests_keep_the_services_interval(serve, services):
+def test_requests_keep_the_services_interval(serve, api_client):
     site, started = serve({"/": "fine"}), time.monotonic()
-    three_at_once(services, Service("test", site.url, min_interval=0.1))
+    three_at_once(api_client, Service("test", site.url, min_interval=0.1))
     assert time.monotonic() - started >= 0.2
 
 
-def test_a_serial_service_gets_one_request_at_a_time(serve, services):
+def test_a_serial_service_gets_one_request_at_a_time(serve, api_client):
     steps = []
 
     def slow(_):
@@ -93,7 +93,7 @@ def test_a_serial_service_gets_one_request_at_a_time(serve, services):
         steps.append("out")
         return "fine"
 
-    three_at_once(services, Service("test", serve({"/": slow}).url, serial=True))
+    three_at_once(api_client, Service("test", serve({"/": slow}).url, serial=True))
     assert steps == ["in", "out"] * 3
 
 
@@ -112,7 +112,7 @@ def test_the_size_limit_counts_unpacked_bytes(serve, get):
 
     assert len(get(packed(1000)).content) == 1000
     with pytest.raises(ServiceError, match="over the limit of 32 MB"):
-        get(packed(MOST_REPLY_BYTES + 1))
+        get(packed(MAX_REPLY_BYTES + 1))
 
 
 def test_a_server_that_is_down_is_named_without_the_query(serve, get):

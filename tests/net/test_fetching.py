@@ -19,8 +19,8 @@ FILLER = b"<p>" + b"More of the same. " * 600 + b"</p>"
 
 def test_a_page_costs_two_requests_at_first_and_one_later(serve, shelf):
     site, events = serve({"/a": PAGE, "/b": PAGE}), []
-    library, run = shelf(contact="ops@example.org"), Run(on_event=events.append)
-    documents = [library.read(f"{site.url}{path}#top", run=run) for path in ("/a", "/b")]
+    page_reader, run = shelf(contact="ops@example.org"), Run(on_event=events.append)
+    documents = [page_reader.read(f"{site.url}{path}#top", run=run) for path in ("/a", "/b")]
     assert [request.path for request in site.requests] == ["/robots.txt", "/a", "/b"]
     assert "ops@example.org" in site.requests[1].headers["User-Agent"]
     assert (documents[0].url, documents[0].title, documents[0].text) == (f"{site.url}/a", "Marlow Tower", FACT)
@@ -28,14 +28,14 @@ def test_a_page_costs_two_requests_at_first_and_one_later(serve, shelf):
     assert [(event.kind, event.data["url"]) for event in events] == [("page", page.url) for page in documents]
 
 
-def test_pages_that_stall_or_drip_time_out_and_hold_up_no_other(serve, library):
+def test_pages_that_stall_or_drip_time_out_and_hold_up_no_other(serve, page_reader):
     def drip():
         while not site.closing.wait(0.05):
             yield b"x"
 
     site = serve({"/stall": lambda _: site.closing.wait() and "", "/drip": lambda _: Reply(drip()), "/good": PAGE})
-    library.read(f"{site.url}/good")
-    stalled, dripping, good = library.read_together([site.url + path for path in ("/stall", "/drip", "/good")], 1)
+    page_reader.read(f"{site.url}/good")
+    stalled, dripping, good = page_reader.read_together([site.url + path for path in ("/stall", "/drip", "/good")], 1)
     assert (str(stalled), str(dripping), good.text) == ("timed out after 1 s", "timed out after 1 s", FACT)
 
 
@@ -45,11 +45,11 @@ def test_an_error_page_is_never_evidence(read_reply, status):
         read_reply(Reply(FILLER, status))
 
 
-def test_a_closed_port_is_named(library):
+def test_a_closed_port_is_named(page_reader):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(ReadError, match="could not connect"):
-            library.read(f"http://127.0.0.1:{unheard.getsockname()[1]}/")
+            page_reader.read(f"http://127.0.0.1:{unheard.getsockname()[1]}/")
 
 
 @pytest.mark.parametrize("reply", [redirect("/page"), '<meta http-equiv="refresh" content="0;url=/page">'])
@@ -58,7 +58,7 @@ def test_a_redirect_loop_is_a_failure(read_reply, reply):
         read_reply(reply)
 
 
-def test_redirects_of_every_kind_lead_to_the_page_and_its_address(serve, library):
+def test_redirects_of_every_kind_lead_to_the_page_and_its_address(serve, page_reader):
     other = serve({"/caf%C3%A9%20menu": PAGE}, host="127.0.0.2")
     site = serve(
         {
@@ -70,7 +70,7 @@ def test_redirects_of_every_kind_lead_to_the_page_and_its_address(serve, library
             "/last": redirect(f"{other.url}/café menu".encode().decode("latin-1"), **{"Set-Cookie": "seen=2"}),
         }
     )
-    document = library.read(f"{site.url}/a/start")
+    document = page_reader.read(f"{site.url}/a/start")
     assert (document.url, document.text) == (f"{other.url}/caf%C3%A9%20menu", FACT)
     assert site.asked("/last")[0].query == {"a": "1", "b": "2"}
     assert other.requests[-1].headers["Cookie"] is None
@@ -140,17 +140,17 @@ def test_one_fetch_serves_concurrent_readers_and_later_ones(serve, shelf):
     assert [request.path for request in site.requests] == ["/robots.txt", "/"]
 
 
-def test_a_host_gets_a_limited_number_of_connections(serve, library):
+def test_a_host_gets_a_limited_number_of_connections(serve, page_reader):
     release = threading.Event()
     busy = serve({"/robots.txt": "", "*": lambda _: release.wait() and PAGE})
     other = serve({"/": PAGE}, host="127.0.0.2")
     results = []
     urls = [f"{busy.url}/{number}" for number in range(10)]
-    reading = threading.Thread(target=lambda: results.extend(library.read_together(urls)))
+    reading = threading.Thread(target=lambda: results.extend(page_reader.read_together(urls)))
     reading.start()
     try:
         assert eventually(lambda: len(busy.requests) > limits.CONNECTIONS_PER_HOST)
-        assert library.read(other.url).text == FACT
+        assert page_reader.read(other.url).text == FACT
         assert len(busy.requests) == 1 + limits.CONNECTIONS_PER_HOST
     finally:
         release.set()
@@ -168,9 +168,9 @@ class Notes:
 
 
 def test_a_users_reader_goes_first_and_its_faults_are_named(serve, shelf):
-    site, library = serve({"/mine": PAGE, "/other": PAGE}), shelf(readers=[Notes()])
+    site, page_reader = serve({"/mine": PAGE, "/other": PAGE}), shelf(readers=[Notes()])
     urls = [f"{site.url}/mine", f"{site.url}/other", "notes:broken", "notes:wrong"]
-    mine, other, broken, wrong = library.read_together(urls)
+    mine, other, broken, wrong = page_reader.read_together(urls)
     assert (mine.text, other.text, site.asked("/mine")) == ("From my notes.", FACT, [])
     assert (type(broken), str(broken)) == (ReadError, "KeyError: 'no such note'")
     assert str(wrong) == "Notes.read returned str, not a Document"

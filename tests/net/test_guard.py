@@ -22,9 +22,9 @@ def test_a_private_address_is_never_contacted_however_it_is_spelled(serve, shelf
     assert site.requests == []
 
 
-def test_a_name_in_an_opened_range_is_read_under_that_name(serve, library):
+def test_a_name_in_an_opened_range_is_read_under_that_name(serve, page_reader):
     site = serve({"/": PAGE})
-    assert library.read(site.url.replace("127.0.0.1", "localhost")).text == FACT
+    assert page_reader.read(site.url.replace("127.0.0.1", "localhost")).text == FACT
     assert site.asked("/")[0].headers["Host"].startswith("localhost:")
 
 
@@ -66,10 +66,10 @@ def test_a_proxy_is_trusted_but_is_given_only_permitted_hosts(serve, shelf, monk
     assert direct.requests == []
 
 
-def test_an_untrusted_certificate_is_refused(serve, library):
+def test_an_untrusted_certificate_is_refused(serve, page_reader):
     site = serve({"/": PAGE}, tls=tls_of())
     with pytest.raises(ReadError, match="certificate could not be verified"):
-        library.read(site.url)
+        page_reader.read(site.url)
     assert site.requests == []
 
 

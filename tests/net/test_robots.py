@@ -40,17 +40,17 @@ ALL = "User-agent: *\n"
         "bom-and-cr",
     ],
 )
-def test_rules_are_matched_as_rfc_9309_says(serve, library, rules, allowed, forbidden):
+def test_rules_are_matched_as_rfc_9309_says(serve, page_reader, rules, allowed, forbidden):
     site = serve({"/robots.txt": plain(rules), "*": PAGE})
-    assert library.read(site.url + allowed).text == FACT
+    assert page_reader.read(site.url + allowed).text == FACT
     with pytest.raises(ReadError, match=r"forbidden by the site's robots\.txt"):
-        library.read(site.url + forbidden)
+        page_reader.read(site.url + forbidden)
     assert len(site.requests) == 2
 
 
 @pytest.mark.parametrize("reply", [*(Reply(CLOSED, code) for code in (401, 403, 404, 429)), redirect("/robots.txt")])
-def test_unavailable_rules_allow_everything(serve, library, reply):
-    assert library.read(serve({"/robots.txt": reply, "/": PAGE}).url).text == FACT
+def test_unavailable_rules_allow_everything(serve, page_reader, reply):
+    assert page_reader.read(serve({"/robots.txt": reply, "/": PAGE}).url).text == FACT
 
 
 def test_a_failing_server_forbids_everything_but_only_for_now(serve, shelf):
@@ -62,31 +62,31 @@ def test_a_failing_server_forbids_everything_but_only_for_now(serve, shelf):
     assert shelf(cache=True).read(site.url).text == FACT
 
 
-def test_rules_are_found_through_five_redirects_across_hosts(serve, library):
+def test_rules_are_found_through_five_redirects_across_hosts(serve, page_reader):
     other = serve({f"/{hop}": redirect(f"/{hop + 1}") for hop in range(4)} | {"/4": plain(CLOSED)}, host="127.0.0.2")
     with pytest.raises(ReadError, match="forbidden"):
-        library.read(serve({"/robots.txt": redirect(f"{other.url}/0"), "/": PAGE}).url)
+        page_reader.read(serve({"/robots.txt": redirect(f"{other.url}/0"), "/": PAGE}).url)
 
 
-def test_each_port_has_its_own_rules_and_redirects_obey_them(serve, library):
+def test_each_port_has_its_own_rules_and_redirects_obey_them(serve, page_reader):
     closed = serve({"/robots.txt": plain(CLOSED), "/": PAGE})
     with pytest.raises(ReadError, match="forbidden"):
-        library.read(serve({"/": redirect(closed.url)}).url)
+        page_reader.read(serve({"/": redirect(closed.url)}).url)
     assert closed.asked("/") == []
 
 
-def test_500_kib_are_parsed_and_a_rule_cut_by_the_limit_is_dropped(serve, library):
+def test_500_kib_are_parsed_and_a_rule_cut_by_the_limit_is_dropped(serve, page_reader):
     start = f"{ALL}{'#' * 500 * 1024}\nDisallow: /late\n"
     rules = f"{start}{'#' * (limits.ROBOTS_BYTES - len(start) - len('.Disallow: /'))}\nDisallow: /private\n"
     site = serve({"/robots.txt": plain(rules), "*": PAGE})
-    public, late = library.read_together([f"{site.url}/public", f"{site.url}/late"])
+    public, late = page_reader.read_together([f"{site.url}/public", f"{site.url}/late"])
     assert (public.text, str(late)) == (FACT, "forbidden by the site's robots.txt")
 
 
-def test_memory_holds_only_the_latest_hosts(serve, library):
+def test_memory_holds_only_the_latest_hosts(serve, page_reader):
     sites = [serve({"/robots.txt": plain("#" * 500_000), "/": PAGE}) for _ in range(4)]
     for site in [*sites, sites[-1], sites[0]]:
-        library.read(site.url)
+        page_reader.read(site.url)
     assert [len(site.asked("/robots.txt")) for site in sites] == [2, 1, 1, 1]
 
 

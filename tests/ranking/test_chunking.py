@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from opendeep.core.blocks import Block
 from opendeep.core.documents import Document
 from opendeep.core.text import count_tokens, one_line
-from opendeep.ranking.chunking import MOST_TOKENS, split
+from opendeep.ranking.chunking import MAX_TOKENS, split
 
 _WORDS = [
     "tower",
@@ -33,7 +33,7 @@ _blocks = st.one_of(
 )
 
 
-def pieces_of(markdown):
+def chunks_of(markdown):
     return split(Document.from_text("http://example.test", markdown))
 
 
@@ -44,16 +44,16 @@ def letters(text):
 @given(st.lists(_blocks, max_size=5))
 def test_no_text_is_lost_or_invented(blocks):
     document = Document(url="", blocks=tuple(blocks))
-    pieces = split(document)
+    chunks = split(document)
     written = [cell for block in blocks for row in block.rows or [[block.text]] for cell in row]
-    assert letters("".join(piece.text for piece in pieces)) == letters("".join(written))
-    assert all(document.text[piece.start : piece.end] == piece.text for piece in pieces)
-    assert all(count_tokens(piece.text) <= MOST_TOKENS for piece in pieces if piece.row is None)
+    assert letters("".join(chunk.text for chunk in chunks)) == letters("".join(written))
+    assert all(document.text[chunk.start : chunk.end] == chunk.text for chunk in chunks)
+    assert all(count_tokens(chunk.text) <= MAX_TOKENS for chunk in chunks if chunk.row is None)
 
 
 def test_a_piece_keeps_its_heading_path():
-    pieces = pieces_of("# Towers\n\n## Varn\n\n### Size\n\nTall.\n\n## Ost\n\nShort.\n\n## Alone")
-    assert [(piece.headings, piece.text) for piece in pieces] == [
+    chunks = chunks_of("# Towers\n\n## Varn\n\n### Size\n\nTall.\n\n## Ost\n\nShort.\n\n## Alone")
+    assert [(chunk.headings, chunk.text) for chunk in chunks] == [
         (("Towers", "Varn", "Size"), "Tall."),
         (("Towers", "Ost"), "Short."),
         (("Towers",), "Alone"),
@@ -64,7 +64,7 @@ def test_english_splits_at_sentence_ends_and_not_at_initials():
     sentence = (
         "The tower was drawn by Dr. A. Quill and stood for many long years beside the road that leads to the old mill."
     )
-    assert [piece.text for piece in pieces_of(" ".join([sentence] * 3))] == [sentence] * 3
+    assert [chunk.text for chunk in chunks_of(" ".join([sentence] * 3))] == [sentence] * 3
 
 
 def test_chinese_and_japanese_split_at_their_own_punctuation():
@@ -72,16 +72,16 @@ def test_chinese_and_japanese_split_at_their_own_punctuation():
         "这座水塔建于一九一一年，高七十四米，是城里最高的砖结构建筑之一。",
         "この塔は赤い煉瓦で造られていて、町でいちばん高い建物だそうです。",
     ):
-        assert [piece.text for piece in pieces_of(sentence * 4)] == [sentence] * 4
+        assert [chunk.text for chunk in chunks_of(sentence * 4)] == [sentence] * 4
 
 
 def test_one_huge_line_is_split():
     line = one_line("and then some more words " * 8000)
-    pieces = pieces_of(line)
-    assert max(len(piece.text) for piece in pieces) <= 4 * MOST_TOKENS
-    assert " ".join(piece.text for piece in pieces) == line
+    chunks = chunks_of(line)
+    assert max(len(chunk.text) for chunk in chunks) <= 4 * MAX_TOKENS
+    assert " ".join(chunk.text for chunk in chunks) == line
 
 
 def test_a_long_cell_keeps_its_row_and_column():
-    pieces = pieces_of(f"| Tower | Story |\n|---|---|\n| Varn | {'It was built slowly. ' * 60} |")
-    assert {piece.label for piece in pieces[1:]} == {"Varn, Story"}
+    chunks = chunks_of(f"| Tower | Story |\n|---|---|\n| Varn | {'It was built slowly. ' * 60} |")
+    assert {chunk.label for chunk in chunks[1:]} == {"Varn, Story"}

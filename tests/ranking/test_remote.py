@@ -3,7 +3,7 @@ import pytest
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.protocols import RerankRequest
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
 from opendeep.runtime import bridge
 from tests.support.web import json_reply
@@ -13,11 +13,11 @@ KEYS = {"jina_api_key": "jina-test-key", "cohere_api_key": "cohere-test-key", "r
 
 def rerank(name, url, texts=("bb", "a", "ccc"), **options):
     settings = Settings(reranker=name, reranker_url=url, **KEYS | options)
-    services = Services(settings)
+    api_client = ApiClient(settings)
     try:
-        return bridge.wait(remote_reranker(settings, services).rerank(RerankRequest(query="q", texts=texts)))
+        return bridge.wait(remote_reranker(settings, api_client).rerank(RerankRequest(query="q", texts=texts)))
     finally:
-        bridge.wait(services.aclose())
+        bridge.wait(api_client.aclose())
 
 
 def by_length(request):
@@ -89,4 +89,4 @@ def test_a_failure_is_named(serve, status, body, message):
 def test_a_missing_key_or_address_is_named(name, variable):
     settings = Settings(reranker=name)
     with pytest.raises(UsageError, match=variable):
-        remote_reranker(settings, Services(settings))
+        remote_reranker(settings, ApiClient(settings))

@@ -18,11 +18,11 @@ def shelf(tmp_path):
 
 
 @pytest.fixture
-def library(shelf):
+def page_reader(shelf):
     return shelf()
 
 
 @pytest.fixture
-def read_reply(serve, library):
+def read_reply(serve, page_reader):
     """Serves one reply and reads it."""
-    return lambda reply, path="/page": library.read(serve({path: reply}).url + path)
+    return lambda reply, path="/page": page_reader.read(serve({path: reply}).url + path)

@@ -6,8 +6,8 @@ import time
 import trustme
 
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Services
-from opendeep.reading.page_reader import Library
+from opendeep.net.api_client import ApiClient
+from opendeep.reading.page_reader import PageReader
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
@@ -24,24 +24,24 @@ class Shelf:
     def __init__(self, home, readers=(), **options):
         defaults = {"home": home, "cache": False, "browser": False, "allow_networks": ("127.0.0.0/8",)}
         self.settings = Settings(**defaults | options)
-        self._services = Services(self.settings)
-        self.library = Library(self.settings, self._services, Cache(self.settings), readers)
+        self._api_client = ApiClient(self.settings)
+        self.page_reader = PageReader(self.settings, self._api_client, Cache(self.settings), readers)
 
     def read(self, url, seconds=60, run=None):
-        return bridge.wait(self.library.read(url, run or Run(), seconds=seconds))
+        return bridge.wait(self.page_reader.read(url, run or Run(), seconds=seconds))
 
     def read_together(self, urls, seconds=60):
         """Documents, and errors in the place of those that failed."""
 
         async def gather():
-            reads = (self.library.read(url, Run(), seconds=seconds) for url in urls)
+            reads = (self.page_reader.read(url, Run(), seconds=seconds) for url in urls)
             return await asyncio.gather(*reads, return_exceptions=True)
 
         return bridge.wait(gather())
 
     def close(self):
-        bridge.wait(self.library.aclose())
-        bridge.wait(self._services.aclose())
+        bridge.wait(self.page_reader.aclose())
+        bridge.wait(self._api_client.aclose())
 
 
 def redirect(location, status=302, **headers):

@@ -28,7 +28,7 @@ TEXTS = [
 
 
 @pytest.mark.parametrize(("charset", "text"), TEXTS, ids=[charset for charset, _ in TEXTS])
-def test_text_is_right_whether_its_charset_is_declared_rightly_wrongly_or_not_at_all(serve, library, charset, text):
+def test_text_is_right_whether_its_charset_is_declared_rightly_wrongly_or_not_at_all(serve, page_reader, charset, text):
     declarations = [
         (f"; charset={charset}", ""),
         ("", f'<meta charset="{charset}">'),
@@ -43,7 +43,7 @@ def test_text_is_right_whether_its_charset_is_declared_rightly_wrongly_or_not_at
         for number, (header, meta) in enumerate(declarations)
     }
     site = serve(routes)
-    assert [library.read(site.url + path).text for path in routes] == [text] * len(routes)
+    assert [page_reader.read(site.url + path).text for path in routes] == [text] * len(routes)
 
 
 @pytest.mark.parametrize(

@@ -44,9 +44,9 @@ def through(serve, shelf):
     ],
 )
 def test_a_page_is_read_through_the_service(serve, through, reader, reply, path, sent):
-    site, (service, library) = serve(host="127.0.0.2"), through(reader, reply)
+    site, (service, page_reader) = serve(host="127.0.0.2"), through(reader, reply)
     url = f"{site.url}/page?a=1"
-    document = library.read(url)
+    document = page_reader.read(url)
     assert (document.url, document.title, document.date) == (url, "Tower", "2020-05-06")
     assert document.text == f"Size\n\n{FACT}"
     (request,) = service.requests
@@ -76,9 +76,9 @@ def test_failures_of_the_service_and_of_the_page_are_named(serve, through, reade
 
 
 def test_a_service_is_not_asked_for_what_we_may_not_read(serve, through):
-    service, library = through("jina", jina())
+    service, page_reader = through("jina", jina())
     closed = serve({"/robots.txt": plain("User-agent: *\nDisallow: /")}, host="127.0.0.2")
-    private, forbidden = library.read_together([serve(host="127.0.0.3").url, closed.url])
+    private, forbidden = page_reader.read_together([serve(host="127.0.0.3").url, closed.url])
     assert "not a public address" in str(private)
     assert "robots.txt" in str(forbidden)
     assert service.requests == []

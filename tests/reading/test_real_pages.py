@@ -31,12 +31,12 @@ def pages_of(name):
 
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("name", ["boilerplate", "tables"])
-def test_real_pages_are_read_whole_and_ungarbled_with_no_charset_in_the_header(serve, library, name):
+def test_real_pages_are_read_whole_and_ungarbled_with_no_charset_in_the_header(serve, page_reader, name):
     site, faults, count = serve(), {}, 0
     for page in pages_of(name):
         body = base64.b64decode(page["body_b64"]) if "body_b64" in page else page["html"].encode()
         site.routes["/"] = Reply(body, content_type="text/html")
-        (document,) = library.read_together([site.url])
+        (document,) = page_reader.read_together([site.url])
         count += 1
         if isinstance(document, Exception) or document.cut:
             faults[page["url"]] = getattr(document, "cut", document)

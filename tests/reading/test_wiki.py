@@ -87,11 +87,11 @@ def test_a_missing_article_is_named_after_one_request(wikipedia, front):
 
 
 def test_any_mediawiki_is_read_through_its_api_and_is_trusted(shelf, mediawiki):
-    library = shelf(mediawiki_urls=(mediawiki.api_url.replace("//", "//me:secret@"),), allow_networks=())
-    document = library.read(f"{mediawiki.url}/wiki/Skerry_Light")
+    page_reader = shelf(mediawiki_urls=(mediawiki.api_url.replace("//", "//me:secret@"),), allow_networks=())
+    document = page_reader.read(f"{mediawiki.url}/wiki/Skerry_Light")
     assert "Height|74 m" in document.text
     assert document.canonical_url == f"{mediawiki.api_url}/index.php?title=Marlow_Tower"
-    assert library.library.is_wiki(document.canonical_url)
+    assert page_reader.page_reader.is_wiki(document.canonical_url)
 
 
 BUSY = json_reply({"error": {"code": "ratelimited", "info": "Too many requests."}})

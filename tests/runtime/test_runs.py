@@ -129,8 +129,8 @@ def test_no_request_goes_to_an_address_that_only_the_journal_names(web, use_mode
     script.mended = True
     printed = opendeep("resume", run_id)
     assert (printed.code, stranger.requests) == (2, [])
-    mend = re.search(f"`(--set {name}=.*)`", printed.err)[1]
-    assert opendeep("resume", run_id, *mend.split()).out.startswith(ANSWER)
+    hint = re.search(f"`(--set {name}=.*)`", printed.err)[1]
+    assert opendeep("resume", run_id, *hint.split()).out.startswith(ANSWER)
 
 
 def test_the_key_of_another_model_does_not_go_to_the_journal_s(web, monkeypatch):

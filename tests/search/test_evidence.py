@@ -8,12 +8,12 @@ from opendeep import Document, Evidence, Failure, Hit, UsageError
 from opendeep.core.text import count_tokens
 from opendeep.ranking.pages import prepare
 from opendeep.ranking.quality import QualityFilter
-from opendeep.ranking.scores import lexical_chances
+from opendeep.ranking.scores import lexical_scores
 from opendeep.ranking.signals import signals
 from opendeep.search.finder import terms_of
 from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
-from opendeep.search.render import Ledger, render, room_for_passages
+from opendeep.search.render import CitationRegistry, render, room_for_passages
 from tests.support.towers import FACT, QUESTION, page
 
 FILLER = [
@@ -22,7 +22,7 @@ FILLER = [
 
 
 def shown(deep, query=QUESTION, **options):
-    return render(deep.search(query, **options), Ledger())
+    return render(deep.search(query, **options), CitationRegistry())
 
 
 def test_a_passage_is_shown_with_title_address_date_and_headings(web):
@@ -141,9 +141,9 @@ def test_the_output_never_passes_its_budget(texts, tokens, failure_count):
         Failure(where=f"http://{n}.test/{'x' * 200}", reason="it broke " * 40) for n in range(failure_count)
     )
     evidence = Evidence(query="", failures=failures, max_tokens=tokens)
-    assert count_tokens(render(evidence, Ledger())) <= tokens
-    passages = pack(pages, lexical_chances(signals(QUESTION, terms, pages)), terms, room_for_passages(evidence))
-    text = render(Evidence(query="", passages=passages, failures=failures, max_tokens=tokens), Ledger())
+    assert count_tokens(render(evidence, CitationRegistry())) <= tokens
+    passages = pack(pages, lexical_scores(signals(QUESTION, terms, pages)), terms, room_for_passages(evidence))
+    text = render(Evidence(query="", passages=passages, failures=failures, max_tokens=tokens), CitationRegistry())
     assert passages
     assert count_tokens(text) <= tokens
     assert ("Failed: " in text) == bool(failures)

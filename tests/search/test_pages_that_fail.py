@@ -1,7 +1,7 @@
 import pytest
 
 from opendeep import Hit
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 from tests.support.towers import FACT, QUESTION, page
 from tests.support.web import Reply
 
@@ -57,7 +57,7 @@ def test_a_blocked_page_gives_its_snippet_marked_as_one(web):
     site, deep = web({"/wall": wall}, snippets={"/wall": FACT}, browser=False)
     evidence = deep.search(QUESTION)
     assert "blocked" in reasons(evidence, site)["/wall"]
-    assert f"[1] (search snippet) {FACT}" in render(evidence, Ledger())
+    assert f"[1] (search snippet) {FACT}" in render(evidence, CitationRegistry())
 
 
 def test_an_address_listed_twice_is_read_once_and_credited_right(web):
@@ -113,9 +113,9 @@ def test_text_and_answers_that_the_service_sent_are_not_fetched_again(web, serve
 
 def test_an_outage_does_not_look_like_no_results(web):
     site, deep = web({})
-    assert render(deep.search(QUESTION), Ledger()) == "No results for this query."
+    assert render(deep.search(QUESTION), CitationRegistry()) == "No results for this query."
     site.routes["/search"] = Reply("Forbidden", 403)
     evidence = deep.search(QUESTION)
     assert evidence.outage
-    assert render(evidence, Ledger()).startswith("The search did not work")
-    assert "Failed: searxng: " in render(evidence, Ledger())
+    assert render(evidence, CitationRegistry()).startswith("The search did not work")
+    assert "Failed: searxng: " in render(evidence, CitationRegistry())

@@ -2,7 +2,7 @@
 
 import random
 
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 from tests.support.needs import default_reranker
 
 _SYLLABLES = "var nol ost rel brim wick kal der mir wood pen thal gor um sel tav".split()
@@ -23,24 +23,24 @@ _FILLERS = {
 }
 
 
-def _values(chance):
+def _values(score):
     def word():
-        return "".join(chance.sample(_SYLLABLES, 3)).title()
+        return "".join(score.sample(_SYLLABLES, 3)).title()
 
-    numbers = {"year": chance.randrange(1500, 2000), "count": chance.randrange(2100, 9999)}
+    numbers = {"year": score.randrange(1500, 2000), "count": score.randrange(2100, 9999)}
     return {"other": word(), "person": f"{word()} {word()}", **numbers}
 
 
-def invented_web(chance, language):
+def invented_web(score, language):
     pages, questions = {}, []
     for number in range(5):
-        values = _values(chance)
+        values = _values(score)
         name = values["other"]
-        lines = [_FILLERS[language].format(**_values(chance)) for _ in range(60)]
+        lines = [_FILLERS[language].format(**_values(score)) for _ in range(60)]
         for fact, question, answer in _FACTS[language]:
-            lines.insert(chance.randrange(60), fact.format(**values))
+            lines.insert(score.randrange(60), fact.format(**values))
             questions.append((question.format(name=name), str(values[answer])))
-        keepers = [(_values(chance)["person"], 1900 + n, chance.randrange(1, 30)) for n in range(60)]
+        keepers = [(_values(score)["person"], 1900 + n, score.randrange(1, 30)) for n in range(60)]
         rows = "".join(f"<tr><td>{person}<td>{year}<td>{served}" for person, year, served in keepers)
         if language == "en":
             questions.append((f"Which keeper of {name} came after {keepers[40][0]}?", keepers[41][0]))
@@ -53,11 +53,15 @@ def invented_web(chance, language):
 
 
 def test_recall_in_a_small_budget(web):
-    chance, missed, asked = random.Random(7), [], 0
+    score, missed, asked = random.Random(7), [], 0
     for language in _FACTS:
-        pages, questions = invented_web(chance, language)
+        pages, questions = invented_web(score, language)
         _, deep = web(pages, reranker=default_reranker(), max_tokens=200)
-        missed += [question for question, answer in questions if answer not in render(deep.search(question), Ledger())]
+        missed += [
+            question
+            for question, answer in questions
+            if answer not in render(deep.search(question), CitationRegistry())
+        ]
         asked += len(questions)
     assert asked == 30
     assert len(missed) <= 1, missed

@@ -2,11 +2,11 @@ import pytest
 
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.net.api_client import Services
+from opendeep.net.api_client import ApiClient
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
-from opendeep.sources.pool import Roster
+from opendeep.sources.pool import SourcePool
 from tests.sources.stand_ins import KEY, KEYED
 
 
@@ -14,11 +14,11 @@ class Searcher:
     """A roster that can be called from a test: `searcher("query", language="de")` gives its Listing."""
 
     def __init__(self, settings, sources):
-        self.services = Services(settings)
-        self.roster = Roster(settings, self.services, Cache(settings), sources)
+        self.api_client = ApiClient(settings)
+        self.pool = SourcePool(settings, self.api_client, Cache(settings), sources)
 
     def __call__(self, query="marlow tower", *, run=None, seconds=20, **filters):
-        return bridge.wait(self.roster.search(SearchRequest(query=query, **filters), run or Run(), seconds=seconds))
+        return bridge.wait(self.pool.search(SearchRequest(query=query, **filters), run or Run(), seconds=seconds))
 
     def hits(self, *arguments, **options):
         listing = self(*arguments, **options)
@@ -47,4 +47,4 @@ def searcher(tmp_path):
 
     yield make
     for each in made:
-        bridge.wait(each.services.aclose())
+        bridge.wait(each.api_client.aclose())

@@ -9,7 +9,7 @@ from opendeep.core.protocols import SearchRequest
 from opendeep.runtime import bridge
 from opendeep.runtime.journal import VERSION, Header, Journal
 from opendeep.runtime.run import Run
-from opendeep.sources.pool import Suspension, requirements, source_names
+from opendeep.sources.pool import CircuitBreaker, requirements, source_names
 from tests.sources.stand_ins import OwnSource, one_result, results_reply
 from tests.support.web import Reply, searxng_reply
 
@@ -67,7 +67,7 @@ def test_queries_that_fail_together_count_as_one_failure(searcher):
     search = searcher(source)
 
     async def one_search_with_rewrites():
-        await asyncio.gather(*(search.roster.search(SearchRequest(query=query), Run(), seconds=9) for query in "abcd"))
+        await asyncio.gather(*(search.pool.search(SearchRequest(query=query), Run(), seconds=9) for query in "abcd"))
 
     bridge.wait(one_search_with_rewrites())
     source.outcome = [HIT]
@@ -75,17 +75,17 @@ def test_queries_that_fail_together_count_as_one_failure(searcher):
 
 
 def test_a_suspension_ends_grows_and_is_forgotten_after_a_success():
-    suspension = Suspension()
+    breaker = CircuitBreaker()
     for now in (1, 2, 3):
-        suspension.failed("down", started=now, now=now)
-    assert suspension.reason(32)
-    assert not suspension.reason(33)
-    suspension.failed("down", started=40, now=40)
-    assert suspension.reason(99)
-    assert not suspension.reason(100)
-    suspension.succeeded()
-    suspension.failed("down", started=101, now=101)
-    assert not suspension.reason(101)
+        breaker.failed("down", started=now, now=now)
+    assert breaker.reason(32)
+    assert not breaker.reason(33)
+    breaker.failed("down", started=40, now=40)
+    assert breaker.reason(99)
+    assert not breaker.reason(100)
+    breaker.succeeded()
+    breaker.failed("down", started=101, now=101)
+    assert not breaker.reason(101)
 
 
 def test_results_are_cached_by_service_query_and_filters(serve, searcher):

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from opendeep.agents.sandbox.monty import Call, CallError
-from opendeep.agents.state import Inquiry
+from opendeep.agents.sandbox.monty import CallError, HostCall
+from opendeep.agents.state import AgentState
 from opendeep.core.text import cut_to_tokens, one_line
 
-MOST_EMULATIONS = 40  # for one question; a repeated call counts once
-_MOST_VARIABLES = 12
+MAX_EMULATIONS = 40  # for one question; a repeated call counts once
+_MAX_VARIABLES = 12
 _MODULES = ("math", "statistics", "datetime", "collections", "itertools", "functools", "decimal", "json", "re")
 # A function that would fetch something cannot be stood in for: the value would be an invented source.
 _FETCHING = re.compile(
@@ -25,9 +25,9 @@ _FENCE = re.compile(r"^(```\w*|<code>|`)|(```|</code>|`)$")
 
 
 class Emulator:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
-        self._kit = inquiry.kit
+    def __init__(self, state: AgentState) -> None:
+        self._state = state
+        self._deps = state.deps
         self._values: dict[tuple[str, str], object] = {}
         self._declared: set[str] = set()
 
@@ -35,50 +35,50 @@ class Emulator:
         """Real code was meant to stand behind these names. If one is undefined, its import or definition failed."""
         self._declared |= names
 
-    def emulate(self, call: Call, code: str) -> tuple[str, object]:
+    def emulate(self, call: HostCall, code: str) -> tuple[str, object]:
         """The call as text, and its value. Raises CallError for a call that must not be emulated."""
         written = _written(call)
         if call.name in self._declared or call.name in _library_names():
-            raise CallError(self._kit.feedback("not_available", name=call.name))
+            raise CallError(self._deps.feedback("not_available", name=call.name))
         if _FETCHING.search(call.name.lower()) or any(_is_address(arg) for arg in (*call.args, *call.kwargs.values())):
-            raise CallError(self._kit.feedback("no_such_tool", name=call.name))
+            raise CallError(self._deps.feedback("no_such_tool", name=call.name))
         if call.after_failure:
-            raise CallError(self._kit.feedback("emulation_after_failure", name=call.name))
+            raise CallError(self._deps.feedback("emulation_after_failure", name=call.name))
         # A call with no arguments can only be about the variables.
         key = (written, "" if call.args or call.kwargs else repr(call.variables()))
         if key not in self._values:
-            if len(self._values) >= MOST_EMULATIONS:
-                raise CallError(self._kit.feedback("too_many_emulations", most=MOST_EMULATIONS))
-            self._values[key] = self._ask(written, code, list(call.variables().items())[-_MOST_VARIABLES:])
+            if len(self._values) >= MAX_EMULATIONS:
+                raise CallError(self._deps.feedback("too_many_emulations", most=MAX_EMULATIONS))
+            self._values[key] = self._ask(written, code, list(call.variables().items())[-_MAX_VARIABLES:])
         if self._values[key] is None:
-            raise CallError(self._kit.feedback("emulation_failed", call=_brief(written)))
+            raise CallError(self._deps.feedback("emulation_failed", call=_brief(written)))
         return _brief(written), self._values[key]
 
     def _ask(self, written: str, code: str, variables: list[tuple[str, str]]) -> object:
-        run, room = self._inquiry.run, self._kit.result_tokens
-        task = self._kit.prompt(
+        run, room = self._state.run, self._deps.result_tokens
+        task = self._deps.prompt(
             "emulation", "task", code=cut_to_tokens(code, room), variables=variables, call=cut_to_tokens(written, room)
         )
-        system = self._kit.prompt("emulation", "system", today=run.today.isoformat())
+        system = self._deps.prompt("emulation", "system", today=run.today.isoformat())
         messages = [{"role": "system", "content": system}, *self._examples(), {"role": "user", "content": task}]
-        temperature = 0 if self._kit.short else None
+        temperature = 0 if self._deps.short else None
         reply = run.wait(
-            self._kit.model.complete(run, messages, temperature=temperature, max_tokens=self._kit.reply_tokens // 4)
+            self._deps.model.complete(run, messages, temperature=temperature, max_tokens=self._deps.reply_tokens // 4)
         )
         value = _value_in(reply.text)
         if value is not None:
-            self._inquiry.emulated.append(_brief(written))
+            self._state.emulated.append(_brief(written))
             shown = _brief(repr(value))
             run.emit("emulated", f"{_brief(written)} = {shown}, says the model", call=_brief(written), value=shown)
         return value
 
     def _examples(self) -> Iterator[dict[str, str]]:
-        if self._kit.short:
-            for call, value in self._kit.prompts.load("emulation")["examples_short"].items():
+        if self._deps.short:
+            for call, value in self._deps.prompts.load("emulation")["examples_short"].items():
                 yield from ({"role": "user", "content": call}, {"role": "assistant", "content": str(value)})
 
 
-def _written(call: Call) -> str:
+def _written(call: HostCall) -> str:
     try:
         arguments = [*map(repr, call.args), *(f"{name}={value!r}" for name, value in call.kwargs.items())]
     except ValueError as problem:  # a number with more digits than Python will write

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 
 from opendeep.agents.sandbox.emulation import Emulator
-from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, Call, CallError, EndOfProgram, Execution, Sandbox
+from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, CallError, EndOfProgram, Execution, HostCall, Sandbox
 from opendeep.agents.sandbox.provenance import Provenance
-from opendeep.agents.state import Inquiry
+from opendeep.agents.state import AgentState
 from opendeep.agents.tools import FINAL_ANSWER, AgentTool
 from opendeep.core.text import cut_to_tokens, printable
 
@@ -69,7 +69,7 @@ def _statements(tree: ast.AST) -> list[ast.stmt]:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ProgramResult:
     output: str  # for the model to read
     answer: str | None = None
 
@@ -84,34 +84,34 @@ class _Trace:
 
 
 class Interpreter:
-    def __init__(self, inquiry: Inquiry, tools: Mapping[str, AgentTool], emulator: Emulator | None = None) -> None:
-        self._inquiry = inquiry
-        self._kit = inquiry.kit
+    def __init__(self, state: AgentState, tools: Mapping[str, AgentTool], emulator: Emulator | None = None) -> None:
+        self._state = state
+        self._deps = state.deps
         self._tools = tools
         self._emulator = emulator
-        self._sandbox = Sandbox(inquiry.run.today)
+        self._sandbox = Sandbox(state.run.today)
         self._provenance = Provenance(tools)
 
-    def run(self, code: str) -> Outcome:
+    def run(self, code: str) -> ProgramResult:
         try:
             program = Program(code, self._provenance)
         except SyntaxError as problem:
             line = cut_to_tokens((problem.text or "").strip(), 50)
-            return Outcome(self._kit.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
+            return ProgramResult(self._deps.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
         if RESERVED_PREFIX in program.code:
-            return Outcome(self._kit.feedback("not_available", name=RESERVED_PREFIX))
+            return ProgramResult(self._deps.feedback("not_available", name=RESERVED_PREFIX))
         if self._emulator:
             self._emulator.rule_out(program.declared())
         trace = _Trace()
         functions = {*self._tools, *program.passed_as_functions()}
         execution = self._sandbox.run(program.runnable, lambda call: self._serve(call, program, trace), functions)
         computed = self._provenance.computed(program.tree, execution.notes, emulated=bool(trace.emulated))
-        self._inquiry.computed.extend(value for value in computed if value not in self._inquiry.computed)
+        self._state.computed.extend(value for value in computed if value not in self._state.computed)
         # An answer that is a whole search result was written before the model had seen that result.
         is_raw_result = any(result.strip()[:200] in (trace.answer or "") for result in trace.results)
-        return Outcome(self._report(program, execution, trace), None if is_raw_result else trace.answer)
+        return ProgramResult(self._report(program, execution, trace), None if is_raw_result else trace.answer)
 
-    def _serve(self, call: Call, program: Program, trace: _Trace) -> object:
+    def _serve(self, call: HostCall, program: Program, trace: _Trace) -> object:
         if tool := self._tools.get(call.name):
             value = tool(*call.args, **call.kwargs)
             if call.name == FINAL_ANSWER:
@@ -120,7 +120,7 @@ class Interpreter:
             trace.results += [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
             return value
         if not self._emulator:
-            raise CallError(self._kit.feedback("not_available", name=call.name))
+            raise CallError(self._deps.feedback("not_available", name=call.name))
         written, value = self._emulator.emulate(call, program.code)
         trace.emulated[written] = value
         return value
@@ -128,14 +128,14 @@ class Interpreter:
     def _report(self, program: Program, execution: Execution, trace: _Trace) -> str:
         """What the program printed, or else what it looked up; then what was emulated and what went wrong."""
         shown = printable(execution.printed).strip() or "\n".join(dict.fromkeys(trace.results))
-        kept = cut_to_tokens(shown, 2.2 * self._kit.result_tokens)
-        lines = [kept, self._kit.feedback("output_cut") if kept != shown else ""]
+        kept = cut_to_tokens(shown, 2.2 * self._deps.result_tokens)
+        lines = [kept, self._deps.feedback("output_cut") if kept != shown else ""]
         if trace.emulated:
             values = [(call, cut_to_tokens(repr(value), 20)) for call, value in trace.emulated.items()]
-            lines.append(self._kit.feedback("emulated", values=values))
+            lines.append(self._deps.feedback("emulated", values=values))
         if execution.limit:
-            lines.append(self._kit.feedback(f"{execution.limit}_limit"))
+            lines.append(self._deps.feedback(f"{execution.limit}_limit"))
         if execution.error:
             line = cut_to_tokens(program.line_as_written(execution.line or 0), 50)
-            lines.append(self._kit.feedback("program_error", error=execution.error, line=line))
+            lines.append(self._deps.feedback("program_error", error=execution.error, line=line))
         return "\n".join(filter(None, lines))

@@ -12,8 +12,8 @@ NOTE = "_sandbox_note"  # NOTE(tag, value) gives the value back, and reports its
 SHOW = "_sandbox_show"  # prints a value unless it is None
 RESERVED_PREFIX = "_sandbox_"
 
-_MOST_OUTPUT = 100_000  # characters
-_LONGEST_ERROR = 400
+_MAX_OUTPUT = 100_000  # characters
+_MAX_ERROR = 400
 
 # Monty cannot pause for the host inside its own `sorted`, `min`, `max`, `map` and `filter`, but it can inside these.
 _PRELUDE = """
@@ -57,7 +57,7 @@ class EndOfProgram(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class HostCall:
     """A call of a function that the program does not define."""
 
     name: str
@@ -89,7 +89,7 @@ class Sandbox:
         }
         self._state: bytes | None = None  # a dump, so that no process lives between programs
 
-    def run(self, code: str, host: Callable[[Call], object], functions: Collection[str] = ()) -> Execution:
+    def run(self, code: str, host: Callable[[HostCall], object], functions: Collection[str] = ()) -> Execution:
         """`host` answers calls of undefined functions. Those in `functions` can also be passed as values."""
         try:
             with self._session() as session:
@@ -103,7 +103,7 @@ class Sandbox:
                 return execution
         except monty.MontyError as problem:
             limit = _limit_passed(problem)
-            return Execution(limit=limit, error=None if limit else str(problem)[:_LONGEST_ERROR])
+            return Execution(limit=limit, error=None if limit else str(problem)[:_MAX_ERROR])
 
     @contextmanager
     def _session(self) -> Iterator[monty.MontySession]:
@@ -130,7 +130,7 @@ class _Driver:
     """Takes one program from pause to pause."""
 
     session: monty.MontySession
-    host: Callable[[Call], object]
+    host: Callable[[HostCall], object]
     functions: Collection[str]
     variables_at: Callable[[monty.FunctionSnapshot], dict[str, str]]
     printed: str = ""
@@ -147,14 +147,14 @@ class _Driver:
             if limit := _limit_passed(problem):
                 return Execution(limit=limit)
             if not self.ended:
-                error = problem.display("type-msg")[:_LONGEST_ERROR]
+                error = problem.display("type-msg")[:_MAX_ERROR]
                 line = next((frame.line for frame in problem.traceback()), None)
         notes = tuple(self.session.feed_run(_TAKE_NOTES))
         return Execution(printed=self.printed, notes=notes, error=error, line=line)
 
     def _collect(self, stream: str, text: str) -> None:
-        if len(self.printed) < _MOST_OUTPUT:
-            self.printed += text[: _MOST_OUTPUT - len(self.printed)]
+        if len(self.printed) < _MAX_OUTPUT:
+            self.printed += text[: _MAX_OUTPUT - len(self.printed)]
 
     def _resume(self, pause: monty.SyncSnapshot) -> monty.SyncSnapshot:
         if isinstance(pause, monty.NameLookupSnapshot):
@@ -166,7 +166,7 @@ class _Driver:
         if pause.is_os_function:
             self.failed = True
             return pause.resume_not_handled()
-        call = Call(pause.function_name, pause.args, pause.kwargs, self.failed, lambda: self.variables_at(pause))
+        call = HostCall(pause.function_name, pause.args, pause.kwargs, self.failed, lambda: self.variables_at(pause))
         try:
             value = self.host(call)
         except EndOfProgram:

@@ -11,10 +11,10 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import ASGIApp
 
 from opendeep.apps.api import completions, conversation, errors
-from opendeep.apps.api.requests import MODELS, ChatRequest, SearchRequest, require_model
+from opendeep.apps.api.requests import MODELS, ChatRequest, SearchBody, require_model
 from opendeep.apps.common import json_output
-from opendeep.apps.common.guard import Gate
-from opendeep.apps.common.service import Service
+from opendeep.apps.common.guard import RequestGuard
+from opendeep.apps.common.service import JobService
 
 _OPEN_PATHS = ("/health", "/docs", "/openapi.json")  # a browser or a probe cannot send a token
 _UNBUFFERED = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
@@ -24,7 +24,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def api(service: Service, host: str) -> ASGIApp:
+def api(service: JobService, host: str) -> ASGIApp:
     app = FastAPIOffline(
         title="opendeep",
         summary="A question goes in, a cited answer comes out.",
@@ -44,10 +44,10 @@ def api(service: Service, host: str) -> ASGIApp:
         """How many requests are running and waiting. It asks no model or source, and needs no token."""
         return {"status": "ok", "running": service.running, "waiting": service.waiting}
 
-    return Gate(app, host, service.settings.server_token, errors.reply, _OPEN_PATHS)
+    return RequestGuard(app, host, service.settings.server_token, errors.reply, _OPEN_PATHS)
 
 
-def _version_1(service: Service) -> APIRouter:
+def _version_1(service: JobService) -> APIRouter:
     # The gate checks the token. This only gives the page its field for one.
     token_field = [Depends(HTTPBearer(auto_error=False))] if service.settings.server_token else []
     routes = APIRouter(prefix="/v1", dependencies=token_field, responses=_ERRORS)
@@ -78,7 +78,7 @@ def _version_1(service: Service) -> APIRouter:
         return models[model]
 
     @routes.post("/search")
-    async def search(body: SearchRequest, request: Request) -> Response:
+    async def search(body: SearchBody, request: Request) -> Response:
         """The best `passages` for a query, and the `failures` on the way."""
         job = service.search(body.query, body.max_tokens)
         job.stop_when_gone(request.receive)

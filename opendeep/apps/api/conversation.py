@@ -8,15 +8,15 @@ from opendeep.apps.api.content import without_appendix
 from opendeep.apps.api.requests import RESEARCH, ChatRequest, Message, require_model
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.job import Job
-from opendeep.apps.common.service import Service
+from opendeep.apps.common.service import JobService
 from opendeep.core.answers import Answer
-from opendeep.runner import LONGEST_QUESTION
+from opendeep.runner import MAX_QUESTION
 
 _TURNS_OF_A_TOPIC = 4
 _STEPS_SENT_BACK = re.compile(r"\A<(think|details)\b.*?</\1>\s*", re.DOTALL)  # as some chat apps store them
 
 
-def start(request: ChatRequest, service: Service) -> Job[Answer]:
+def start(request: ChatRequest, service: JobService) -> Job[Answer]:
     require_model(request.model)
     request.refuse_what_cannot_be_honoured()
     question, history = _thread(request.messages)
@@ -37,9 +37,9 @@ def start(request: ChatRequest, service: Service) -> Job[Answer]:
 
 def _instructed(question: str, instructions: str) -> str:
     text = f"{question}\n\n{instructions}".strip()
-    if instructions and len(text) > LONGEST_QUESTION:
+    if instructions and len(text) > MAX_QUESTION:
         problem = f"The question and the system messages have {len(text):,} characters"
-        raise Refusal(400, "invalid_value", f"{problem}: shorten them to {LONGEST_QUESTION:,}.", "messages")
+        raise Refusal(400, "invalid_value", f"{problem}: shorten them to {MAX_QUESTION:,}.", "messages")
     return text
 
 

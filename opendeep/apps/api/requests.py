@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from opendeep.apps.common.errors import Refusal
 
 ASK, RESEARCH = MODELS = ("opendeep-ask", "opendeep-research")
-_MOST_ITEMS = 2000
+_MAX_ITEMS = 2000
 _EXAMPLE = "How tall is the Eiffel Tower?"
 
 
@@ -24,7 +24,7 @@ class Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Annotated[
         list[Part],
-        Field(max_length=_MOST_ITEMS, fail_fast=True),
+        Field(max_length=_MAX_ITEMS, fail_fast=True),
         BeforeValidator(_as_parts, json_schema_input_type=str | list[Part] | None),
     ] = []
 
@@ -41,7 +41,7 @@ class ChatRequest(BaseModel, extra="allow"):
     """OpenAI's request. Sampling fields, `max_tokens` and tools that are only offered have no effect."""
 
     model: str = Field(description=f"`{ASK}` or `{RESEARCH}`")
-    messages: list[Message] = Field(min_length=1, max_length=_MOST_ITEMS, fail_fast=True)
+    messages: list[Message] = Field(min_length=1, max_length=_MAX_ITEMS, fail_fast=True)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
 
@@ -64,7 +64,7 @@ class ChatRequest(BaseModel, extra="allow"):
                 raise Refusal(400, "unsupported_parameter", f"Leave out {name}: {reason}.", name)
 
 
-class SearchRequest(BaseModel, extra="forbid"):
+class SearchBody(BaseModel, extra="forbid"):
     query: str = Field(examples=[_EXAMPLE])
     max_tokens: int | None = Field(None, ge=100, le=20_000, examples=[500], description="The most to return")
 

@@ -14,7 +14,7 @@ from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
 from opendeep.research.export import checked_destination, save_report
 from opendeep.runtime.run_settings import ADDRESSES
-from opendeep.runtime.run_store import Runs
+from opendeep.runtime.run_store import RunStore
 
 _NEEDED_AGAIN = (*ADDRESSES, "home", "allow_networks", "browser_path")  # a journal is not trusted with these
 
@@ -41,7 +41,7 @@ def report_answer(job: Callable[[Listener], Answer], settings: Settings, argumen
             if not arguments.quiet:
                 terminal.say(f"Saved {file}")
     except BaseException as error:
-        resumable = Runs(settings.home).has(run_id)
+        resumable = RunStore(settings.home).has(run_id)
         error.__notes__ = [f"Go on with `{_resume_command(run_id, arguments)}`."] if resumable else []
         if resumable and isinstance(error, OpenDeepError):
             error.run_id = run_id

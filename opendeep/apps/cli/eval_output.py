@@ -14,23 +14,23 @@ from opendeep.apps.common.terminal import shortened
 from opendeep.core.text import counted, one_line
 from opendeep.evaluation.comparison import Comparison, Flip
 from opendeep.evaluation.report import formatting
-from opendeep.evaluation.scheduler import Progress
-from opendeep.evaluation.statistics import Estimate, Summary
+from opendeep.evaluation.scheduler import EvalProgress
+from opendeep.evaluation.statistics import Estimate, EvalSummary
 
 _SECONDS_BETWEEN_LINES = 30
-_LONGEST_LINE = 110
-_LONGEST_NAME = 40
-_MOST_SLICES = 12
+_MAX_LINE = 110
+_MAX_NAME = 40
+_MAX_SLICES = 12
 
 
-def summary_text(summary: Summary) -> str:
+def summary_text(summary: EvalSummary) -> str:
     scores = [(formatting.SCORE_NAMES[name], *_cells(score)) for name, score in summary.scores.items()]
     rows: list[Sequence[str]] = [("", "Score", "95% interval"), *scores]
     for group, slices in summary.breakdowns.items():
         rows += [("", "", ""), (f"By {group.replace('_', ' ')}", "", "")]
         rows += [
-            (f"  {shortened(piece.name, _LONGEST_NAME)} ({piece.results:,})", *_cells(piece.score))
-            for piece in slices[:_MOST_SLICES]
+            (f"  {shortened(piece.name, _MAX_NAME)} ({piece.results:,})", *_cells(piece.score))
+            for piece in slices[:_MAX_SLICES]
         ]
     facts = "\n".join(f"{name + ':':<14}{value}" for name, value in formatting.facts(summary).items())
     return "\n\n".join(filter(None, (formatting.heading(summary), _table(rows) if scores else "", facts)))
@@ -57,7 +57,7 @@ def comparison_text(comparison: Comparison, names: Sequence[str]) -> str:
 
 def _flip_text(change: str, flip: Flip) -> str:
     lines = {change: flip.question, "  gold": " | ".join(flip.gold), "  A": flip.answer_a, "  B": flip.answer_b}
-    return "\n".join(f"{label:<8}{shortened(one_line(text), _LONGEST_LINE)}" for label, text in lines.items())
+    return "\n".join(f"{label:<8}{shortened(one_line(text), _MAX_LINE)}" for label, text in lines.items())
 
 
 def _cells(score: Estimate) -> tuple[str, str]:
@@ -70,7 +70,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[Progress], None]]:
+def showing_progress() -> Iterator[Callable[[EvalProgress], None]]:
     status = _Status()
     if not sys.stderr.isatty():
         yield status.log
@@ -86,7 +86,7 @@ class _Status:
         self._start: tuple[float, int] | None = None  # the time, and the results that were there already
         self._logged = -float("inf")
 
-    def line(self, progress: Progress) -> str:
+    def line(self, progress: EvalProgress) -> str:
         self._start = self._start or (time.monotonic(), progress.done)
         started, done_before = self._start
         parts = [f"{progress.done:,}/{progress.planned:,}"]
@@ -102,7 +102,7 @@ class _Status:
             parts.append(f"{timedelta(seconds=round(each * (progress.planned - progress.done)))} left")
         return ", ".join(parts)
 
-    def log(self, progress: Progress) -> None:
+    def log(self, progress: EvalProgress) -> None:
         line = self.line(progress)
         if time.monotonic() - self._logged >= _SECONDS_BETWEEN_LINES or progress.done == progress.planned:
             self._logged = time.monotonic()

@@ -8,7 +8,7 @@ from typing import Any
 
 from opendeep.apps.common import terminal
 from opendeep.core.answers import Plan
-from opendeep.research.request import MOST_BREADTH
+from opendeep.research.request import MAX_BREADTH
 
 _ACCEPTING = ("", "y", "yes", "ok")
 _EDITING = ("e", "edit")
@@ -53,7 +53,7 @@ def _edited(plan: Plan) -> Plan:
     brief = _ask(f"Brief: {plan.brief}") or plan.brief
     typed = (_ask(f"{number}. {question}") or question for number, question in enumerate(plan.questions, 1))
     questions = [question for question in typed if question != "-"]
-    while len(questions) < MOST_BREADTH and (added := _ask("Add a question, or Enter to finish.")):
+    while len(questions) < MAX_BREADTH and (added := _ask("Add a question, or Enter to finish.")):
         questions.append(added)
     if not questions:
         terminal.say("A plan needs a question, so these stay.")

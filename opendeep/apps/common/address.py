@@ -5,7 +5,7 @@ import socket
 
 from opendeep.core.errors import UsageError
 
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN = 16
 
 
 def listening_socket(host: str, port: int, token: str | None) -> socket.socket:
@@ -17,10 +17,10 @@ def listening_socket(host: str, port: int, token: str | None) -> socket.socket:
     except (OSError, UnicodeError):
         raise UsageError(f"Bad --host: {host!r} is no address or name of this machine.") from None
     family, *_, address = min(found, key=lambda record: record[0] != socket.AF_INET)
-    if not ipaddress.ip_address(address[0]).is_loopback and len(token or "") < _SHORTEST_TOKEN:
+    if not ipaddress.ip_address(address[0]).is_loopback and len(token or "") < _MIN_TOKEN:
         raise UsageError(
             f"Other machines can reach {host}, so it needs a token: set OPENDEEP_SERVER_TOKEN to at least "
-            f"{_SHORTEST_TOKEN} random characters, or use 127.0.0.1."
+            f"{_MIN_TOKEN} random characters, or use 127.0.0.1."
         )
     try:
         listener = socket.create_server(address, family=family)

@@ -13,19 +13,21 @@ from opendeep.runtime.run import Run
 class Engine(AsyncOpenDeep):
     @property
     def has_model(self) -> bool:
-        return self._jobs.parts().models.reasoning is not None
+        return self._runner.components().models.reasoning is not None
 
     async def check_models(self) -> None:
-        await bridge.relay(self._jobs.parts().models.check())
+        await bridge.relay(self._runner.components().models.check())
 
     async def read(self, url: str, on_event: Listener) -> Document:
         """A whole page without its menus and footers. `on_event` is called from another thread."""
 
         async def read_page() -> Document:
-            with self._jobs.under_way():
-                search = self._jobs.parts().search
+            with self._runner.under_way():
+                search = self._runner.components().search
                 await search.get_ready(on_event)
-                page = await search.library.read(url, Run(on_event=on_event), seconds=search.settings.search_seconds)
+                page = await search.page_reader.read(
+                    url, Run(on_event=on_event), seconds=search.settings.search_seconds
+                )
                 doubted = await bridge.compute(search.quality.boilerplate, page)
             # The classifier alone would take the short lines of a list too, and no query brings them back here.
             kept = (block for n, block in enumerate(page.blocks) if not (n in doubted and is_furniture(block)))

@@ -12,11 +12,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from opendeep.apps.common.errors import Refusal
 from opendeep.core.urls import host_of, is_loopback
 
-MOST_BYTES = 2_000_000
+MAX_BYTES = 2_000_000
 _SECONDS_FOR_A_BODY = 30
 
 
-class Gate:
+class RequestGuard:
     """ASGI middleware. `reply` puts a refusal in the protocol's shape, and `open_paths` start what needs no token."""
 
     def __init__(
@@ -56,8 +56,8 @@ class Gate:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = host_of(f"//{host}")
         if not (self._token or name == self._name or is_loopback(name)):
-            mend = "use 127.0.0.1, or set OPENDEEP_SERVER_TOKEN on the server"
-            raise Refusal(403, "foreign_host", f"Without a token, only a loopback address is answered: {mend}.")
+            hint = "use 127.0.0.1, or set OPENDEEP_SERVER_TOKEN on the server"
+            raise Refusal(403, "foreign_host", f"Without a token, only a loopback address is answered: {hint}.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise Refusal(403, "foreign_origin", "A web page of another origin may not use this server.")
 
@@ -93,5 +93,5 @@ async def _whole_body(headers: Headers, receive: Receive) -> Message:
 
 
 def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise Refusal(413, "request_too_large", f"The request is over {MOST_BYTES:,} bytes: send less.")
+    if size > MAX_BYTES:
+        raise Refusal(413, "request_too_large", f"The request is over {MAX_BYTES:,} bytes: send less.")

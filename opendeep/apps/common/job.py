@@ -10,7 +10,7 @@ from starlette.types import Receive
 
 from opendeep.apps.common import terminal
 from opendeep.apps.common.errors import Refusal
-from opendeep.apps.common.path_redactor import Discretion
+from opendeep.apps.common.path_redactor import PathRedactor
 from opendeep.core.errors import ModelError, OpenDeepError, StorageError, UsageError
 from opendeep.core.events import Event, Listener
 from opendeep.core.secrets import redact
@@ -18,7 +18,7 @@ from opendeep.core.secrets import redact
 T = TypeVar("T")
 
 QUIET_SECONDS = 3.0
-_LONGEST_STEP = 400  # characters
+_MAX_STEP = 400  # characters
 # OpenAI's clients repeat a 5xx unless told not to. The run has made its own retries, and would be paid for again.
 NO_RETRY = {"x-should-retry": "false"}
 
@@ -26,8 +26,8 @@ NO_RETRY = {"x-should-retry": "false"}
 class Job(Generic[T]):
     """It runs in a task of its own, so it ends and frees its place whatever becomes of the response."""
 
-    def __init__(self, work: Callable[[Listener], Awaitable[T]], discretion: Discretion) -> None:
-        self._discretion = discretion
+    def __init__(self, work: Callable[[Listener], Awaitable[T]], redactor: PathRedactor) -> None:
+        self._redactor = redactor
         self._loop = asyncio.get_running_loop()
         self._steps: asyncio.Queue[str | None] = asyncio.Queue()  # None is the end
         self._run_id = ""
@@ -36,7 +36,7 @@ class Job(Generic[T]):
         self.task.add_done_callback(lambda _: self._steps.put_nowait(None))
 
     def tell(self, step: str) -> None:
-        self._steps.put_nowait(terminal.shortened(step, _LONGEST_STEP))
+        self._steps.put_nowait(terminal.shortened(step, _MAX_STEP))
 
     async def steps(self) -> AsyncIterator[str]:
         """Until the work ends. An empty step says that it has been quiet for a while."""
@@ -75,7 +75,7 @@ class Job(Generic[T]):
 
     async def _carry_out(self, work: Callable[[Listener], Awaitable[T]]) -> T | Refusal:
         try:
-            return self._discretion.result(await work(self._hear))
+            return self._redactor.result(await work(self._hear))
         except Refusal as refusal:
             return refusal
         except OpenDeepError as error:
@@ -84,7 +84,7 @@ class Job(Generic[T]):
                 return Refusal(500, "storage_error", "The server cannot store the run: see its log.", None, NO_RETRY)
             status, code = (502, "model_error") if isinstance(error, ModelError) else (500, "server_error")
             whose = "The server's settings need mending: " if isinstance(error, UsageError) else ""
-            message = self._with_the_way_on(whose + self._discretion.line(str(error)))
+            message = self._with_the_way_on(whose + self._redactor.line(str(error)))
             return Refusal(status, code, message, None, NO_RETRY)
         except Exception:
             for line in redact(traceback.format_exc()).splitlines():
@@ -100,7 +100,7 @@ class Job(Generic[T]):
         step = terminal.step_line(event)
         with suppress(RuntimeError):  # the loop has closed
             is_ours = event.kind in ("failure", "note", "index")
-            self._loop.call_soon_threadsafe(self.tell, self._discretion.line(step) if is_ours else step)
+            self._loop.call_soon_threadsafe(self.tell, self._redactor.line(step) if is_ours else step)
 
     def _with_the_way_on(self, message: str) -> str:
         return f"{message} On the server, `opendeep resume {self._run_id}` goes on." if self._run_id else message

@@ -15,7 +15,7 @@ _ANY_PATH = r"/[\w.~-]+/[\w.~-]|[A-Za-z]:\\"  # its start
 _MASK = "[path]"
 
 
-class Discretion:
+class PathRedactor:
     """The `file://` address of a document stays, since it is what a citation names."""
 
     def __init__(self, settings: Settings) -> None:

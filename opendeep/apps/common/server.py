@@ -10,10 +10,10 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from opendeep.apps.common import terminal
-from opendeep.apps.common.service import Service
+from opendeep.apps.common.service import JobService
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN = 16
 _SECONDS_TO_FINISH = 5  # for clients that do not take their last words
 _IDLE_SECONDS = 75  # longer than clients keep a connection, or one could send on it just as it is closed
 
@@ -40,7 +40,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def listen(app: ASGIApp, service: Service, listener: socket.socket, greeting: str) -> None:
+async def listen(app: ASGIApp, service: JobService, listener: socket.socket, greeting: str) -> None:
     config = uvicorn.Config(
         app,
         log_config=None,

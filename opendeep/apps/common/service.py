@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from opendeep.apps.common.engine import Engine
 from opendeep.apps.common.errors import Refusal, blaming
 from opendeep.apps.common.job import NO_RETRY, Job
-from opendeep.apps.common.path_redactor import Discretion
+from opendeep.apps.common.path_redactor import PathRedactor
 from opendeep.core.answers import Answer
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, UsageError
@@ -21,11 +21,11 @@ from opendeep.search.pipeline import checked_query
 T = TypeVar("T")
 
 _RETRY_AFTER = "5"  # seconds
-_MOST_CAUSES = 3
+_MAX_CAUSES = 3
 _SHUTTING_DOWN = "The server is shutting down."
 
 
-class Service:
+class JobService:
     """A method refuses bad input and a full queue at once. `param` is the request's name for the text."""
 
     def __init__(self, settings: Settings, preset: str | None) -> None:
@@ -34,7 +34,7 @@ class Service:
         self.settings = settings
         self.engine = Engine(settings=settings)
         self._preset = preset
-        self._discretion = Discretion(settings)
+        self._redactor = PathRedactor(settings)
         self._places = asyncio.Semaphore(settings.server_jobs)
         self._jobs: set[Job[Any]] = set()
         self._closing = False
@@ -67,7 +67,7 @@ class Service:
             try:
                 return await self.engine.read(address, on_event)
             except ReadError as error:
-                raise Refusal(502, "unreadable", f"Cannot read it: {self._discretion.line(str(error))}.") from None
+                raise Refusal(502, "unreadable", f"Cannot read it: {self._redactor.line(str(error))}.") from None
 
         return self._start(work)
 
@@ -80,8 +80,8 @@ class Service:
         with blaming(param):
             checked_text(topic, "topic")
         if not self.engine.has_model:
-            mend = "start it with --model or LITELLM_MODEL_ID"
-            raise Refusal(400, "no_model", f"Research needs a language model, and this server has none: {mend}.")
+            hint = "start it with --model or LITELLM_MODEL_ID"
+            raise Refusal(400, "no_model", f"Research needs a language model, and this server has none: {hint}.")
         return self._answering(lambda on_event: self.engine.research(topic, preset=self._preset, on_event=on_event))
 
     async def aclose(self) -> None:
@@ -102,9 +102,9 @@ class Service:
         return self._start(work)
 
     def _outage(self, failures: Sequence[Failure]) -> Refusal:
-        causes = list(dict.fromkeys(f"{failure.where}: {failure.reason}" for failure in failures))[:_MOST_CAUSES]
+        causes = list(dict.fromkeys(f"{failure.where}: {failure.reason}" for failure in failures))[:_MAX_CAUSES]
         message = f"The search did not work, which says nothing about what exists. {'; '.join(causes)}"
-        return Refusal(502, "search_outage", self._discretion.line(message), None, NO_RETRY)
+        return Refusal(502, "search_outage", self._redactor.line(message), None, NO_RETRY)
 
     def _start(self, work: Callable[[Listener], Awaitable[T]]) -> Job[T]:
         if self._closing:
@@ -119,7 +119,7 @@ class Service:
             async with self._places:
                 return await work(on_event)
 
-        job = Job(in_turn, self._discretion)
+        job = Job(in_turn, self._redactor)
         self._jobs.add(job)
         job.task.add_done_callback(lambda _: self._jobs.discard(job))
         return job

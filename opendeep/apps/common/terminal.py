@@ -15,7 +15,7 @@ from opendeep.index.progress import Display
 
 # JSON escapes the first control characters by itself, and leaves these.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_LONGEST_STEP = 240  # characters, where no terminal gives a width
+_MAX_STEP = 240  # characters, where no terminal gives a width
 _indexing = Display()
 
 
@@ -42,7 +42,7 @@ def show_step(event: Event) -> None:
         with suppress(OSError):
             _write(sys.stderr, _indexing.text(event), end="")
         return
-    width = shutil.get_terminal_size().columns if sys.stderr.isatty() else _LONGEST_STEP
+    width = shutil.get_terminal_size().columns if sys.stderr.isatty() else _MAX_STEP
     line = step_line(event)
     say(line if event.kind in ("note", "failure") else shortened(line, width))
 

@@ -10,7 +10,7 @@ from opendeep.core.text import cut_to_tokens, one_line, printable
 
 _TOKENS_OF_A_PART = 5000
 _TOKENS_OF_AN_ANSWER = 20_000
-_LONGEST_TITLE = 300  # characters
+_MAX_TITLE = 300  # characters
 
 
 def page_part(page: Document, start: int) -> str:
@@ -23,7 +23,7 @@ def page_part(page: Document, start: int) -> str:
         part = part[: last_line + 1]
     end = start + len(part)
     facts = {
-        "Title": page.title[:_LONGEST_TITLE],
+        "Title": page.title[:_MAX_TITLE],
         "Address": page.url,
         "Date": page.date,
         "Incomplete": page.cut,

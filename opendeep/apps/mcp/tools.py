@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.job import Job
-from opendeep.apps.common.service import Service
+from opendeep.apps.common.service import JobService
 from opendeep.apps.mcp.texts import page_part, whole_answer
 from opendeep.core.text import one_line
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 
 _Follow = Callable[[Job[Any]], Awaitable[Any]]  # reports a job's progress, and gives its result
 _INSTRUCTIONS = (
@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
 
 class _Tool(BaseModel, extra="forbid"):
     @abstractmethod
-    async def text(self, service: Service, follow: _Follow) -> str: ...
+    async def text(self, service: JobService, follow: _Follow) -> str: ...
 
 
 class Search(_Tool):
@@ -34,8 +34,8 @@ class Search(_Tool):
 
     query: str = Field(description="What to look for: a question or keywords.")
 
-    async def text(self, service: Service, follow: _Follow) -> str:
-        return render(await follow(service.search(self.query)), Ledger())
+    async def text(self, service: JobService, follow: _Follow) -> str:
+        return render(await follow(service.search(self.query)), CitationRegistry())
 
 
 class Read(_Tool):
@@ -44,7 +44,7 @@ class Read(_Tool):
     url: str = Field(description="The address, as a search result or the user gave it.")
     start: int = Field(0, ge=0, description="Where to go on in a long page, as the part before said.")
 
-    async def text(self, service: Service, follow: _Follow) -> str:
+    async def text(self, service: JobService, follow: _Follow) -> str:
         return page_part(await follow(service.read(self.url)), self.start)
 
 
@@ -54,7 +54,7 @@ class Ask(_Tool):
 
     question: str = Field(description="A complete question: earlier calls are not remembered.")
 
-    async def text(self, service: Service, follow: _Follow) -> str:
+    async def text(self, service: JobService, follow: _Follow) -> str:
         return whole_answer(await follow(service.ask(self.question, "question")))
 
 
@@ -64,14 +64,14 @@ class Research(_Tool):
 
     topic: str = Field(description="What the report is to cover, and for whom.")
 
-    async def text(self, service: Service, follow: _Follow) -> str:
+    async def text(self, service: JobService, follow: _Follow) -> str:
         return whole_answer(await follow(service.research(self.topic, "topic")))
 
 
 _TOOLS: dict[str, type[_Tool]] = {"search": Search, "read": Read, "ask": Ask, "research": Research}
 
 
-def tool_server(service: Service) -> Server[Any]:
+def tool_server(service: JobService) -> Server[Any]:
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(name, tool) for name, tool in _TOOLS.items()])
 

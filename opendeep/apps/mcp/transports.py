@@ -14,14 +14,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from opendeep.apps.common import terminal
 from opendeep.apps.common.errors import Refusal
-from opendeep.apps.common.guard import Gate
+from opendeep.apps.common.guard import RequestGuard
 from opendeep.apps.common.server import stop_signal
-from opendeep.apps.common.service import Service
+from opendeep.apps.common.service import JobService
 from opendeep.apps.mcp.tools import tool_server
 from opendeep.runtime import bridge
 
 PATH = "/mcp"
-_MOST_SESSIONS = 1000
+_MAX_SESSIONS = 1000
 _SECONDS_FOR_LAST_WORDS = 0.2
 
 
@@ -31,7 +31,7 @@ class _Input(anyio.AsyncFile[str]):
         return await bridge.in_thread(self.wrapped.readline)
 
 
-async def serve_stdio(service: Service, reading: TextIO, writing: TextIO) -> None:
+async def serve_stdio(service: JobService, reading: TextIO, writing: TextIO) -> None:
     """Until the client closes its end, or a signal comes."""
     server = tool_server(service)
 
@@ -51,10 +51,10 @@ async def serve_stdio(service: Service, reading: TextIO, writing: TextIO) -> Non
         serving.result()
 
 
-def http_app(service: Service, host: str) -> ASGIApp:
+def http_app(service: JobService, host: str) -> ASGIApp:
     sdk_app = tool_server(service).streamable_http_app(
         streamable_http_path=PATH,
-        max_sessions=_MOST_SESSIONS,
+        max_sessions=_MAX_SESSIONS,
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # the gate's job
     )
 
@@ -66,7 +66,7 @@ def http_app(service: Service, host: str) -> ASGIApp:
         else:
             await sdk_app(scope, receive, send)
 
-    return Gate(app, host, service.settings.server_token, _reply)
+    return RequestGuard(app, host, service.settings.server_token, _reply)
 
 
 def _reply(refusal: Refusal) -> JSONResponse:

@@ -7,25 +7,25 @@ import msgspec
 from opendeep.agents.follow_ups import EARLIER_ANSWERS
 from opendeep.apps.ui.choices import Choices, Offer
 from opendeep.apps.ui.own_model import require_the_same_models
-from opendeep.apps.ui.run_manager import Job, Live, Work
-from opendeep.apps.ui.threads import VERSION, Kind, Thread, Turn
-from opendeep.apps.ui.translation import Refusal
+from opendeep.apps.ui.run_manager import Job, LiveRun, RunManager
+from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
+from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core import secrets
 from opendeep.core.answers import Answer, Plan
 from opendeep.core.errors import StorageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import printable
-from opendeep.research.request import MOST_BREADTH
+from opendeep.research.request import MAX_BREADTH
 from opendeep.research.scope import checked_plan
-from opendeep.runner import LONGEST_QUESTION, Jobs
+from opendeep.runner import MAX_QUESTION, Runner
 from opendeep.runtime import bridge
 from opendeep.runtime.run import new_run_id
 from opendeep.runtime.run_store import answer_in
 from opendeep.search.pipeline import checked_query
 
-MOST_TURNS = 50
-_LONGEST_REPLY = 4000  # characters; research would end with an error at more
+MAX_TURNS = 50
+_MAX_REPLY = 4000  # characters; research would end with an error at more
 
 
 class Action(msgspec.Struct, tag_field="action", tag=str.lower, kw_only=True):
@@ -43,7 +43,7 @@ class Resume(Action):
     choices: Choices = msgspec.field(default_factory=Choices)
 
 
-class Reply(Action):
+class ReplyAction(Action):
     """To the clarifying questions, or else to the plan."""
 
     answers: list[str] | None = None
@@ -61,11 +61,11 @@ class Remove(Action):
     file: str
 
 
-AnyAction = Send | Resume | Reply | Stop | Delete | Remove
+AnyAction = Send | Resume | ReplyAction | Stop | Delete | Remove
 
 
 class Actions:
-    def __init__(self, offer: Offer, work: Work, visitor: Visitor) -> None:
+    def __init__(self, offer: Offer, work: RunManager, visitor: Visitor) -> None:
         self._offer, self._work, self._visitor = offer, work, visitor
 
     async def do(self, action: AnyAction) -> str:
@@ -76,7 +76,7 @@ class Actions:
                 return await self._send(action)
             case Resume():
                 await self._resume(action)
-            case Reply():
+            case ReplyAction():
                 _reply(action, live)
             case Stop() if live:
                 await self._work.stop(live)
@@ -88,18 +88,18 @@ class Actions:
 
     async def _send(self, action: Send) -> str:
         if not (question := printable(action.question).strip()):
-            raise Refusal("empty_question")
-        if len(question) > LONGEST_QUESTION:
-            raise Refusal("too_long", most=f"{LONGEST_QUESTION:,}")
-        turn = Turn(id=new_run_id(), kind=action.kind, question=question, state="running")
+            raise UiError("empty_question")
+        if len(question) > MAX_QUESTION:
+            raise UiError("too_long", most=f"{MAX_QUESTION:,}")
+        turn = ThreadTurn(id=new_run_id(), kind=action.kind, question=question, state="running")
         if turn.kind == "research" and action.thread:
             turn.revises = await bridge.in_thread(self._last_report, action.thread)
         thread = self._visitor.threads.read(action.thread) if action.thread else None
         thread = thread or Thread(version=VERSION, id=turn.id, turns=[])
-        if len(thread.turns) >= MOST_TURNS:
-            raise Refusal("thread_is_full", most=MOST_TURNS)
+        if len(thread.turns) >= MAX_TURNS:
+            raise UiError("thread_is_full", most=MAX_TURNS)
         thread.turns.append(turn)
-        self._start(Live(visitor=self._visitor, thread=thread, turn=turn, events=[]), action.choices)
+        self._start(LiveRun(visitor=self._visitor, thread=thread, turn=turn, events=[]), action.choices)
         return thread.id
 
     def _last_report(self, thread_id: str) -> str:
@@ -117,11 +117,11 @@ class Actions:
         runs, turn = self._work.runs, self._visitor.threads.read(action.thread).turn(action.turn)
         journal = await bridge.in_thread(runs.read, turn.id) if runs.has(turn.id) else None
         thread = self._visitor.threads.read(action.thread)  # it may have changed meanwhile
-        live = Live(visitor=self._visitor, thread=thread, turn=thread.turn(turn.id), events=[])
+        live = LiveRun(visitor=self._visitor, thread=thread, turn=thread.turn(turn.id), events=[])
         live.events += journal.events if journal else ()
         self._start(live, action.choices, journal.header.request.get("settings", {}) if journal else None)
 
-    def _start(self, live: Live, choices: Choices, journalled: dict[str, object] | None = None) -> None:
+    def _start(self, live: LiveRun, choices: Choices, journalled: dict[str, object] | None = None) -> None:
         with ExitStack() as lent:
             lent.enter_context(secrets.lent(choices.pasted_key))
             settings = self._offer.settings_for(choices, self._visitor)
@@ -131,40 +131,42 @@ class Actions:
                 live, settings, self._job(live.turn, choices, settings) if journalled is None else _go_on, lent
             )
 
-    def _job(self, turn: Turn, choices: Choices, settings: Settings) -> Job:
+    def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> Job:
         """What is wrong with the choices is refused here, while the question still stands in its box."""
         has_model = bool(settings.model or settings.reasoning_model)
         if turn.kind == "research":
             if not has_model:
-                raise Refusal("research_needs_a_model")
+                raise UiError("research_needs_a_model")
             options = self._offer.research_options(choices)
             if turn.revises:
-                return lambda jobs, live: jobs.revise(turn.id, turn.revises, turn.question, options, live.events.append)
-            return lambda jobs, live: jobs.research(turn.id, turn.question, options, live.events.append, live.user)
+                return lambda runner, live: runner.revise(
+                    turn.id, turn.revises, turn.question, options, live.events.append
+                )
+            return lambda runner, live: runner.research(turn.id, turn.question, options, live.events.append, live.user)
         if turn.kind == "search" or not has_model:
             checked_query(turn.question, "question")
         if turn.kind == "search":
-            return lambda jobs, live: jobs.search(turn.question, None, live.events.append)
+            return lambda runner, live: runner.search(turn.question, None, live.events.append)
         samples, budget = self._offer.samples(choices), self._offer.budget(choices)
 
-        async def ask(jobs: Jobs, live: Live) -> Answer:
+        async def ask(runner: Runner, live: LiveRun) -> Answer:
             history = await bridge.in_thread(self._answers_before, live)
-            return await jobs.ask(turn.id, turn.question, choices.agent, samples, budget, live.events.append, history)
+            return await runner.ask(turn.id, turn.question, choices.agent, samples, budget, live.events.append, history)
 
         return ask
 
-    def _answers_before(self, live: Live) -> list[Answer]:
+    def _answers_before(self, live: LiveRun) -> list[Answer]:
         runs, turns = self._work.runs, live.thread.turns
         earlier = [
             turn.id for turn in turns[: turns.index(live.turn)] if turn.state == "finished" and runs.has(turn.id)
         ]
         return list(filter(None, (answer_in(runs.read(run_id)) for run_id in earlier[-EARLIER_ANSWERS:])))
 
-    async def _delete(self, thread_id: str, live: Live | None) -> None:
+    async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:
             await self._work.stop(live)
         if thread_id in self._work.live(self._visitor):  # resumed in another tab this moment
-            raise Refusal("thread_is_busy")
+            raise UiError("thread_is_busy")
         turns = []
         with suppress(StorageError):  # a damaged thread must be deletable
             turns = self._visitor.threads.read(thread_id).turns
@@ -174,21 +176,21 @@ class Actions:
         self._visitor.threads.delete(thread_id)
 
 
-async def _go_on(jobs: Jobs, live: Live) -> Answer:
-    return await jobs.resume(live.turn.id, live.events.append, live.user)
+async def _go_on(runner: Runner, live: LiveRun) -> Answer:
+    return await runner.resume(live.turn.id, live.events.append, live.user)
 
 
-def _reply(action: Reply, live: Live | None) -> None:
+def _reply(action: ReplyAction, live: LiveRun | None) -> None:
     """A reply that research would not take is refused here, so that the run goes on waiting."""
     if not (live and live.asking) or isinstance(live.asking, Plan) == (action.answers is not None):
-        raise Refusal("no_longer_asked")
-    if max(map(len, [action.comment, *(action.answers or ())])) > _LONGEST_REPLY:
-        raise Refusal("too_long", most=f"{_LONGEST_REPLY:,}")
+        raise UiError("no_longer_asked")
+    if max(map(len, [action.comment, *(action.answers or ())])) > _MAX_REPLY:
+        raise UiError("too_long", most=f"{_MAX_REPLY:,}")
     if not isinstance(live.asking, Plan):
         live.reply((action.answers or [])[: len(live.asking)])
     elif action.plan is None:
         live.reply(action.comment)
-    elif 0 < sum(bool(question.strip()) for question in action.plan.questions) <= MOST_BREADTH:
+    elif 0 < sum(bool(question.strip()) for question in action.plan.questions) <= MAX_BREADTH:
         live.reply(checked_plan(action.plan))
     else:
-        raise Refusal("plan_size", most=MOST_BREADTH)
+        raise UiError("plan_size", most=MAX_BREADTH)

@@ -10,10 +10,10 @@ from starlette.middleware import Middleware
 
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.controls import translations
-from opendeep.apps.ui.gate import Gate
+from opendeep.apps.ui.gate import VisitorMiddleware
 from opendeep.apps.ui.own_pages_only import OwnPagesOnly
 from opendeep.apps.ui.page import BROWSER, build_page
-from opendeep.apps.ui.run_manager import Work
+from opendeep.apps.ui.run_manager import RunManager
 from opendeep.apps.ui.transfers import Transfers
 from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.settings import Settings
@@ -31,7 +31,7 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
     def is_right(name: str, password: str) -> bool:
         return hmac.compare_digest(password.encode(), passwords.get(name, "").encode()) and name in passwords
 
-    work = Work(settings)
+    work = RunManager(settings)
     # With logins the app may stand behind a proxy, under a name that it does not know.
     guards = [] if passwords else [Middleware(OwnPagesOnly, host=host)]
     with ExitStack() as closing:
@@ -44,7 +44,7 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
                 server_port=port,
                 auth=is_right if passwords else None,
                 app_kwargs={
-                    "middleware": [*guards, Middleware(Gate, settings=settings, head=_head())],
+                    "middleware": [*guards, Middleware(VisitorMiddleware, settings=settings, head=_head())],
                     "routes": Transfers(work.runs).routes,
                 },
                 theme=_theme(),

@@ -8,17 +8,17 @@ from typing import Any, Literal
 import msgspec
 
 from opendeep.apps.ui.own_model import checked_key, model_settings
-from opendeep.apps.ui.translation import Refusal
+from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
 from opendeep.models.profile import is_local
 from opendeep.research.profiles import profile_files
-from opendeep.research.request import Options
-from opendeep.sources.pool import requirements, source_names
+from opendeep.research.request import ResearchOptions
+from opendeep.sources.registry import requirements, source_names
 
 DOCUMENTS = "documents"  # among the sources, stands for the server's own `--docs`
-MOST_SAMPLES = 8
+MAX_SAMPLES = 8
 FILTERS = ("time_range", "include_domains", "exclude_domains", "language", "region")
 LIMITS = ("tokens", "dollars", "seconds")
 
@@ -101,7 +101,7 @@ class Offer:
             return {"docs": uploads, "sources": ()}
         wanted = self.usual_sources if choices.sources is None else choices.sources
         if not (chosen := [name for name in self.sources if name in wanted]):
-            raise Refusal("no_source")
+            raise UiError("no_source")
         return {
             "docs": (self.settings.docs if DOCUMENTS in chosen else ()) + uploads,
             "sources": tuple(name for name in chosen if name != DOCUMENTS),
@@ -109,13 +109,13 @@ class Offer:
 
     @property
     def most_samples(self) -> int:
-        return max(MOST_SAMPLES, self.settings.samples)
+        return max(MAX_SAMPLES, self.settings.samples)
 
     def samples(self, choices: Choices) -> int | None:
         if choices.samples is None:
             return None
         if choices.samples > self.most_samples:
-            raise Refusal("above_the_limit", control="samples", most=self.most_samples)
+            raise UiError("above_the_limit", control="samples", most=self.most_samples)
         return int(_checked("samples", f"{choices.samples:g}"))
 
     def budget(self, choices: Choices) -> Budget:
@@ -127,13 +127,13 @@ class Offer:
                     name, re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", text) if limit == "tokens" else text
                 )
                 if self.is_shared and limits[limit] > (most := getattr(self.settings, name) or limits[limit]):
-                    raise Refusal("above_the_limit", control=name, most=f"{most:,.10g}")
+                    raise UiError("above_the_limit", control=name, most=f"{most:,.10g}")
         return Budget(**limits)
 
-    def research_options(self, choices: Choices) -> Options:
+    def research_options(self, choices: Choices) -> ResearchOptions:
         if choices.profile not in self.profiles:
-            raise Refusal("bad_choice", control="profile", problem=", ".join(self.profiles))
-        return Options(
+            raise UiError("bad_choice", control="profile", problem=", ".join(self.profiles))
+        return ResearchOptions(
             choices.preset, profile=choices.profile, length=choices.length or None, budget=self.budget(choices)
         )
 
@@ -148,4 +148,4 @@ def _checked(name: str, value: object) -> Any:
     try:
         return _CHECKS[name](value)
     except ValueError as problem:
-        raise Refusal("bad_choice", control=name, problem=str(problem)[:200]) from None
+        raise UiError("bad_choice", control=name, problem=str(problem)[:200]) from None

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 from opendeep.apps.ui.choices import DOCUMENTS, LIMITS, Offer
-from opendeep.apps.ui.translation import Words, vocabularies
+from opendeep.apps.ui.translation import Translator, vocabularies
 from opendeep.research.request import LENGTHS, PRESETS
 
 
@@ -28,7 +28,7 @@ def say(name: str) -> Any:
 
 
 def worded(prefix: str, values: Iterable[str]) -> list[tuple[str, str]]:
-    return [(say(f"{prefix}_{value}") if f"{prefix}_{value}" in Words() else value, value) for value in values]
+    return [(say(f"{prefix}_{value}") if f"{prefix}_{value}" in Translator() else value, value) for value in values]
 
 
 def part(name: str) -> gr.HTML:
@@ -52,7 +52,7 @@ class Drawer:
                 fill()
 
     def _add(self, name: str, control: Any, **options: Any) -> None:
-        info = say(f"{name}_info") if f"{name}_info" in Words() else None
+        info = say(f"{name}_info") if f"{name}_info" in Translator() else None
         self.controls[name] = control(label=say(name), info=info, elem_id=name, interactive=True, **options)
 
     def _text(self, name: str, value: str = "", **options: Any) -> None:

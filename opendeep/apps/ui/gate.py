@@ -8,12 +8,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from opendeep.apps.ui.translation import Words
+from opendeep.apps.ui.translation import Translator
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.settings import Settings
 
 COOKIE = "opendeep-visitor"
-MOST_BYTES = 1_000_000  # of a request that is no upload
+MAX_BYTES = 1_000_000  # of a request that is no upload
 
 # Gradio's routes for files, uploads, proxying and its queue are not among them: those are common to all visitors.
 _FOR_ANYONE = re.compile(
@@ -31,7 +31,7 @@ _POLICY = (
 _MANIFEST = re.compile(rb'<link rel="manifest"[^>]*>')
 
 
-class Gate:
+class VisitorMiddleware:
     """ASGI middleware. It leaves the `Visitor` in the request's state, and adds `head` to the page."""
 
     def __init__(self, app: ASGIApp, settings: Settings, head: bytes) -> None:
@@ -64,7 +64,7 @@ class Gate:
             reply.headers["Set-Cookie"] = f"{COOKIE}={value}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
         if _FOR_VISITORS.fullmatch(request.scope["path"]):
             if not (login or cookie):
-                return PlainTextResponse(Words(request.headers.get("accept-language", ""))("not_known"), 401)
+                return PlainTextResponse(Translator(request.headers.get("accept-language", ""))("not_known"), 401)
             request.state.visitor = Visitor(self._settings, login=login, cookie=cookie)
             reply.headers["Cache-Control"] = "no-store"
         return None
@@ -82,8 +82,8 @@ def _refusal(request: Request) -> Response | None:
         return PlainTextResponse("Only the app's own pages may use it.", 403)
     if not headers.get("content-length", "").isdecimal() or "transfer-encoding" in headers:
         return PlainTextResponse("The request must state its length.", 411)
-    if int(headers["content-length"]) > MOST_BYTES and not path.startswith("/uploads/"):
-        return PlainTextResponse(f"The request is over {MOST_BYTES:,} bytes.", 413)
+    if int(headers["content-length"]) > MAX_BYTES and not path.startswith("/uploads/"):
+        return PlainTextResponse(f"The request is over {MAX_BYTES:,} bytes.", 413)
     return None
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from opendeep.apps.ui.translation import Refusal
-from opendeep.core.secrets import SHORTEST_SECRET
+from opendeep.apps.ui.translation import UiError
+from opendeep.core.secrets import MIN_SECRET
 from opendeep.core.settings import Settings
 from opendeep.core.urls import is_web_url
 from opendeep.models.roles import provider_of
@@ -27,8 +27,8 @@ _WORD_OR_NUMBER = re.compile(r"[A-Za-z_.:]+|[\d.:+T-]+")
 
 def checked_key(pasted: str) -> str:
     key = pasted.strip()
-    if key and (not _KEY.fullmatch(key) or (len(key) >= SHORTEST_SECRET and _WORD_OR_NUMBER.fullmatch(key))):
-        raise Refusal("bad_key")
+    if key and (not _KEY.fullmatch(key) or (len(key) >= MIN_SECRET and _WORD_OR_NUMBER.fullmatch(key))):
+        raise UiError("bad_key")
     return key
 
 
@@ -38,24 +38,24 @@ def model_settings(own: tuple[str, str, str] | None, server: Settings, *, is_sha
         return dict(_NO_MODEL)
     model, key, address = (text.strip() for text in own)
     if not _MODEL.fullmatch(model):
-        raise Refusal("bad_model")
+        raise UiError("bad_model")
     changes = {**_NO_MODEL, "model": model, "api_key": key or None, "context_tokens": None, "prompt_style": "auto"}
     provider = provider_of(model)
     if address:
         if is_shared:  # a check of the address could not hold, since the provider's client follows redirects
-            raise Refusal("no_address_here")
+            raise UiError("no_address_here")
         if not is_web_url(address) or "@" in address:
-            raise Refusal("bad_address")
+            raise UiError("bad_address")
         # Only this one of litellm's providers is known to send nothing but the key that it is given.
         return changes | {"model": f"openai/{model.removeprefix('openai/')}", "base_url": address}
     if provider == "ollama" and not is_shared:
         return changes
     if provider not in PROVIDERS:
-        raise Refusal("unknown_provider", providers=", ".join(PROVIDERS))
+        raise UiError("unknown_provider", providers=", ".join(PROVIDERS))
     if key:
         return changes
     if is_shared or provider != provider_of(server.model or ""):
-        raise Refusal("key_needed", model=model)
+        raise UiError("key_needed", model=model)
     return changes | {"base_url": server.base_url, "api_key": server.api_key}
 
 
@@ -63,4 +63,4 @@ def require_the_same_models(stored: Mapping[str, Any], present: Settings) -> Non
     """Otherwise a run that began with a visitor's key would go on with the server's key for that provider."""
     then = [stored.get(f"{role}model") for role in _ROLES]
     if any(then) and then != [getattr(present, f"{role}model") for role in _ROLES]:
-        raise Refusal("other_model", model=next(filter(None, then)))
+        raise UiError("other_model", model=next(filter(None, then)))

@@ -14,9 +14,9 @@ import msgspec
 from opendeep.apps.ui.actions import Actions, AnyAction
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.controls import Drawer, part, say, worded
-from opendeep.apps.ui.run_manager import Work
+from opendeep.apps.ui.run_manager import RunManager
 from opendeep.apps.ui.transfers import explained
-from opendeep.apps.ui.translation import Refusal, Words
+from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.views import Look, View
 from opendeep.core.errors import OpenDeepError
 from opendeep.runtime import bridge
@@ -27,7 +27,7 @@ _SCRIPTS = ("draw.js", "talk.js", "clicks.js", "composer.js")  # they share one 
 _WHEN_READY = "while (!window.opendeep) await new Promise((go) => setTimeout(go, 20));"
 
 
-def build_page(offer: Offer, work: Work) -> gr.Blocks:
+def build_page(offer: Offer, work: RunManager) -> gr.Blocks:
     page = gr.Blocks(title="opendeep", analytics_enabled=False, fill_width=True)
     with page, gr.Column(elem_id="app"):
         part("rail")
@@ -79,7 +79,7 @@ def _switch(name: str, values: tuple[str, ...]) -> gr.Radio:
     return gr.Radio(worded(name, values), value=values[0], label=say(name), container=False, elem_id=name)
 
 
-def _functions(offer: Offer, work: Work) -> list[Any]:
+def _functions(offer: Offer, work: RunManager) -> list[Any]:
     def look(message: Any, request: gr.Request) -> dict[str, Any]:
         try:
             return View(offer, work, request.state.visitor, _words(request)).of(msgspec.convert(message, Look))
@@ -92,11 +92,11 @@ def _functions(offer: Offer, work: Work) -> list[Any]:
             return {"thread": await bridge.relay(Actions(offer, work, visitor).do(msgspec.convert(message, AnyAction)))}
         except msgspec.ValidationError as problem:
             return {"error": words("bad_message", problem=problem)}
-        except (Refusal, OpenDeepError) as error:
+        except (UiError, OpenDeepError) as error:
             return {"error": explained(error, visitor, words)}
 
     return [look, act]
 
 
-def _words(request: gr.Request) -> Words:
-    return Words(request.headers.get("accept-language", ""))
+def _words(request: gr.Request) -> Translator:
+    return Translator(request.headers.get("accept-language", ""))

@@ -10,7 +10,7 @@ from opendeep.research import markdown
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    span: markdown.Span
+    span: markdown.MarkdownSpan
     text: str
     doubt: Claim | None = None
 
@@ -25,7 +25,7 @@ class Prose:
     def claims_citing(self, number: int) -> list[Claim]:
         return [claim for claim in self._claims if number in claim.citations]
 
-    def pieces(self, spans: Sequence[markdown.Span]) -> Iterator[Piece]:
+    def pieces(self, spans: Sequence[markdown.MarkdownSpan]) -> Iterator[Piece]:
         """A claim has lost its marks and layout, so it is found by its letters and digits alone."""
         places = [
             (number, offset)

@@ -1,6 +1,6 @@
 """The runs under way. They belong to the server, so no tab is needed to keep one going.
 
-All but `Work.live` runs on the bridge's loop, which is why nothing here takes a lock.
+All but `RunManager.live` runs on the bridge's loop, which is why nothing here takes a lock.
 """
 
 import asyncio
@@ -10,16 +10,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 
-from opendeep.apps.ui.threads import Thread, Turn
-from opendeep.apps.ui.translation import Refusal
+from opendeep.apps.ui.threads import Thread, ThreadTurn
+from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Plan
 from opendeep.core.errors import OpenDeepError, StoppedError, describe
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings
-from opendeep.runner import Jobs
-from opendeep.runtime.callbacks import User
+from opendeep.runner import Runner
+from opendeep.runtime.callbacks import UserCallbacks
 
 RUNS_AT_ONCE = 12
 RUNS_OF_ONE_VISITOR = 3
@@ -29,10 +29,10 @@ _log = logging.getLogger("opendeep")
 
 
 @dataclass(kw_only=True)
-class Live:
+class LiveRun:
     visitor: Visitor
     thread: Thread
-    turn: Turn
+    turn: ThreadTurn
     events: list[Event]
     task: asyncio.Task[None] = field(init=False)
     asking: tuple[str, ...] | Plan | None = None
@@ -46,8 +46,8 @@ class Live:
         return (self._paused or time.monotonic()) - self._started
 
     @property
-    def user(self) -> User:
-        return User(self._ask, self._ask)
+    def user(self) -> UserCallbacks:
+        return UserCallbacks(self._ask, self._ask)
 
     async def _ask(self, asked: tuple[str, ...] | Plan) -> object:
         self._reply, self._paused = asyncio.get_running_loop().create_future(), time.monotonic()
@@ -66,46 +66,46 @@ class Live:
             self._reply.set_result(reply)
 
 
-Job = Callable[[Jobs, Live], Awaitable[object]]
+Job = Callable[[Runner, LiveRun], Awaitable[object]]
 
 
-class Work:
+class RunManager:
     def __init__(self, settings: Settings) -> None:
-        self._usual = Jobs(settings)
+        self._usual = Runner(settings)
         self.runs = self._usual.runs
-        self._live: dict[tuple[str, str], Live] = {}
+        self._live: dict[tuple[str, str], LiveRun] = {}
 
     async def check(self) -> None:
         """So that a wrong name or a missing key shows at the start, and not to the first visitor."""
-        await self._usual.parts().models.check()
+        await self._usual.components().models.check()
 
-    def live(self, visitor: Visitor) -> dict[str, Live]:
+    def live(self, visitor: Visitor) -> dict[str, LiveRun]:
         """By thread."""
         return {thread_id: live for (owner, thread_id), live in self._live.copy().items() if owner == visitor.id}
 
-    def start(self, live: Live, settings: Settings, job: Job, lent: ExitStack) -> None:
+    def start(self, live: LiveRun, settings: Settings, job: Job, lent: ExitStack) -> None:
         """What is `lent` is taken over, and closed when the run ends."""
         theirs, key = self.live(live.visitor), (live.visitor.id, live.thread.id)
         if live.thread.id in theirs:
-            raise Refusal("thread_is_busy")
+            raise UiError("thread_is_busy")
         if len(theirs) >= RUNS_OF_ONE_VISITOR:
-            raise Refusal("too_many_runs", most=RUNS_OF_ONE_VISITOR)
+            raise UiError("too_many_runs", most=RUNS_OF_ONE_VISITOR)
         if len(self._live) >= RUNS_AT_ONCE:
-            raise Refusal("server_is_busy", most=RUNS_AT_ONCE)
+            raise UiError("server_is_busy", most=RUNS_AT_ONCE)
         live.turn.state, live.turn.error = "running", ""
         live.visitor.threads.save(live.thread)
         self._live[key], held = live, lent.pop_all()
         live.task = asyncio.create_task(self._carry_out(live, settings, job))
         live.task.add_done_callback(lambda _: self._end(live, held))
 
-    async def _carry_out(self, live: Live, settings: Settings, job: Job) -> None:
+    async def _carry_out(self, live: LiveRun, settings: Settings, job: Job) -> None:
         turn = live.turn
         try:
             async with AsyncExitStack() as closing:
-                jobs = self._usual if settings == self._usual.settings else Jobs(settings)
-                if jobs is not self._usual:
-                    closing.push_async_callback(jobs.aclose)
-                result = await job(jobs, live)
+                runner = self._usual if settings == self._usual.settings else Runner(settings)
+                if runner is not self._usual:
+                    closing.push_async_callback(runner.aclose)
+                result = await job(runner, live)
                 turn.state = "finished"
                 if isinstance(result, Evidence):
                     turn.evidence, turn.events = result, list(live.events)
@@ -116,7 +116,7 @@ class Work:
                 _log.error("The run %s failed: %s", turn.id, describe(error))  # a traceback could hold the key
             turn.state, turn.error = "failed", describe(error)
 
-    def _end(self, live: Live, held: ExitStack) -> None:
+    def _end(self, live: LiveRun, held: ExitStack) -> None:
         """Also reached by a task that was cancelled before its first step."""
         live.turn.seconds = round(live.seconds, 1)
         if live.turn.state == "running":
@@ -127,7 +127,7 @@ class Work:
         finally:
             del self._live[live.visitor.id, live.thread.id]
 
-    async def stop(self, *runs: Live) -> None:
+    async def stop(self, *runs: LiveRun) -> None:
         """Returns once they have let go of their journals."""
         for live in runs:
             if not live.task.cancelling():

@@ -13,25 +13,25 @@ _NOT_SHOWN = ("start", "model", "source", "evidence")  # the meters and the othe
 
 
 @dataclass(slots=True)
-class Row:
+class StepRow:
     """One event, the pages that were read in a row, or a branch with rows of its own."""
 
     kind: str
     events: list[Event]
-    rows: list["Row"] = field(default_factory=list)
+    rows: list["StepRow"] = field(default_factory=list)
 
 
-def rows_of(events: Sequence[Event]) -> list[Row]:
+def rows_of(events: Sequence[Event]) -> list[StepRow]:
     """Parallel branches report in turns, so each one's rows are gathered under it."""
-    top: list[Row] = []
-    branches: dict[str, Row] = {}
+    top: list[StepRow] = []
+    branches: dict[str, StepRow] = {}
     for event in _once(events):
         if event.kind in _NOT_SHOWN:
             continue
         rows, name = top, event.branch.partition("/")[0]
         if name:
             if name not in branches:
-                branches[name] = Row("branch", [event])
+                branches[name] = StepRow("branch", [event])
                 top.append(branches[name])
             if event.kind == "branch":
                 continue
@@ -41,7 +41,7 @@ def rows_of(events: Sequence[Event]) -> list[Row]:
         elif rows and rows[-1].kind == event.kind in ("index", "plan"):  # the later one supersedes it
             rows[-1].events = [event]
         else:
-            rows.append(Row(event.kind, [event]))
+            rows.append(StepRow(event.kind, [event]))
     return top
 
 

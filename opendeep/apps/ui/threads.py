@@ -8,12 +8,12 @@ from typing import Literal
 
 import msgspec
 
-from opendeep.apps.ui.translation import Refusal
+from opendeep.apps.ui.translation import UiError
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.secrets import redact
-from opendeep.runtime.atomic_write import write_whole
+from opendeep.runtime.atomic_write import write_atomically
 
 VERSION = 1
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
@@ -23,7 +23,7 @@ Kind = Literal["ask", "search", "research"]
 State = Literal["running", "finished", "stopped", "failed"]
 
 
-class Turn(msgspec.Struct, kw_only=True, omit_defaults=True):
+class ThreadTurn(msgspec.Struct, kw_only=True, omit_defaults=True):
     id: str  # of its run
     kind: Kind
     question: str
@@ -39,17 +39,17 @@ class Turn(msgspec.Struct, kw_only=True, omit_defaults=True):
 class Thread(msgspec.Struct, kw_only=True):
     version: int
     id: str
-    turns: list[Turn]
+    turns: list[ThreadTurn]
 
-    def turn(self, turn_id: str) -> Turn:
+    def turn(self, turn_id: str) -> ThreadTurn:
         for turn in self.turns:
             if turn.id == turn_id:
                 return turn
-        raise Refusal("no_such_thread")
+        raise UiError("no_such_thread")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Summary:
+class ThreadSummary:
     id: str
     changed: float
     title: str = ""
@@ -67,17 +67,17 @@ class Threads:
 
     def read(self, thread_id: str) -> Thread:
         if not self.has(thread_id):
-            raise Refusal("no_such_thread")
+            raise UiError("no_such_thread")
         return _read(self._path(thread_id))
 
     def save(self, thread: Thread) -> None:
-        write_whole(self._path(thread.id), redact(msgspec.json.encode(thread).decode()).encode())
+        write_atomically(self._path(thread.id), redact(msgspec.json.encode(thread).decode()).encode())
 
     def delete(self, thread_id: str) -> None:
         if self.has(thread_id):
             self._path(thread_id).unlink()
 
-    def summaries(self) -> list[Summary]:
+    def summaries(self) -> list[ThreadSummary]:
         """The last changed comes first."""
         found = []
         for path in self._folder.glob("*.json"):
@@ -93,13 +93,13 @@ class Threads:
 
 
 @lru_cache(10_000)
-def _summary(path: Path, changed: float, size: int) -> Summary:
+def _summary(path: Path, changed: float, size: int) -> ThreadSummary:
     try:
         turns = _read(path).turns
     except StorageError:
-        return Summary(id=path.stem, changed=changed, title=path.stem)
+        return ThreadSummary(id=path.stem, changed=changed, title=path.stem)
     title = turns[0].question[:_TITLE_CHARACTERS]
-    return Summary(
+    return ThreadSummary(
         id=path.stem, changed=changed, title=title, kind=turns[0].kind, turns=len(turns), state=turns[-1].state
     )
 

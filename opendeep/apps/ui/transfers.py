@@ -13,8 +13,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from opendeep.apps.common import json_output
-from opendeep.apps.ui.threads import Turn
-from opendeep.apps.ui.translation import Refusal, Words
+from opendeep.apps.ui.threads import ThreadTurn
+from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError
@@ -23,7 +23,7 @@ from opendeep.reading.files import FileReader
 from opendeep.research.export import save_report
 from opendeep.research.labels import language_of
 from opendeep.runtime import bridge
-from opendeep.runtime.run_store import Runs, answer_in
+from opendeep.runtime.run_store import RunStore, answer_in
 
 _UPLOADS_AT_ONCE = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
@@ -35,12 +35,12 @@ def formats_of(kind: str) -> tuple[str, ...]:
     return ("md", "json") if kind == "ask" else ("json",)
 
 
-def explained(error: Refusal | OpenDeepError, visitor: Visitor, words: Words) -> str:
-    return visitor.without_paths(words.refusal(error) if isinstance(error, Refusal) else words.phrase(str(error)))
+def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translator) -> str:
+    return visitor.without_paths(words.refusal(error) if isinstance(error, UiError) else words.phrase(str(error)))
 
 
 class Transfers:
-    def __init__(self, runs: Runs) -> None:
+    def __init__(self, runs: RunStore) -> None:
         self._runs = runs
         self._reader = FileReader()
         self._uploading = asyncio.Semaphore(_UPLOADS_AT_ONCE)
@@ -58,11 +58,11 @@ class Transfers:
                 try:  # now, so that the visitor need not learn it from an answer that lacks the file
                     await bridge.relay(self._reader.read(content, file_url(name)))
                 except ReadError as problem:
-                    raise Refusal("unreadable_file", name=name, reason=str(problem)) from None
+                    raise UiError("unreadable_file", name=name, reason=str(problem)) from None
             uploads.add(name, content)
         except (ClientDisconnect, TimeoutError):
-            return _refused(Refusal("upload_broke_off", name=name), request, 408)
-        except (Refusal, OpenDeepError) as error:
+            return _refused(UiError("upload_broke_off", name=name), request, 408)
+        except (UiError, OpenDeepError) as error:
             return _refused(error, request, 400)
         return Response(status_code=204)
 
@@ -71,18 +71,18 @@ class Transfers:
         try:
             turn = visitor.threads.read(asked["thread"]).turn(asked["turn"])
             if asked["ending"] not in formats_of(turn.kind):
-                raise Refusal("nothing_to_export")
+                raise UiError("nothing_to_export")
             content = self._content(turn, asked["ending"], visitor)
-        except (Refusal, OpenDeepError) as error:
-            return _refused(error, request, 404 if isinstance(error, Refusal) else 500)
+        except (UiError, OpenDeepError) as error:
+            return _refused(error, request, 404 if isinstance(error, UiError) else 500)
         headers = {"Content-Disposition": f'attachment; filename="opendeep-{turn.id}.{asked["ending"]}"'}
         return Response(content, headers=headers, media_type="application/octet-stream")
 
-    def _content(self, turn: Turn, ending: str, visitor: Visitor) -> bytes:
+    def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
             return _json(json_output.of_evidence(visitor.without_paths(turn.evidence)))
         if not (self._runs.has(turn.id) and (answer := answer_in(self._runs.read(turn.id)))):
-            raise Refusal("nothing_to_export")
+            raise UiError("nothing_to_export")
         answer = visitor.without_paths(answer)
         if ending == "json":
             return _json(json_output.of_answer(answer))
@@ -106,6 +106,6 @@ def _json(value: object) -> bytes:
     return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
-def _refused(error: Refusal | OpenDeepError, request: Request, status: int) -> Response:
-    words = Words(request.headers.get("accept-language", ""))
+def _refused(error: UiError | OpenDeepError, request: Request, status: int) -> Response:
+    words = Translator(request.headers.get("accept-language", ""))
     return PlainTextResponse(explained(error, request.state.visitor, words), status)

@@ -9,7 +9,7 @@ import yaml
 _FOLDER = Path(__file__).with_name("languages")
 
 
-class Refusal(Exception):
+class UiError(Exception):
     """The app will not do what was asked. It is put into words once the visitor's language is known."""
 
     def __init__(self, name: str, /, **values: object) -> None:
@@ -24,7 +24,7 @@ def vocabularies() -> dict[str, dict[str, Any]]:
     return {language: files["en"] | words for language, words in files.items()}
 
 
-class Words:
+class Translator:
     def __init__(self, accept_language: str = "") -> None:
         """Only the first language counts, as it does for Gradio's own controls."""
         first = accept_language.lower().partition(",")[0].partition(";")[0].partition("-")[0].strip()
@@ -48,6 +48,6 @@ class Words:
             text = text.replace(theirs, ours)
         return text
 
-    def refusal(self, refusal: Refusal) -> str:
+    def refusal(self, refusal: UiError) -> str:
         labels = {"control": self(str(refusal.values["control"]))} if "control" in refusal.values else {}
         return self(refusal.name, **refusal.values | labels)

@@ -4,17 +4,17 @@ import re
 import unicodedata
 from pathlib import Path
 
-from opendeep.apps.ui.translation import Refusal
+from opendeep.apps.ui.translation import UiError
 from opendeep.core.text import one_line
 from opendeep.index.catalog import remove_index
 from opendeep.index.store import Store
 from opendeep.reading.files import is_document
-from opendeep.runtime.atomic_write import write_whole
+from opendeep.runtime.atomic_write import write_atomically
 
-MOST_FILES = 20
-MOST_MEGABYTES = 25  # of one file
+MAX_FILES = 20
+MAX_MEGABYTES = 25  # of one file
 
-_LONGEST_NAME = 200  # bytes
+_MAX_NAME = 200  # bytes
 _NOT_IN_A_NAME = re.compile(r'[\\/:*?"<>|]|^[.~$]')  # the index passes over hidden files
 
 
@@ -29,18 +29,18 @@ class Uploads:
     def admit(self, given_name: str, size: int) -> str:
         """The name that such a file would be kept under."""
         name = _NOT_IN_A_NAME.sub("_", unicodedata.normalize("NFC", one_line(given_name)))
-        if len(name.encode()) > _LONGEST_NAME:
-            raise Refusal("name_too_long", name=f"{name[:40]}…")
+        if len(name.encode()) > _MAX_NAME:
+            raise UiError("name_too_long", name=f"{name[:40]}…")
         if not is_document(name):
-            raise Refusal("not_a_document", name=name)
-        if size > MOST_MEGABYTES * 10**6:
-            raise Refusal("file_too_large", name=name, most=MOST_MEGABYTES)
-        if len({*self.names(), name}) > MOST_FILES:
-            raise Refusal("too_many_files", name=name, most=MOST_FILES)
+            raise UiError("not_a_document", name=name)
+        if size > MAX_MEGABYTES * 10**6:
+            raise UiError("file_too_large", name=name, most=MAX_MEGABYTES)
+        if len({*self.names(), name}) > MAX_FILES:
+            raise UiError("too_many_files", name=name, most=MAX_FILES)
         return name
 
     def add(self, given_name: str, content: bytes) -> None:
-        write_whole(self.folder / self.admit(given_name, len(content)), content)
+        write_atomically(self.folder / self.admit(given_name, len(content)), content)
 
     def remove(self, name: str) -> None:
         """The index goes too, since it holds the file's text. The next search builds it anew."""

@@ -14,11 +14,11 @@ from opendeep.apps.ui import steps
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.highlights import highlighted
 from opendeep.apps.ui.prose import Prose
-from opendeep.apps.ui.run_manager import Live, Work
-from opendeep.apps.ui.threads import Thread, Turn
+from opendeep.apps.ui.run_manager import LiveRun, RunManager
+from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.transfers import explained, formats_of
-from opendeep.apps.ui.translation import Refusal, Words
-from opendeep.apps.ui.uploads import MOST_FILES, MOST_MEGABYTES
+from opendeep.apps.ui.translation import Translator, UiError
+from opendeep.apps.ui.uploads import MAX_FILES, MAX_MEGABYTES
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Plan
 from opendeep.core.errors import StorageError
@@ -49,7 +49,7 @@ _templates = Environment(
 )
 _templates.filters.update(site=_site, duration=_duration, moment=datetime.fromtimestamp, thousands="{:,.0f}".format)
 _templates.tests.update(web_url=is_web_url, plan=lambda value: isinstance(value, Plan))
-_templates.globals.update(most_files=MOST_FILES, most_megabytes=MOST_MEGABYTES, highlighted=highlighted)
+_templates.globals.update(most_files=MAX_FILES, most_megabytes=MAX_MEGABYTES, highlighted=highlighted)
 
 
 class Look(msgspec.Struct):
@@ -58,7 +58,7 @@ class Look(msgspec.Struct):
 
 
 class View:
-    def __init__(self, offer: Offer, work: Work, visitor: Visitor, words: Words) -> None:
+    def __init__(self, offer: Offer, work: RunManager, visitor: Visitor, words: Translator) -> None:
         self._offer, self._work, self._visitor, self._words = offer, work, visitor, words
 
     def of(self, look: Look) -> dict[str, Any]:
@@ -68,7 +68,7 @@ class View:
         if look.place not in ("", HISTORY):
             try:
                 thread = self._visitor.threads.read(look.place)
-            except (Refusal, StorageError) as error:
+            except (UiError, StorageError) as error:
                 problem = explained(error, self._visitor, self._words)
         live |= self._work.live(self._visitor)  # a run may have begun or ended while the files were read
         screen = "thread" if thread else HISTORY if look.place == HISTORY else "lost" if problem else "home"
@@ -86,11 +86,11 @@ class View:
             "is_busy": look.place in live,
             "any_busy": bool(live),
             "words": {name: self._words(name) for name in _FOR_THE_SCRIPT},
-            "too_large": self._words("file_too_large", name="{name}", most=MOST_MEGABYTES),
-            "most_bytes": MOST_MEGABYTES * 10**6,
+            "too_large": self._words("file_too_large", name="{name}", most=MAX_MEGABYTES),
+            "most_bytes": MAX_MEGABYTES * 10**6,
         }
 
-    def _sections(self, thread: Thread, live: Live | None, look: Look) -> Iterator[dict[str, str | None]]:
+    def _sections(self, thread: Thread, live: LiveRun | None, look: Look) -> Iterator[dict[str, str | None]]:
         for turn in thread.turns:
             own = live if live and live.turn.id == turn.id else None
             if own:
@@ -103,7 +103,7 @@ class View:
                 "html": None if stamp in look.have else self._turn(thread, turn, own),
             }
 
-    def _turn(self, thread: Thread, turn: Turn, live: Live | None) -> str:
+    def _turn(self, thread: Thread, turn: ThreadTurn, live: LiveRun | None) -> str:
         runs, hidden = self._work.runs, self._visitor.without_paths
         events, answer, error = list(live.events if live else turn.events), None, turn.error
         if not live and runs.has(turn.id):

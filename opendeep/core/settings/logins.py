@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-SHORTEST_PASSWORD = 12  # nothing limits the tries
+MIN_PASSWORD = 12  # nothing limits the tries
 
 
 def passwords_in(logins: str | None) -> dict[str, str]:
@@ -16,10 +16,8 @@ def checked(value: Any) -> str:
         value = ",".join(f"{name}:{password}" for name, password in value.items())
     if not isinstance(value, str) or not (passwords := passwords_in(value)):
         raise ValueError("expected name:password pairs, separated by commas")
-    if "" in passwords or min(map(len, passwords.values())) < SHORTEST_PASSWORD:
-        raise ValueError(
-            f"expected name:password pairs, each password with {SHORTEST_PASSWORD} characters and no comma"
-        )
+    if "" in passwords or min(map(len, passwords.values())) < MIN_PASSWORD:
+        raise ValueError(f"expected name:password pairs, each password with {MIN_PASSWORD} characters and no comma")
     if len(passwords) < len([login for login in value.split(",") if login.strip()]):
         raise ValueError("a name stands there twice")
     return value

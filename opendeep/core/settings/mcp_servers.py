@@ -17,7 +17,7 @@ from opendeep.core.urls import is_web_url
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
-_MOST_BYTES = 10_000_000
+_MAX_BYTES = 10_000_000
 
 
 class Server(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
@@ -51,8 +51,8 @@ def _contents(path: Path) -> bytes:
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for a name that is too long)
         raise ValueError("expected a table, JSON text or the path of a JSON file that exists")
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise ValueError(f"{path} is over {_MOST_BYTES:,} bytes")
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError(f"{path} is over {_MAX_BYTES:,} bytes")
         return path.read_bytes()
     except OSError as problem:
         raise ValueError(f"cannot read {path}: {problem.strerror}") from None

@@ -15,7 +15,7 @@ from opendeep.core.errors import UsageError
 
 FILE_VERSION = 1
 _FILE_NAME = "opendeep.toml"
-_MOST_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
 _START_PROGRAMS = ("browser_path", "mcp_servers")
 
 
@@ -79,19 +79,19 @@ def refuse_unknown(values: Collection[str], names: Collection[str], where: str) 
     for name in values:
         if name not in names:
             close = difflib.get_close_matches(name, names, n=1)
-            mend = f"did you mean {close[0]!r}?" if close else "see docs/configuration.md for the names."
-            raise UsageError(f"Unknown setting {name!r}{where}: {mend}")
+            hint = f"did you mean {close[0]!r}?" if close else "see docs/configuration.md for the names."
+            raise UsageError(f"Unknown setting {name!r}{where}: {hint}")
 
 
 def _read(path: Path) -> str:
     """The file's text, however an editor or PowerShell saved it."""
     try:
         with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+            data = file.read(_MAX_BYTES + 1)
     except OSError as problem:
         raise UsageError(f"Cannot read {path}: {problem.strerror}.") from None
-    if len(data) > _MOST_BYTES:
-        raise UsageError(f"{path} is over {_MOST_BYTES:,} bytes, too large for a settings file.")
+    if len(data) > _MAX_BYTES:
+        raise UsageError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a settings file.")
     try:
         text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:

@@ -13,7 +13,7 @@ from opendeep.evaluation.folder import REPORT, SUMMARY, TABLE, Folder
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.report import formatting
 from opendeep.evaluation.report.plots import plots
-from opendeep.evaluation.statistics import Graded, Summary, grade_of, graded_results, summarise
+from opendeep.evaluation.statistics import EvalSummary, Graded, grade_of, graded_results, summarise
 
 _COLUMNS = (
     *("id", "trial", "question", "gold_answer", "answer", "status", "verdict", "miss"),
@@ -45,7 +45,7 @@ def _line(cells: Sequence[object]) -> str:
     return line.getvalue()
 
 
-def write_reports(folder: Folder) -> Summary:
+def write_reports(folder: Folder) -> EvalSummary:
     manifest = folder.manifest()
     rows = graded_results(folder, manifest)
     summary = summarise(manifest, rows)
@@ -64,7 +64,7 @@ def write_reports(folder: Folder) -> Summary:
     return summary
 
 
-def _cautions(manifest: Manifest, summary: Summary) -> list[str]:
+def _cautions(manifest: Manifest, summary: EvalSummary) -> list[str]:
     benchmark = manifest.benchmark
     possible = {
         benchmark.notice: benchmark.notice,

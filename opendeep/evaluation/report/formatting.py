@@ -2,7 +2,7 @@
 
 from opendeep.core.text import counted
 from opendeep.core.usage import Usage
-from opendeep.evaluation.statistics import Estimate, Summary
+from opendeep.evaluation.statistics import Estimate, EvalSummary
 
 SCORE_NAMES = {
     "accuracy": "Correct",
@@ -36,11 +36,11 @@ def effort(usage: Usage, results: int = 1) -> str:
     return f"{searches:g} search{'' if searches == 1 else 'es'}, {tokens}, {usage.seconds / results:.1f} s"
 
 
-def heading(summary: Summary) -> str:
+def heading(summary: EvalSummary) -> str:
     return f"{summary.benchmark}: {_SYSTEM_NAMES[summary.agent]}{f', {summary.model}' if summary.model else ''}"
 
 
-def facts(summary: Summary) -> dict[str, str]:
+def facts(summary: EvalSummary) -> dict[str, str]:
     """What a reader needs beside the scores."""
     usage = summary.usage
     kinds = ", ".join(f"{count:,} {status}" for status, count in summary.failures.items())

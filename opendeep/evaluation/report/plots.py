@@ -7,8 +7,8 @@ from itertools import groupby
 from opendeep.core.usage import Usage
 from opendeep.evaluation.statistics import Estimate, Graded, accuracy
 
-_MOST_BANDS = 5
-_FEWEST_IN_A_BAND = 8
+_MAX_BANDS = 5
+_MIN_IN_A_BAND = 8
 _MEASURES: dict[str, Callable[[Usage], float | None]] = {
     "Cost (cents)": lambda usage: usage.dollars and 100 * usage.dollars,
     "Searches": lambda usage: usage.searches,
@@ -32,7 +32,7 @@ def plots(rows: Sequence[Graded]) -> dict[str, list[Band]]:
 def _bands(rows: Sequence[Graded], measure: Callable[[Usage], float | None]) -> list[Band]:
     measured = [(value, row) for row in rows if (value := measure(row.result.usage)) is not None]
     measured.sort(key=lambda pair: pair[0])
-    size = len(measured) / max(1, min(_MOST_BANDS, len(measured) // _FEWEST_IN_A_BAND))
+    size = len(measured) / max(1, min(_MAX_BANDS, len(measured) // _MIN_IN_A_BAND))
     bands: list[list[tuple[float, Graded]]] = []
     for _, equal in groupby(measured, key=lambda pair: _brief(pair[0])):  # what reads as one value stays in one band
         if not bands or len(bands[-1]) >= size:

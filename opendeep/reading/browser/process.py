@@ -19,7 +19,7 @@ from opendeep.core.errors import ReadError
 from opendeep.runtime import bridge
 
 _WORKER = Path(__file__).with_name("worker.py")
-_LONGEST_REPLY = 7 * limits.PAGE_BYTES  # JSON may take six bytes for a character
+_MAX_REPLY = 7 * limits.PAGE_BYTES  # JSON may take six bytes for a character
 
 
 class BrowserStopped(ReadError):
@@ -83,7 +83,7 @@ class BrowserProcess:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=asyncio.subprocess.DEVNULL,
-                limit=_LONGEST_REPLY,
+                limit=_MAX_REPLY,
                 start_new_session=True,
             )
             await self._converse(worker)

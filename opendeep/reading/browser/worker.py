@@ -61,8 +61,8 @@ _DEBUGGER = re.compile(r"DevTools listening on (ws://\S+)")
 _NETWORK_ERROR = re.compile(r"net::\w+")
 _TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
 _POLL_SECONDS = 0.1
-_SHORTEST_FULL_PAGE = 500  # characters
-_MOST_SETTLING_SECONDS = 5.0
+_MIN_FULL_PAGE = 500  # characters
+_MAX_SETTLING_SECONDS = 5.0
 _SHARE_FOR_SETTLING = 0.6  # of the time left; the rest is for handing the page over
 
 
@@ -98,7 +98,7 @@ class _Tab:
     async def settle(self, page: Any) -> None:
         """Wait until the text stops changing and no request is under way."""
         active = time.time()
-        end = active + min(_MOST_SETTLING_SECONDS, (self._deadline - active) * _SHARE_FOR_SETTLING)
+        end = active + min(_MAX_SETTLING_SECONDS, (self._deadline - active) * _SHARE_FOR_SETTLING)
         length = 0
         while time.time() < min(end, active + _quiet_seconds(length)):
             await asyncio.sleep(_POLL_SECONDS)
@@ -115,7 +115,7 @@ def _is_for_the_page(request: Any) -> bool:
 
 
 def _quiet_seconds(text_length: int) -> float:
-    return 0.4 if text_length > _SHORTEST_FULL_PAGE else 1.2
+    return 0.4 if text_length > _MIN_FULL_PAGE else 1.2
 
 
 async def _text_length(page: Any) -> int:

@@ -16,7 +16,7 @@ from opendeep.reading.formats import office
 
 Sheet = tuple[str, list[list[str]]]
 
-MOST_CELLS = 5_000_000
+MAX_CELLS = 5_000_000
 
 _LITERALS = re.compile(r'"[^"]*"|\[[^]]*]|\\.')  # the parts of a number format that are shown as they stand
 _CURRENCY = re.compile(r"\[\$([^]-]+)|(?<!\[)([$€£¥￥₹₩₽])")  # [$€-407] names one, and [$-409] only a language
@@ -40,7 +40,7 @@ def start_of_sheets(data: bytes, most_cells: int) -> tuple[list[Sheet], bool]:
             found.append((sheet.title, []))
             for row in _rows(sheet):
                 filled, seen = filled + len(row) - row.count(""), seen + len(row) + 1
-                if filled > most_cells or seen > MOST_CELLS:
+                if filled > most_cells or seen > MAX_CELLS:
                     return found, False
                 found[-1][1].append(row if any(row) else [])
     return found, True
@@ -73,8 +73,8 @@ def _equally_wide(sheet: Any) -> list[list[str]]:
     for row in _rows(sheet):
         rows.append(row)
         width = max(width, len(row))
-        if len(rows) * max(width, 1) > MOST_CELLS:
-            raise ReadError(f"the sheet {sheet.title!r} has over {MOST_CELLS:,} cells")
+        if len(rows) * max(width, 1) > MAX_CELLS:
+            raise ReadError(f"the sheet {sheet.title!r} has over {MAX_CELLS:,} cells")
     return [row + [""] * (width - len(row)) for row in rows]
 
 

@@ -9,10 +9,10 @@ from opendeep.core.text import one_line
 
 Cells = tuple[str, ...]
 
-LONGEST_CAPTION = 120
-_LONGEST_COLUMN_NAME = 48  # a passage shows no more of it
+MAX_CAPTION = 120
+_MAX_COLUMN_NAME = 48  # a passage shows no more of it
 _ROWS_ABOVE_HEADER = 50
-_MOST_LABELLED_LINES = 8
+_MAX_LABELLED_LINES = 8
 _ROWS_SAMPLED = 200
 
 
@@ -31,11 +31,11 @@ def grid_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
         yield from (Block(text=line) for line in lines)
         return
     caption = " ".join(lines)
-    if len(caption) > LONGEST_CAPTION:
+    if len(caption) > MAX_CAPTION:
         yield from (Block(text=line) for line in lines)
-        caption = lines[0] if len(lines[0]) <= LONGEST_CAPTION else ""
+        caption = lines[0] if len(lines[0]) <= MAX_CAPTION else ""
     header, *body = _without_empty_columns(rows[start:])
-    yield from (Block(text=name) for name in header if len(name) > _LONGEST_COLUMN_NAME)
+    yield from (Block(text=name) for name in header if len(name) > _MAX_COLUMN_NAME)
     if records := tuple(row for row in body if row != header):  # an export may repeat it on each page
         yield Block(kind="table", text=caption, columns=header, rows=records)
     else:
@@ -62,7 +62,7 @@ def _header_place(rows: list[Cells], after_gaps: set[int]) -> int | None:
     above = rows[: min(_ROWS_ABOVE_HEADER, len(rows) - 1)]
     fitting = [n for n, row in enumerate(above) if len(row) >= reach and _filled(row) > max(1, filled / 2)]
     # Lines such as "Exported, 3 May" can be as wide as the table. They end at an empty row, which names follow.
-    for before, n in pairwise(fitting[:_MOST_LABELLED_LINES]):
+    for before, n in pairwise(fitting[:_MAX_LABELLED_LINES]):
         if not _is_labelled(rows[before]):
             break
         if n in after_gaps and not _has_values(rows[n]):

@@ -14,7 +14,7 @@ from opendeep.reading.formats.html_markup import Place, Placed, describe_places
 from opendeep.reading.formats.html_tables import CellAllowance, read_table
 from opendeep.reading.formats.html_tree import LINE_BREAK, Tree, prune
 
-MOST_NESTING = 4000
+MAX_NESTING = 4000
 _TAGS_ALWAYS_QUICK = 12_000
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]{0,30})")
 _NEED_NO_END = frozenset(
@@ -22,7 +22,7 @@ _NEED_NO_END = frozenset(
     "path polygon rect stop use".split()
 )
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
-_LONGEST_HEADING = 200
+_MAX_HEADING = 200
 _BLANK_LINE = re.compile(f"{LINE_BREAK}[ \\t\\r\\n\\xa0]*+{LINE_BREAK}")
 
 
@@ -51,8 +51,8 @@ def _refuse_deep_nesting(html: str) -> None:
         if not match[1]:
             stack.append(tag)
             open_tags[tag] += 1
-            if len(stack) > MOST_NESTING:
-                raise ReadError(f"its HTML is nested more than {MOST_NESTING:,} elements deep")
+            if len(stack) > MAX_NESTING:
+                raise ReadError(f"its HTML is nested more than {MAX_NESTING:,} elements deep")
         elif open_tags[tag]:
             while (closed := stack.pop()) != tag:
                 open_tags[closed] -= 1
@@ -83,7 +83,7 @@ def _blocks(body: LexborNode) -> tuple[Block, ...]:
         paragraphs = _paragraphs(text, place)
         link_share = 1.0 if place.in_link else linked / (sum(map(len, paragraphs)) or 1)
         for paragraph in paragraphs:
-            found.append((paragraph, _HEADING_LEVELS.get(place.tag, 0) if len(paragraph) <= _LONGEST_HEADING else 0))
+            found.append((paragraph, _HEADING_LEVELS.get(place.tag, 0) if len(paragraph) <= _MAX_HEADING else 0))
             places.append(Placed(place, len(paragraph), link_share))
     return tuple(
         item

@@ -12,12 +12,12 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]{3,20}")
 _TELLING_TAGS = frozenset(
     {"article", "aside", "blockquote", "dialog", "figure", "footer", "form", "header", "li", "main", "nav", "td"}
 )
-_MOST_NAMES_OF_ONE = 5
-_MOST_NAMES = 14
+_MAX_NAMES_OF_ONE = 5
+_MAX_NAMES = 14
 _LINK_SHARES = (0.001, 0.25, 0.6, 0.9)
 _PAGE_SHARES = (0.01, 0.05, 0.15, 0.4, 0.75)
 _DISTANCES = (2, 4, 9, 25)
-_SHORTEST_PROSE = 60
+_MIN_PROSE = 60
 _PROSE_CREDITS = (1.0, 0.6, 0.4)  # to a paragraph's parent, grandparent and great-grandparent
 
 
@@ -55,8 +55,8 @@ class Placed(NamedTuple):
 
 @lru_cache(512)
 def _names(role: str | None, identifier: str | None, classes: str | None, outer: tuple[str, ...]) -> tuple[str, ...]:
-    words = _NAME_WORD.findall(f"{role or ''} {identifier or ''} {classes or ''}", 0, 200)[:_MOST_NAMES_OF_ONE]
-    return tuple(dict.fromkeys([*(f".{word.lower()}" for word in words), *outer]))[:_MOST_NAMES]
+    words = _NAME_WORD.findall(f"{role or ''} {identifier or ''} {classes or ''}", 0, 200)[:_MAX_NAMES_OF_ONE]
+    return tuple(dict.fromkeys([*(f".{word.lower()}" for word in words), *outer]))[:_MAX_NAMES]
 
 
 def describe_places(blocks: Sequence[Placed]) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _weigh_prose(blocks: Sequence[Placed]) -> tuple[float, Place]:
     """The length of the page's prose, and the element that holds most of it most closely."""
     total, article = 1.0, Place()
     for number, (place, length, link_share) in enumerate(blocks):
-        if length >= _SHORTEST_PROSE and link_share < 0.5:
+        if length >= _MIN_PROSE and link_share < 0.5:
             prose = length * (1 - 2 * link_share)
             total += prose
             for around, credit in zip(place.ancestors, _PROSE_CREDITS, strict=False):

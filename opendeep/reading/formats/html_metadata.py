@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 
-_LONGEST_TITLE = 300
+_MAX_TITLE = 300
 _DATE_NAMES = (
     "article:published_time",
     "datepublished",
@@ -44,7 +44,7 @@ def read(page: LexborHTMLParser, url: str) -> Metadata:
     title = one_line(title_node.text() if title_node else "") or one_line(meta.get("og:title", ""))
     language = (page.root.attrs.sget("lang") if page.root else "").strip().lower().replace("_", "-")
     return Metadata(
-        title=title[:_LONGEST_TITLE],
+        title=title[:_MAX_TITLE],
         date=next(filter(None, map(_iso_day, _stated_dates(page, meta))), None),
         language=language if _LANGUAGE.fullmatch(language) else None,
         canonical_url=_canonical_url(page, url),

@@ -10,12 +10,12 @@ from opendeep.core.blocks import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.html_tree import LINE_BREAK, Tree
 
-MOST_COLUMNS = 200
+MAX_COLUMNS = 200
 # Merged cells multiply text, so a small page could otherwise unfold into gigabytes.
-MOST_REPEATED_CHARACTERS = 2_000_000
-_MOST_HEADER_ROWS = 4
-_LONGEST_DATA_CELL = 2000
-_LONGEST_CAPTION = 200
+MAX_REPEATED_CHARACTERS = 2_000_000
+_MAX_HEADER_ROWS = 4
+_MAX_DATA_CELL = 2000
+_MAX_CAPTION = 200
 _LAYOUT_NAMES = re.compile(r"navbox|navigation|presentation|[ac]mbox|\btoc\b|calendar_wrap|wp-calendar")
 _ENDS_IN_PUNCTUATION = tuple(",;:/(-–")
 _DESCRIBED_IMAGE = 'img[alt]:not([alt$=".jpg" i],[alt$=".png" i],[alt$=".svg" i],[alt$=".gif" i])'
@@ -25,7 +25,7 @@ class CellAllowance:
     """What is left, for one page, of the text that merged cells may add."""
 
     def __init__(self) -> None:
-        self._left = MOST_REPEATED_CHARACTERS
+        self._left = MAX_REPEATED_CHARACTERS
 
     def repeat(self, cell: "_Cell") -> "_Cell | None":
         self._left -= len(cell.text) + 4
@@ -48,13 +48,13 @@ def read_table(table: LexborNode, tree: Tree, allowance: CellAllowance) -> Block
     if _LAYOUT_NAMES.search(f"{attributes.get('class')} {attributes.get('role')} {attributes.get('id')}"):
         return None
     nodes = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in _row_nodes(table)]
-    if not nodes or not 2 <= max(map(len, nodes)) <= MOST_COLUMNS:
+    if not nodes or not 2 <= max(map(len, nodes)) <= MAX_COLUMNS:
         return None
     has_header = any(cell.tag == "th" for row in nodes for cell in row)
     if not has_header and (len(nodes) < 2 or _holds_page_parts(nodes, tree)):
         return None
     rows = [[_cell(node, tree) for node in row] for row in nodes]
-    if not has_header and any(len(cell.text) > _LONGEST_DATA_CELL for row in rows for cell in row):
+    if not has_header and any(len(cell.text) > _MAX_DATA_CELL for row in rows for cell in row):
         return None
     caption = next((one_line(tree.flat_text(node)) for node in table.iter() if node.tag == "caption"), "")
     grid = [row for row in _grid(rows, allowance) if any(cell.text for cell in row)]
@@ -75,7 +75,7 @@ def _cell(node: LexborNode, tree: Tree) -> _Cell:
     raw, is_header = tree.flat_text(node), node.tag == "th"
     text = one_line(raw) if is_header or LINE_BREAK not in raw else _joined_lines(raw)
     if not text and node.first_child is not None and (image := node.css_first(_DESCRIBED_IMAGE)):
-        text = one_line(image.attrs.sget("alt"))[:_LONGEST_CAPTION]  # a tick or a flag
+        text = one_line(image.attrs.sget("alt"))[:_MAX_CAPTION]  # a tick or a flag
     attributes = node.attributes
     if not attributes:
         return _Cell(text, is_header, 1, 1)
@@ -104,7 +104,7 @@ def _grid(rows: list[list[_Cell]], allowance: CellAllowance) -> Iterator[list[_C
         for cell in cells:
             while column in placed:
                 column += 1
-            for offset in range(max(1, min(cell.across, MOST_COLUMNS - column))):
+            for offset in range(max(1, min(cell.across, MAX_COLUMNS - column))):
                 if offset and not allowance.repeat(cell):
                     break
                 placed[column] = cell
@@ -124,10 +124,10 @@ def _is_header(row: list[_Cell]) -> bool:
 
 
 def _block(caption: str, grid: list[list[_Cell]]) -> Block:
-    if len(grid) > 1 and _is_banner(grid[0]) and len(grid[0][0].text) <= _LONGEST_CAPTION:
+    if len(grid) > 1 and _is_banner(grid[0]) and len(grid[0][0].text) <= _MAX_CAPTION:
         caption = " ".join(filter(None, (caption, grid.pop(0)[0].text)))
     depth = 0
-    while depth < min(_MOST_HEADER_ROWS, len(grid) - 1) and _is_header(grid[depth]) and _may_name(grid, depth):
+    while depth < min(_MAX_HEADER_ROWS, len(grid) - 1) and _is_header(grid[depth]) and _may_name(grid, depth):
         depth += 1
     if not depth and _first_row_names_columns(grid):
         depth = 1

@@ -16,7 +16,7 @@ _NEVER_TEXT = "script,style,template,svg,canvas,iframe,noembed,noframes,video,au
 _HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"]'
 _EDITORIAL_MARKS = "sup.reference,sup.mw-ref,sup.noprint,.mw-editsection,.mw-cite-backlink,.sortkey,a.headerlink"
 # A hidden element this long is an accordion, a tab or a page waiting for its scripts, and so is content.
-_SHORTEST_HIDDEN_CONTENT = 200
+_MIN_HIDDEN_CONTENT = 200
 
 
 def prune(page: LexborHTMLParser) -> None:
@@ -26,7 +26,7 @@ def prune(page: LexborHTMLParser) -> None:
         node.decompose(recursive=False)
     for node in reversed(page.css(f"noscript,{_HIDDEN}")):
         if node.tag not in ("html", "body", "tr") and (
-            node.tag == "span" or len(node.text(strip=True)) < _SHORTEST_HIDDEN_CONTENT
+            node.tag == "span" or len(node.text(strip=True)) < _MIN_HIDDEN_CONTENT
         ):
             node.decompose(recursive=False)
     for node in reversed(page.css("math[alttext],img.tex,img[class*=mwe-math]")):

@@ -9,8 +9,8 @@ from opendeep.core.blocks import Block
 from opendeep.core.errors import ReadError
 from opendeep.core.text import one_line
 
-_MOST_COLUMNS = 60
-_LONGEST_PATH = 120
+_MAX_COLUMNS = 60
+_MAX_PATH = 120
 
 
 def parse_json(text: str) -> tuple[Block, ...] | None:
@@ -46,13 +46,13 @@ def _blocks(value: Any, path: str, depth: int) -> Iterator[Block]:
         yield from _blocks("; ".join(fields), path, depth)
         for key, item in value.items():
             if not _is_flat(item):
-                yield from _blocks(item, f"{path}.{one_line(key)}".lstrip(".")[-_LONGEST_PATH:], depth + 1)
+                yield from _blocks(item, f"{path}.{one_line(key)}".lstrip(".")[-_MAX_PATH:], depth + 1)
     elif columns := _columns(value):
         rows = tuple(tuple(_flat_text(record.get(column, "")) for column in columns) for record in value)
         yield Block(kind="table", text=path, columns=tuple(map(one_line, columns)), rows=rows)
     else:
         for position, item in enumerate(value):
-            yield from _blocks(item, f"{path}[{position}]"[-_LONGEST_PATH:], depth + 1)
+            yield from _blocks(item, f"{path}[{position}]"[-_MAX_PATH:], depth + 1)
 
 
 def _columns(items: list[Any]) -> list[str]:
@@ -60,7 +60,7 @@ def _columns(items: list[Any]) -> list[str]:
     if len(items) < 2 or not all(isinstance(item, dict) and all(map(_is_flat, item.values())) for item in items):
         return []
     columns = list(dict.fromkeys(key for item in items for key in item))
-    return columns if len(columns) <= min(_MOST_COLUMNS, 3 * sum(map(len, items)) / len(items)) else []
+    return columns if len(columns) <= min(_MAX_COLUMNS, 3 * sum(map(len, items)) / len(items)) else []
 
 
 def _is_flat(value: Any) -> bool:

@@ -9,16 +9,16 @@ from xml.etree.ElementTree import Element
 from opendeep.core.blocks import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.grids import grid_blocks
-from opendeep.reading.formats.html_tables import MOST_COLUMNS
+from opendeep.reading.formats.html_tables import MAX_COLUMNS
 from opendeep.reading.formats.office import Package, attribute
 
 # Deleted text, a second copy for old programs, pronunciation guides, and settings.
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
 _SIGNS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 _FLOATING = frozenset({"drawing", "pict", "object"})
-_LONGEST_HEADING = 200
-_LONGEST_REPEATED_CELL = 200
-_MOST_POINTS = 1000
+_MAX_HEADING = 200
+_MAX_REPEATED_CELL = 200
+_MAX_POINTS = 1000
 
 
 class PartReader:
@@ -54,7 +54,7 @@ class PartReader:
             level = outline_level(paragraph)
             if level is None:
                 level = self._levels.get(attribute(paragraph.find("pPr/pStyle"), "val"), 0)
-            is_heading = level and len(text) <= _LONGEST_HEADING
+            is_heading = level and len(text) <= _MAX_HEADING
             yield Block(kind="heading", level=level, text=text) if is_heading else Block(text=text)
         yield from self.blocks(attached)
 
@@ -84,11 +84,11 @@ class PartReader:
             above, texts = grid[-1], list[str]()
             for cell in row:
                 if _continues_downward(cell) and len(texts) < len(above):
-                    texts.append(above[len(texts)][:_LONGEST_REPEATED_CELL])
+                    texts.append(above[len(texts)][:_MAX_REPEATED_CELL])
                 else:
                     texts.append(self.text(cell))
                 span = int(attribute(cell.find("tcPr/gridSpan"), "val") or 1)  # PowerPoint writes the covered cells
-                texts += [""] * (min(span, MOST_COLUMNS - len(texts)) - 1)
+                texts += [""] * (min(span, MAX_COLUMNS - len(texts)) - 1)
             grid.append(texts)
         yield from grid_blocks(grid)
 
@@ -127,12 +127,12 @@ def _chart(chart: Element) -> Iterator[Block]:
 
     def points(series: Element, *tags: str) -> dict[str, str]:
         holders = [part for part in series if part.tag in tags]
-        found = [point for holder in holders for point in holder.iter("pt")][:_MOST_POINTS]
+        found = [point for holder in holders for point in holder.iter("pt")][:_MAX_POINTS]
         return {point.get("idx", ""): one_line(point.findtext("v", "")) for point in reversed(found)}
 
     title = one_line("".join(text.text or "" for text in chart.iterfind("chart/title//t")))
     names, rows = [""], dict[str, dict[int, str]]()
-    for column, series in enumerate(list(chart.iter("ser"))[:MOST_COLUMNS], 1):
+    for column, series in enumerate(list(chart.iter("ser"))[:MAX_COLUMNS], 1):
         names.append(one_line(series.findtext("tx//v", "")))
         categories = points(series, "cat", "xVal")
         for place, value in reversed(points(series, "val", "yVal").items()):

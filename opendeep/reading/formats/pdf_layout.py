@@ -12,7 +12,7 @@ from opendeep.core.text import UNSPACED, one_line
 
 _HEADING_SCALE = 1.18
 _TITLE_SCALE = 1.6
-_LONGEST_HEADING = 150
+_MAX_HEADING = 150
 _PARAGRAPH_GAP = 1.35  # of the usual distance between lines
 _SHORT_LINE = 4  # letter heights that it ends before its neighbour
 _BROKEN_WORD = re.compile("[\x02\ufffe]")  # pdfium's marks for a hyphen at the end of a line
@@ -73,13 +73,13 @@ def _parts(above: Line, below: Line, usual_step: float) -> bool:
 
 def _block(lines: Sequence[Line], page: int, body_height: float) -> Block:
     joined = _BREAK_WITHOUT_SPACE.sub("", "\n".join(line.text for line in lines))
-    text = one_line(_BROKEN_WORD.sub(_mend_word, joined).translate(_LIGATURES))
+    text = one_line(_BROKEN_WORD.sub(_rejoin_word, joined).translate(_LIGATURES))
     scale = lines[0].height / body_height
-    if scale >= _HEADING_SCALE and len(text) <= _LONGEST_HEADING and not text.endswith((".", "。")):
+    if scale >= _HEADING_SCALE and len(text) <= _MAX_HEADING and not text.endswith((".", "。")):
         return Block(text=text, kind="heading", level=1 if scale >= _TITLE_SCALE else 2, page=page)
     return Block(text=text, page=page)
 
 
-def _mend_word(mark: re.Match[str]) -> str:
+def _rejoin_word(mark: re.Match[str]) -> str:
     """The hyphen belongs to the word if a capital or a digit follows it."""
     return "" if mark.string[mark.end() : mark.end() + 1].islower() else "-"

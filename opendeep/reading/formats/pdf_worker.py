@@ -14,8 +14,8 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-_MOST_MEMORY = 2 * 1024**3
-_MOST_CHARACTERS_ON_A_PAGE = 200_000
+_MAX_MEMORY = 2 * 1024**3
+_MAX_CHARACTERS_ON_A_PAGE = 200_000
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
@@ -47,7 +47,7 @@ def _limit_resources(seconds: float) -> None:
     if sys.platform != "win32":
         import resource
 
-        for limit, value in ((resource.RLIMIT_CPU, math.ceil(seconds) + 1), (resource.RLIMIT_AS, _MOST_MEMORY)):
+        for limit, value in ((resource.RLIMIT_CPU, math.ceil(seconds) + 1), (resource.RLIMIT_AS, _MAX_MEMORY)):
             with contextlib.suppress(ValueError, OSError):  # a lower limit is in force, or the system has none
                 resource.setrlimit(limit, (value, value))
 
@@ -62,7 +62,7 @@ def _metadata(pdf: pypdfium2.PdfDocument, key: str) -> str:
 def _lines(page: pypdfium2.PdfTextPage) -> Iterator[list[str | float]]:
     """Each line as its text, its right edge, the bottoms of its first and last letter, and its letters' height."""
     position = 0
-    for line in page.get_text_range(count=min(page.count_chars(), _MOST_CHARACTERS_ON_A_PAGE)).split("\r\n"):
+    for line in page.get_text_range(count=min(page.count_chars(), _MAX_CHARACTERS_ON_A_PAGE)).split("\r\n"):
         if text := line.strip():
             start, length = position + len(line) - len(line.lstrip()), _units(text)
             first, middle, last = (_box(page, start + offset) for offset in (0, length // 2, length - 1))

@@ -9,7 +9,7 @@ from opendeep.reading.formats.office_text import PartReader
 
 _TITLES = ("title", "ctrTitle")
 _ON_EVERY_SLIDE = ("sldNum", "dt", "ftr", "hdr")
-_LONGEST_TITLE = 45  # a longer one is cut short in a passage's label, and is mostly a statement
+_MAX_TITLE = 45  # a longer one is cut short in a passage's label, and is mostly a statement
 
 
 def slide_blocks(package: Package, part: str, root: Element) -> Iterator[Block]:
@@ -28,7 +28,7 @@ def _slide(package: Package, part: str, slide: Element, number: int) -> Iterator
     for link in reader.links.values():
         if link.kind == "notesSlide":
             blocks += PartReader(package, link.part).blocks(_shapes(package.xml(link.part)))
-    if title and (not blocks or len(title) > _LONGEST_TITLE):
+    if title and (not blocks or len(title) > _MAX_TITLE):
         blocks.insert(0, Block(text=title))
     if blocks:
         yield Block(kind="heading", level=2, text=f"Slide {number}: {title[:200]}" if title else f"Slide {number}")

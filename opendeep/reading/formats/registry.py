@@ -7,12 +7,12 @@ from itertools import islice
 from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.reading import charsets
-from opendeep.reading.bot_detection import refuse_wall
+from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.detection import Kind
 from opendeep.reading.formats.html import parse_html
 from opendeep.reading.formats.json_text import parse_json
 from opendeep.reading.formats.plain_text import parse_table, parse_text
-from opendeep.reading.js_detection import Shell, shell_of
+from opendeep.reading.js_detection import ScriptedPage, detect_scripted_page
 
 BLOCKS_VERSION = 4  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
 
@@ -35,17 +35,17 @@ class Download:
     cut: str | None
 
 
-def parse_download(download: Download) -> tuple[Document, Shell | None]:
+def parse_download(download: Download) -> tuple[Document, ScriptedPage | None]:
     return parse(charsets.decode(download.data, download.content_type), download.kind, download.url, download.cut)
 
 
-def parse(text: str, kind: Kind, url: str, cut: str | None) -> tuple[Document, Shell | None]:
+def parse(text: str, kind: Kind, url: str, cut: str | None) -> tuple[Document, ScriptedPage | None]:
     """The document, and what to do if its content is elsewhere. Raises ReadError for a wall."""
     document = parse_text_of_kind(text, kind, url, cut)
     if kind != "html":
         return document, None
-    refuse_wall(document)
-    return document, shell_of(text, document)
+    refuse_bot_wall(document)
+    return document, detect_scripted_page(text, document)
 
 
 def parse_text_of_kind(text: str, kind: Kind, url: str, cut: str | None, most: int = limits.ELEMENTS) -> Document:

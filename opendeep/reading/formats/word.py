@@ -9,7 +9,7 @@ from opendeep.reading.formats.office import Package, attribute
 from opendeep.reading.formats.office_text import PartReader, outline_level
 
 _HEADING_NAME = re.compile(r"heading ([1-9])|title")  # built-in styles keep their English names in every language
-_LONGEST_ANCESTRY = 20
+_MAX_ANCESTRY = 20
 
 
 def word_blocks(package: Package, part: str, root: Element) -> Iterator[Block]:
@@ -33,7 +33,7 @@ def _heading_levels(styles: list[Element]) -> dict[str, int]:
     by_id = {attribute(style, "styleId"): style for style in styles}
 
     def level(name: str) -> int:
-        for _ in range(_LONGEST_ANCESTRY):
+        for _ in range(_MAX_ANCESTRY):
             if (style := by_id.get(name)) is None:
                 break
             if named := _HEADING_NAME.fullmatch(attribute(style.find("name"), "val").lower()):

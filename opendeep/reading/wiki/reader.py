@@ -17,7 +17,7 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, ServiceError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
-from opendeep.net.api_client import Service, Services, decode, user_agent
+from opendeep.net.api_client import ApiClient, Service, decode, user_agent
 from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
 from opendeep.reading.wiki.urls import Article
 from opendeep.runtime import bridge
@@ -40,9 +40,9 @@ class _Part:
 class _Api(httpx.AsyncBaseTransport):
     """One wiki's API. As a transport it carries wikipedia-api's requests there, with our retries and limits."""
 
-    def __init__(self, services: Services, article: Article) -> None:
+    def __init__(self, api_client: ApiClient, article: Article) -> None:
         self.last_reply: dict[str, Any] = {}
-        self._services = services
+        self._api_client = api_client
         if article.language:  # an endpoint of this name replaces the host
             name, base_url, self._path = "wikipedia", article.api_base.removesuffix("/w"), "/w/api.php"
         else:
@@ -50,7 +50,7 @@ class _Api(httpx.AsyncBaseTransport):
         self._service = Service(name, base_url, serial=True)
 
     async def get(self, params: Mapping[str, Any], seconds: float) -> httpx.Response:
-        response = await self._services.request(self._service, "GET", self._path, params=params, timeout=seconds)
+        response = await self._api_client.request(self._service, "GET", self._path, params=params, timeout=seconds)
         self.last_reply = await bridge.compute(decode, response, dict[str, Any])
         if error := self.last_reply.get("error"):  # sent with status 200
             if error.get("code") == "missingtitle":
@@ -63,12 +63,12 @@ class _Api(httpx.AsyncBaseTransport):
 
 
 class WikiReader:
-    def __init__(self, settings: Settings, services: Services) -> None:
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
         self._settings = settings
-        self._services = services
+        self._api_client = api_client
 
     async def read(self, article: Article, deadline: float) -> Document:
-        api = _Api(self._services, article)
+        api = _Api(self._api_client, article)
         variant = article.variant or self._preferred_variant(article)
         prose = html = cut = None
         with suppress(ServiceError):  # the HTML holds the prose too

@@ -10,7 +10,7 @@ from opendeep.core.blocks import CELL_SEPARATOR
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
-from opendeep.research.labels import Words
+from opendeep.research.labels import Labels
 
 _RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 _NO_CHARACTER = re.compile("[\ufffe\uffff]")  # XML cannot hold them
@@ -25,7 +25,7 @@ class Quote:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Source:
+class CitedPage:
     title: str
     address: str
     link: str
@@ -40,21 +40,21 @@ class Appendix:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Paper:
+class ReportDocument:
     title: str
     date: str
     language: str
     right_to_left: bool
-    blocks: list[markdown.Block]  # without the title
+    blocks: list[markdown.MarkdownBlock]  # without the title
     sources_heading: str
-    sources: list[Source]
+    sources: list[CitedPage]
     quotes: dict[str, Quote]  # by number
     appendices: list[Appendix]
     footer: str
 
 
-def paper_of(report: Report) -> Paper:
-    words = Words(report.language)
+def document_of(report: Report) -> ReportDocument:
+    words = Labels(report.language)
     blocks = markdown.parse(_NO_CHARACTER.sub("", printable(report.text)))
     by_page: dict[str, list[Citation]] = {}
     for citation in report.citations:
@@ -62,7 +62,7 @@ def paper_of(report: Report) -> Paper:
     sources = [_source(citations) for citations in by_page.values()]
     doubts = [f"“{claim.text}” ({claim.reason})" for claim in report.claims if claim.verdict == "unsupported"]
     appendices = {"doubts": doubts, "notes": [line.removeprefix("Note: ") for line in remarks(report)]}
-    return Paper(
+    return ReportDocument(
         title=_plain(report.title),
         date=report.date,
         language=report.language,
@@ -80,13 +80,13 @@ def paper_of(report: Report) -> Paper:
     )
 
 
-def _source(citations: list[Citation]) -> Source:
+def _source(citations: list[Citation]) -> CitedPage:
     first = citations[0]
     title = _plain(first.title) or _plain(first.url)
     quotes = [
         Quote(number=cited.number, text=quoted(cited), link=web_link(cited.link), title=title) for cited in citations
     ]
-    return Source(
+    return CitedPage(
         title=title, address=_plain(first.url), link=web_link(first.url), date=_plain(first.date or ""), quotes=quotes
     )
 

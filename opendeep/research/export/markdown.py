@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from opendeep.core.answers import Report
-from opendeep.research.export.document import Source, paper_of
+from opendeep.research.export.document import CitedPage, document_of
 from opendeep.research.markdown import escaped, to_markdown
 
 
 def render(report: Report) -> bytes:
-    paper = paper_of(report)
+    paper = document_of(report)
     parts = [f"# {escaped(paper.title)}", paper.date, to_markdown(paper.blocks)]
     if paper.sources:
         parts += [f"## {escaped(paper.sources_heading)}", *("\n".join(_lines(source)) for source in paper.sources)]
@@ -17,7 +17,7 @@ def render(report: Report) -> bytes:
     return ("\n\n".join([*parts, "---", escaped(paper.footer)]) + "\n").encode()
 
 
-def _lines(source: Source) -> Iterator[str]:
+def _lines(source: CitedPage) -> Iterator[str]:
     address = f"<{source.link}>" if source.link else escaped(source.address)
     yield f"**{escaped(source.title)}** {address}" + (f" ({escaped(source.date)})" if source.date else "")
     yield ""

@@ -8,14 +8,14 @@ import typst
 
 from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError
-from opendeep.research.export.document import paper_of
+from opendeep.research.export.document import document_of
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _log = logging.getLogger("opendeep")
 
 
 def render(report: Report) -> bytes:
-    inputs = {"paper": msgspec.json.encode(paper_of(report)).decode()}
+    inputs = {"paper": msgspec.json.encode(document_of(report)).decode()}
     compiler = typst.Compiler(_TEMPLATE, sys_inputs=inputs)
     try:
         try:

@@ -13,18 +13,18 @@ from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from opendeep.core.answers import Report
-from opendeep.research.export.document import Paper, Source, paper_of
-from opendeep.research.markdown import Block, Span
+from opendeep.research.export.document import CitedPage, ReportDocument, document_of
+from opendeep.research.markdown import MarkdownBlock, MarkdownSpan
 
 _ACCENT, _QUIET, _DOUBT = RGBColor(0x0F, 0x76, 0x6E), RGBColor(0x5B, 0x67, 0x78), RGBColor(0xB9, 0x1C, 0x1C)
 _SMALL = Pt(9.5)
-_LONGEST_PROPERTY = 255  # characters, also of a tooltip
+_MAX_PROPERTY = 255  # characters, also of a tooltip
 _EAST_ASIAN = {"ja": ("ja-JP", "Yu Gothic"), "ko": ("ko-KR", "Malgun Gothic")}
 _CHINESE = ("zh-CN", "Microsoft YaHei")
 
 
 def render(report: Report) -> bytes:
-    paper, document = paper_of(report), docx.Document()
+    paper, document = document_of(report), docx.Document()
     _prepare(document, paper)
     document.add_heading(paper.title, 0)
     document.add_paragraph().add_run(paper.date).font.color.rgb = _QUIET
@@ -44,10 +44,10 @@ def render(report: Report) -> bytes:
     return content.getvalue()
 
 
-def _prepare(document: Document, paper: Paper) -> None:
+def _prepare(document: Document, paper: ReportDocument) -> None:
     """Word picks the font for Han characters by a language and a font of their own."""
     properties = document.core_properties
-    properties.title, properties.author, properties.comments = paper.title[:_LONGEST_PROPERTY], "opendeep", ""
+    properties.title, properties.author, properties.comments = paper.title[:_MAX_PROPERTY], "opendeep", ""
     locale, font = _EAST_ASIAN.get(paper.language, _CHINESE)
     styles = document.styles.element
     for fonts in styles.iter(qn("w:rFonts")):
@@ -61,7 +61,7 @@ def _prepare(document: Document, paper: Paper) -> None:
         document.styles["Normal"].element.get_or_add_pPr().append(OxmlElement("w:bidi"))
 
 
-def _add_block(document: Document, block: Block, paper: Paper) -> None:
+def _add_block(document: Document, block: MarkdownBlock, paper: ReportDocument) -> None:
     if block.kind == "table":
         table = document.add_table(len(block.rows), len(block.rows[0]), style="Light List Accent 1")
         for row, cells in zip(table.rows, block.rows, strict=True):
@@ -79,10 +79,10 @@ def _add_block(document: Document, block: Block, paper: Paper) -> None:
     _add_spans(paragraph, block.spans, paper)
 
 
-def _add_spans(paragraph: Paragraph, spans: Sequence[Span], paper: Paper) -> None:
+def _add_spans(paragraph: Paragraph, spans: Sequence[MarkdownSpan], paper: ReportDocument) -> None:
     for span in spans:
         if span.kind == "citation" and (quote := paper.quotes.get(span.text)):
-            target = {"w:anchor": f"quote{quote.number}", "w:tooltip": quote.text[:_LONGEST_PROPERTY]}
+            target = {"w:anchor": f"quote{quote.number}", "w:tooltip": quote.text[:_MAX_PROPERTY]}
             _add_link(paragraph, f"[{span.text}]", target)
             continue
         font = paragraph.add_run(f"[{span.text}]" if span.kind == "citation" else span.text).font
@@ -93,7 +93,7 @@ def _add_spans(paragraph: Paragraph, spans: Sequence[Span], paper: Paper) -> Non
             font.name = "Consolas"
 
 
-def _add_source(document: Document, source: Source) -> None:
+def _add_source(document: Document, source: CitedPage) -> None:
     paragraph = document.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
     paragraph.paragraph_format.space_before, paragraph.paragraph_format.space_after = Pt(8), Pt(2)

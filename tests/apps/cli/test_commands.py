@@ -105,10 +105,10 @@ def test_finding_nothing_or_running_out_is_a_result_and_an_outage_is_not(web, us
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_wrong_usage_gets_one_line_with_the_mend_and_leaves_no_run(web, opendeep, words, mend):
+def test_wrong_usage_gets_one_line_with_the_mend_and_leaves_no_run(web, opendeep, words, hint):
     printed = opendeep(*words)
     assert (printed.code, printed.out, printed.err.count("\n")) == (2, "", 1)
-    assert mend in printed.err
+    assert hint in printed.err
     assert opendeep("runs").out == ""
 
 

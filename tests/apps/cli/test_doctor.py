@@ -35,10 +35,10 @@ def test_no_model_is_no_problem(web, opendeep):
         (["--set", "home=/dev/null/home"], "OPENDEEP_HOME"),
     ],
 )
-def test_a_problem_comes_with_its_mend(web, opendeep, flags, mend):
+def test_a_problem_comes_with_its_mend(web, opendeep, flags, hint):
     printed = opendeep("doctor", "--json", *flags)
     assert printed.code == 1
-    assert [mend in problem for problem in problems(printed)] == [True]
+    assert [hint in problem for problem in problems(printed)] == [True]
 
 
 def test_it_notices_the_fork_that_overwrites_litellm(web, opendeep, monkeypatch, tmp_path):

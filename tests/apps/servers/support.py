@@ -9,7 +9,7 @@ import threading
 import time
 
 from opendeep.core.settings import variable_of
-from opendeep.runtime.run_store import Runs
+from opendeep.runtime.run_store import RunStore
 from tests.support.loopback_only import socket_guard
 from tests.support.model import ScriptedModel
 from tests.support.towers import TowerWeb, search_then_answer
@@ -65,7 +65,7 @@ class World:
         return sum(question in json.dumps(request["messages"]) for request in list(self.model.requests))
 
     def statuses_of(self, question):
-        return [run.status for run in Runs(self.home).summaries() if run.question == question]
+        return [run.status for run in RunStore(self.home).summaries() if run.question == question]
 
     def release(self):
         self._released.set()

@@ -7,7 +7,7 @@ import openai
 import pytest
 from playwright.sync_api import expect
 
-from opendeep.apps.common.guard import MOST_BYTES
+from opendeep.apps.common.guard import MAX_BYTES
 from tests.apps.servers.support import PATIENCE, TOKEN
 from tests.support.chromium import chromium
 from tests.support.towers import FACT, QUESTION
@@ -105,7 +105,7 @@ def test_a_wrong_path_or_method_has_openai_s_shape(http):
 
 
 def test_the_size_limit_holds_with_and_without_a_declared_length(http):
-    body = b'{"query": "nothing"}'.ljust(MOST_BYTES)
+    body = b'{"query": "nothing"}'.ljust(MAX_BYTES)
     assert http.post("/v1/search", content=iter([body]), headers=JSON).status_code == 200
     for content in (body + b" ", iter([body, b" "])):
         assert error_in(http.post("/v1/search", content=content, headers=JSON)) == (413, "request_too_large", None)

@@ -11,13 +11,13 @@ import openai
 import pytest
 
 from opendeep import OpenDeep
-from opendeep.runtime.run_store import Runs
+from opendeep.runtime.run_store import RunStore
 from tests.apps.servers.support import PATIENCE, until
-from tests.apps.test_manual import examples_in
 from tests.support.model import KEY, completion, error_reply
 from tests.support.research_team import TOPIC, Team, purpose, task_of
 from tests.support.towers import ANSWER, FACT, QUESTION, search_then_answer
 from tests.support.web import Reply
+from tests.test_manual import examples_in
 
 
 @pytest.fixture(scope="module")
@@ -110,8 +110,8 @@ def test_research_gives_a_report_whose_topic_is_the_thread(world, client):
     plan = next(task_of(request) for request in world.model.requests if purpose(request) == "plan")
     assert TOPIC in plan
     assert "Their heights" in plan
-    run = next(run for run in Runs(world.home).summaries() if run.job == "research")
-    assert Runs(world.home).read(run.id).header.request["preset"] == "quick"
+    run = next(run for run in RunStore(world.home).summaries() if run.job == "research")
+    assert RunStore(world.home).read(run.id).header.request["preset"] == "quick"
 
 
 def test_a_long_system_message_is_named_as_the_cause(client):

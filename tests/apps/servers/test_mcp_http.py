@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from opendeep.apps.common.guard import MOST_BYTES
+from opendeep.apps.common.guard import MAX_BYTES
 from tests.apps.servers.support import PATIENCE, TOKEN, until
 from tests.support.model import KEY, error_reply
 from tests.support.research_team import TOPIC, Team
@@ -113,7 +113,7 @@ def test_the_gate_stands_before_it(world):
         responses = [
             http.post(url, json=ping),
             http.post(url, json=ping, headers={**BEARER, "Origin": "http://other.example"}),
-            http.post(url, json={**ping, "params": {"padding": " " * MOST_BYTES}}, headers=BEARER),
+            http.post(url, json={**ping, "params": {"padding": " " * MAX_BYTES}}, headers=BEARER),
             http.get(url, headers=BEARER),
         ]
     assert [response.status_code for response in responses] == [401, 403, 413, 405]

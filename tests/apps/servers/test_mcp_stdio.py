@@ -12,9 +12,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from tests.apps.servers.support import OPENDEEP, PATIENCE, until
-from tests.apps.test_manual import examples_in
 from tests.support.towers import FACT, QUESTION, page
 from tests.support.web import Reply
+from tests.test_manual import examples_in
 
 # The command, among libraries that print in every way: as they load, during a search, and at exit.
 NOISY = """

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from opendeep import Answer, Citation, Claim, Document, Failure, Settings
 from opendeep.apps.api.content import message_of, paragraph_of, without_appendix
-from opendeep.apps.common.path_redactor import Discretion
+from opendeep.apps.common.path_redactor import PathRedactor
 from opendeep.apps.mcp.texts import page_part, whole_answer
 
 URL = "https://example.org/a_(b)"
@@ -72,7 +72,7 @@ def test_a_huge_answer_is_cut_and_says_so():
 
 
 def test_paths_are_masked_and_addresses_are_not(tmp_path):
-    line = Discretion(Settings(home=tmp_path / "my home")).line
+    line = PathRedactor(Settings(home=tmp_path / "my home")).line
     assert line(f"Cannot write {tmp_path}/my home/runs: full ('/srv/a/b.gguf', C:\\Users\\x).") == (
         "Cannot write [path]: full ('[path]', [path])."
     )

@@ -206,8 +206,8 @@ def test_choices_reach_the_run(app, visitor):
         ({"samples": "many"}, "reload it"),
     ],
 )
-def test_bad_input_is_refused_with_the_mend_and_starts_nothing(visitor, sent, mend):
-    assert mend in visitor.send_question(**sent)["error"]
+def test_bad_input_is_refused_with_the_mend_and_starts_nothing(visitor, sent, hint):
+    assert hint in visitor.send_question(**sent)["error"]
     assert visitor.page("history").css(".history li") == []
 
 

@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from opendeep.apps.cli import main
-from opendeep.apps.ui.gate import MOST_BYTES
-from opendeep.apps.ui.uploads import MOST_FILES, MOST_MEGABYTES
+from opendeep.apps.ui.gate import MAX_BYTES
+from opendeep.apps.ui.uploads import MAX_FILES, MAX_MEGABYTES
 from opendeep.core.secrets import redact
 from tests.apps.ui.stage import PATIENCE, app_with, settings_of, texts
 from tests.support.model import KEY, ScriptedModel, error_reply
@@ -64,7 +64,7 @@ def test_only_the_app_s_own_pages_and_routes_are_served(app, visitor):
     assert visitor.get("/", headers={"Host": "rebound.example"}).status_code == 403
     assert visitor.put("/uploads/a.txt", content=NOTE, headers={"Origin": "http://other.example"}).status_code == 403
     assert httpx.put(f"{app.url}uploads/a.txt", content=NOTE).status_code == 401
-    assert visitor.call("act", "x" * MOST_BYTES).status_code == 413
+    assert visitor.call("act", "x" * MAX_BYTES).status_code == 413
     assert visitor.put("/uploads/a.txt", content=iter([NOTE])).status_code == 411
     closed = [f"file={app.home}", f"proxy={app.web.url}", "upload", "queue/join", "run/predict", "deep_link", "runs"]
     assert {visitor.post(f"/gradio_api/{route}").text for route in closed} == {"Not found."}
@@ -100,8 +100,8 @@ def test_another_model_of_the_server_s_provider_stays_at_its_address(app, visito
         (own("a", base_url="file:///data"), "must start with http"),
     ],
 )
-def test_a_model_that_would_use_the_server_s_keys_or_files_is_refused(visitor, choices, mend):
-    assert mend in visitor.send_question(**choices)["error"]
+def test_a_model_that_would_use_the_server_s_keys_or_files_is_refused(visitor, choices, hint):
+    assert hint in visitor.send_question(**choices)["error"]
 
 
 def test_a_pasted_key_is_masked_then_forgotten_and_needed_again_to_resume(app, visitor):
@@ -118,7 +118,7 @@ def test_uploads_have_limits_and_leave_nothing_behind(app, visitor):
     def upload(name, content=NOTE):
         return visitor.put(f"/uploads/{quote(name, safe='')}", content=content).text
 
-    assert "over 25 MB" in upload("large.txt", b" " * (MOST_MEGABYTES * 10**6 + 1))
+    assert "over 25 MB" in upload("large.txt", b" " * (MAX_MEGABYTES * 10**6 + 1))
     assert "it is empty" in upload("empty.txt", b"")
     assert "it is damaged" in upload("broken.docx")
     assert "rename it" in upload("n" * 300 + ".txt")
@@ -133,7 +133,7 @@ def test_uploads_have_limits_and_leave_nothing_behind(app, visitor):
     visitor.act("delete", thread)
     assert "zebracorn" not in app.stored_text()
 
-    assert {upload(f"{number}.txt") for number in range(MOST_FILES)} == {""}
+    assert {upload(f"{number}.txt") for number in range(MAX_FILES)} == {""}
     assert "remove one first" in upload("more.txt")
     assert upload("0.txt") == upload("\n1.txt") == ""
 
@@ -156,14 +156,14 @@ def test_logins_keep_strangers_out_and_visitors_apart(app, with_logins, visit):
 
 def test_a_shared_server_offers_less(app, with_logins, visit):
     bo = visit(with_logins, login=BO)
-    for choices, mend in (
+    for choices, hint in (
         (own("mine", api_key=OWN_KEY, base_url=app.model.url), "calls no address of yours"),
         (own("openai/other"), "needs a key of your own"),
         (own("ollama/qwen3"), "These can be used"),
         ({"sources": ["arxiv"]}, "tick one"),
         ({"budget_tokens": "200001"}, "200,000 at most"),
     ):
-        assert mend in bo.send_question(**choices)["error"]
+        assert hint in bo.send_question(**choices)["error"]
     thread, page = bo.ask("When does the office open?", "search", sources=["documents"])
     assert texts(page, ".passages p") == ["The office opens at nine."]
     assert bo.get(f"/exports/{thread}/{thread}.json").json()["passages"][0]["url"] == "file:///handbook.txt"
@@ -178,8 +178,8 @@ def test_a_shared_server_offers_less(app, with_logins, visit):
         (["--set", "ui_logins=ana:hunter2"], "12 characters"),
     ],
 )
-def test_others_are_let_in_only_with_a_good_login(capsys, flags, mend):
+def test_others_are_let_in_only_with_a_good_login(capsys, flags, hint):
     assert main(["ui", *flags]) == 2
     said = capsys.readouterr().err
-    assert mend in said
+    assert hint in said
     assert "hunter2" not in said

@@ -12,7 +12,7 @@ from typing import Literal
 from opendeep.apps.cli.flags import has_server_extra
 from opendeep.apps.cli.parser import given_settings
 from opendeep.apps.common import terminal
-from opendeep.components import Parts
+from opendeep.components import Components
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, variable_of
@@ -20,26 +20,26 @@ from opendeep.core.settings.sources import settings_file
 from opendeep.core.text import counted, one_line
 from opendeep.index.builder import Index
 from opendeep.index.catalog import describe_index
-from opendeep.index.folders import survey
+from opendeep.index.folders import scan_folder
 from opendeep.models.language_model import Models
 from opendeep.ranking.model_files import ready_files
 from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.sources.pool import requirements, source_names
+from opendeep.sources.registry import requirements, source_names
 
 _TRIAL_QUERY = "How tall is the Eiffel Tower?"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     status: Literal["ok", "optional", "problem"]  # opendeep works without what is "optional"
     subject: str
     detail: str
 
 
-async def examine(settings: Settings, *, online: bool) -> list[Finding]:
+async def examine(settings: Settings, *, online: bool) -> list[Diagnosis]:
     findings = [
         _settings_files(settings),
         _home(settings.home),
@@ -55,26 +55,26 @@ async def examine(settings: Settings, *, online: bool) -> list[Finding]:
     return [replace(finding, detail=redact(finding.detail)) for finding in findings]
 
 
-def _settings_files(settings: Settings) -> Finding:
+def _settings_files(settings: Settings) -> Diagnosis:
     files = [str(path.absolute()) for path in (Path(".env"), settings_file(settings.home)) if path and path.is_file()]
-    return Finding("ok", "settings", f"from the environment and {', '.join(files) or 'no file'}")
+    return Diagnosis("ok", "settings", f"from the environment and {', '.join(files) or 'no file'}")
 
 
-def _home(home: Path) -> Finding:
+def _home(home: Path) -> Diagnosis:
     nearest = next(folder for folder in (home, *home.absolute().parents) if folder.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as problem:
-        return Finding("problem", "home", f"Cannot write {home}: {problem.strerror}. Set OPENDEEP_HOME.")
-    return Finding("ok", "home", str(home))
+        return Diagnosis("problem", "home", f"Cannot write {home}: {problem.strerror}. Set OPENDEEP_HOME.")
+    return Diagnosis("ok", "home", str(home))
 
 
-async def _models(settings: Settings, *, online: bool) -> list[Finding]:
+async def _models(settings: Settings, *, online: bool) -> list[Diagnosis]:
     findings = []
     async with aclosing(Models(settings)) as models:
         if not models.reasoning:
-            mend = "Name one with --model or LITELLM_MODEL_ID, such as ollama/qwen3 or local."
-            findings.append(Finding("optional", "model", f"None, so answers are quoted. {mend}"))
+            hint = "Name one with --model or LITELLM_MODEL_ID, such as ollama/qwen3 or local."
+            findings.append(Diagnosis("optional", "model", f"None, so answers are quoted. {hint}"))
         roles = {"reasoning": models.reasoning, "rewriting": models.rewrite, "judging": models.judge}
         for model in dict.fromkeys(filter(None, roles.values())):
             duties = ", ".join(role for role in roles if roles[role] is model)
@@ -82,93 +82,99 @@ async def _models(settings: Settings, *, online: bool) -> list[Finding]:
                 await model.check()
                 if online:
                     await model.complete(Run(), [{"role": "user", "content": _TRIAL_QUERY}], max_tokens=32)
-                findings.append(Finding("ok", "model", f"{model.id} for {duties}{'; it answers' if online else ''}"))
+                findings.append(Diagnosis("ok", "model", f"{model.id} for {duties}{'; it answers' if online else ''}"))
             except OpenDeepError as error:
-                findings.append(Finding("problem", "model", str(error)))
+                findings.append(Diagnosis("problem", "model", str(error)))
     return findings
 
 
-def _litellm_fork() -> Iterator[Finding]:
+def _litellm_fork() -> Iterator[Diagnosis]:
     if problem := litellm_fork_problem():
-        yield Finding("problem", "litellm", f"{problem}.")
+        yield Diagnosis("problem", "litellm", f"{problem}.")
 
 
-def _search(settings: Settings) -> Iterator[Finding]:
+def _search(settings: Settings) -> Iterator[Diagnosis]:
     try:
-        search = Parts(settings).search  # opens nothing, and refuses what a search would
+        search = Components(settings).search  # opens nothing, and refuses what a search would
     except OpenDeepError as error:
-        yield Finding("problem", "search", str(error))
+        yield Diagnosis("problem", "search", str(error))
         return
     for index in search.documents.indexes if search.documents else ():
         yield _documents(index)
     if settings.docs and (name := settings.embeddings) != "none":
         is_ready = ready_files(name, settings.models_dir)
-        yield Finding("ok", "documents", f"embedded by {name}{'' if is_ready else ', which the first search will get'}")
+        yield Diagnosis(
+            "ok", "documents", f"embedded by {name}{'' if is_ready else ', which the first search will get'}"
+        )
     if search.uses_web:
         yield from _sources(settings)
     else:
-        yield Finding("ok", "sources", "only the documents; name --sources with them to add the web")
+        yield Diagnosis("ok", "sources", "only the documents; name --sources with them to add the web")
     yield _reranker(settings)
 
 
-def _documents(index: Index) -> Finding:
+def _documents(index: Index) -> Diagnosis:
     """Builds nothing."""
     try:
-        found = survey(index.root)
+        found = scan_folder(index.root)
         listed = describe_index(index.store) if index.store.path.is_file() else None
     except (OSError, OpenDeepError) as error:
-        return Finding("problem", "documents", f"{index.root}: {describe(error)}")
+        return Diagnosis("problem", "documents", f"{index.root}: {describe(error)}")
     if not found.files:
         remark = f" ({found.remark})" if found.passed_over else ""
-        return Finding("problem", "documents", f"{index.root} holds no document{remark}.")
+        return Diagnosis("problem", "documents", f"{index.root} holds no document{remark}.")
     files = f"{index.root}: {counted(len(found.files), 'file')}"
     if not listed or listed.status != "ready":
-        return Finding("ok", "documents", f"{files}, which the first search will index")
+        return Diagnosis("ok", "documents", f"{files}, which the first search will index")
     if failed := listed.problems + len(found.closed):
-        return Finding("optional", "documents", f"{files}; {failed:,} not read in full, which `opendeep index` lists")
-    return Finding("ok", "documents", f"{files}, {listed.documents:,} in the index")
+        return Diagnosis("optional", "documents", f"{files}; {failed:,} not read in full, which `opendeep index` lists")
+    return Diagnosis("ok", "documents", f"{files}, {listed.documents:,} in the index")
 
 
-def _sources(settings: Settings) -> Iterator[Finding]:
+def _sources(settings: Settings) -> Iterator[Diagnosis]:
     fallbacks = "".join(f"; then {name}" for name in settings.fallback_sources)
-    yield Finding("ok", "sources", ", ".join(settings.sources) + fallbacks)
+    yield Diagnosis("ok", "sources", ", ".join(settings.sources) + fallbacks)
     lacking = {name: [s for s in requirements(name) if not getattr(settings, s)] for name in source_names()}
     if needs := [f"{name} ({variable_of(missing[0])})" for name, missing in lacking.items() if missing]:
-        yield Finding("optional", "sources", f"Not set up: {', '.join(needs)}")
+        yield Diagnosis("optional", "sources", f"Not set up: {', '.join(needs)}")
 
 
-def _reranker(settings: Settings) -> Finding:
+def _reranker(settings: Settings) -> Diagnosis:
     name = settings.reranker
     if name == "none" or name in REMOTE_RERANKERS or ready_files(name, settings.models_dir):
-        return Finding("ok", "reranker", name)
-    return Finding("ok", "reranker", f"{name}, which the first search will download and convert")
+        return Diagnosis("ok", "reranker", name)
+    return Diagnosis("ok", "reranker", f"{name}, which the first search will download and convert")
 
 
-def _browser(settings: Settings) -> Finding:
+def _browser(settings: Settings) -> Diagnosis:
     if problem := browser_problem(settings):
-        return Finding("optional", "browser", f"Pages that need scripts are not read, since {problem}.")
-    return Finding("ok", "browser", str(find_browser(settings)))
+        return Diagnosis("optional", "browser", f"Pages that need scripts are not read, since {problem}.")
+    return Diagnosis("ok", "browser", str(find_browser(settings)))
 
 
-def _app() -> Finding:
+def _app() -> Diagnosis:
     if find_spec("gradio"):
-        return Finding("ok", "app", "`opendeep ui` starts it")
-    return Finding("optional", "app", str(missing_extra("ui", "The app")))
+        return Diagnosis("ok", "app", "`opendeep ui` starts it")
+    return Diagnosis("optional", "app", str(missing_extra("ui", "The app")))
 
 
-def _servers() -> Finding:
+def _servers() -> Diagnosis:
     if has_server_extra():
-        return Finding("ok", "servers", "`opendeep serve` and `opendeep mcp` start them")
-    return Finding("optional", "servers", str(missing_extra("server", "Serving the API or MCP tools")))
+        return Diagnosis("ok", "servers", "`opendeep serve` and `opendeep mcp` start them")
+    return Diagnosis("optional", "servers", str(missing_extra("server", "Serving the API or MCP tools")))
 
 
-async def _trial_search(settings: Settings) -> list[Finding]:
-    async with aclosing(Parts(replace(settings, cache=False, rewrites=0))) as parts:
-        evidence = await parts.search.search(_TRIAL_QUERY, Run())
+async def _trial_search(settings: Settings) -> list[Diagnosis]:
+    async with aclosing(Components(replace(settings, cache=False, rewrites=0))) as components:
+        evidence = await components.search.search(_TRIAL_QUERY, Run())
     return [
-        Finding("problem" if evidence.outage else "ok", "trial", f"{counted(len(evidence.passages), 'passage')} found"),
+        Diagnosis(
+            "problem" if evidence.outage else "ok", "trial", f"{counted(len(evidence.passages), 'passage')} found"
+        ),
         *(  # some pages always fail, and the search makes up for those
-            Finding("optional" if "://" in failure.where else "problem", "trial", f"{failure.where}: {failure.reason}")
+            Diagnosis(
+                "optional" if "://" in failure.where else "problem", "trial", f"{failure.where}: {failure.reason}"
+            )
             for failure in evidence.failures
         ),
     ]
@@ -178,7 +184,7 @@ def run(arguments: Namespace) -> int:
     try:
         settings = Settings.load(**given_settings(arguments))
     except UsageError as error:
-        findings = [Finding("problem", "settings", str(error))]
+        findings = [Diagnosis("problem", "settings", str(error))]
     else:
         findings = bridge.wait(examine(settings, online=arguments.online))
     healthy = all(finding.status != "problem" for finding in findings)

@@ -16,10 +16,10 @@ from opendeep.core.settings import Settings
 from opendeep.evaluation.comparison import compare
 from opendeep.evaluation.datasets import load_dataset, preset_settings
 from opendeep.evaluation.folder import REPORT, Folder
-from opendeep.evaluation.jobs import Conduct, evaluate, regrade
+from opendeep.evaluation.jobs import EvalOptions, evaluate, regrade
 from opendeep.evaluation.manifest import MODEL_ALONE, SEARCH_ALONE
-from opendeep.evaluation.plan import Plan
-from opendeep.evaluation.statistics import Summary
+from opendeep.evaluation.plan import EvalPlan
+from opendeep.evaluation.statistics import EvalSummary
 
 _OF_THE_PLAN = ("limit", "seed", "trials", "gold_pages", "today")
 _ONLY_FOR_RUNNING = (*_OF_THE_PLAN, "out", "agent", "preset", "scheduler")
@@ -44,7 +44,7 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     baseline = given.pop("agent") if given.get("agent") in (MODEL_ALONE, SEARCH_ALONE) else None
     settings = Settings.load(**given)
     options = {name: value for name in _OF_THE_PLAN if (value := getattr(arguments, name))}
-    plan = Plan(dataset=load_dataset(data, settings, terminal.say), agent=baseline or settings.agent, **options)
+    plan = EvalPlan(dataset=load_dataset(data, settings, terminal.say), agent=baseline or settings.agent, **options)
     folder = Folder(arguments.out or Path(re.sub(r"[^\w-]+", "-", f"eval-{Path(data).stem}-{plan.agent}")))
     with _conduct(arguments) as conduct:
         summary, stopped = evaluate(plan, settings, folder, conduct)
@@ -67,17 +67,17 @@ def _compare(first: str, second: str, arguments: Namespace) -> int:
 
 
 @contextmanager
-def _conduct(arguments: Namespace) -> Iterator[Conduct]:
+def _conduct(arguments: Namespace) -> Iterator[EvalOptions]:
     try:
         with nullcontext(lambda _: None) if arguments.quiet else showing_progress() as on_progress:
             options = {name: getattr(arguments, name) for name in (*_ALSO_FOR_GRADING, "scheduler")}
-            yield Conduct(on_progress=on_progress, announce=terminal.say, **options)
+            yield EvalOptions(on_progress=on_progress, announce=terminal.say, **options)
     except KeyboardInterrupt as interruption:
         interruption.add_note("The same command goes on from here.")
         raise
 
 
-def _report(summary: Summary, folder: Folder, arguments: Namespace, stopped: str = "") -> int:
+def _report(summary: EvalSummary, folder: Folder, arguments: Namespace, stopped: str = "") -> int:
     """A run that is unfinished, or in which nothing got a grade, has failed."""
     problem = stopped
     if not problem and summary.verdicts["failed"] + summary.verdicts["ungraded"] == summary.results:

@@ -25,18 +25,18 @@ def run(arguments: Namespace) -> int:
 def _over_stdio(settings: Settings, arguments: Namespace) -> None:
     reading, writing = take_standard_streams()  # before any library is loaded
 
-    from opendeep.apps.common.service import Service
+    from opendeep.apps.common.service import JobService
     from opendeep.apps.mcp.transports import serve_stdio
 
-    asyncio.run(serve_stdio(Service(settings, arguments.preset), reading, writing))
+    asyncio.run(serve_stdio(JobService(settings, arguments.preset), reading, writing))
 
 
 def _over_http(settings: Settings, arguments: Namespace) -> None:
     host, port = arguments.host or HOST, MCP_PORT if arguments.port is None else arguments.port
     with listening_socket(host, port, settings.server_token) as listener:
         from opendeep.apps.common.server import listen
-        from opendeep.apps.common.service import Service
+        from opendeep.apps.common.service import JobService
         from opendeep.apps.mcp.transports import PATH, http_app
 
-        service = Service(settings, arguments.preset)
+        service = JobService(settings, arguments.preset)
         asyncio.run(listen(http_app(service, host), service, listener, f"The tools are at {url_of(listener)}{PATH}"))

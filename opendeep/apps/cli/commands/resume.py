@@ -9,14 +9,14 @@ from opendeep.core.answers import Answer
 from opendeep.core.errors import UsageError
 from opendeep.core.events import Listener
 from opendeep.core.settings import Settings
-from opendeep.runner import Jobs
+from opendeep.runner import Runner
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread
 
 
 def run(arguments: Namespace) -> int:
     settings = Settings.load(**given_settings(arguments))
-    jobs = Jobs(settings)  # a client would insist on the present sources, and the run has its own
+    jobs = Runner(settings)  # a client would insist on the present sources, and the run has its own
     if arguments.out and jobs.runs.read(arguments.run_id).header.job != "research":
         raise UsageError("--out saves a report, and this run is not one of `opendeep research`.")
 

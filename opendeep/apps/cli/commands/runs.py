@@ -9,11 +9,11 @@ from opendeep.core.answer_text import answer_text, outcome_line
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
-from opendeep.runtime.run_store import Runs, answer_in
+from opendeep.runtime.run_store import RunStore, answer_in
 
 
 def run(arguments: Namespace) -> int:
-    runs = Runs(Settings.load(**given_settings(arguments)).home)
+    runs = RunStore(Settings.load(**given_settings(arguments)).home)
     match arguments.action, arguments.run_ids:
         case "list", []:
             _list(runs, arguments.json)
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _list(runs: Runs, as_json: bool) -> None:
+def _list(runs: RunStore, as_json: bool) -> None:
     summaries = list(runs.summaries())
     if as_json:
         terminal.print_json({"runs": [asdict(summary) for summary in summaries]})
@@ -39,7 +39,7 @@ def _list(runs: Runs, as_json: bool) -> None:
         terminal.print_text(f"{summary.id}  {summary.status:<10}  {about}")
 
 
-def _show(runs: Runs, run_id: str, as_json: bool) -> None:
+def _show(runs: RunStore, run_id: str, as_json: bool) -> None:
     contents, summary = runs.read(run_id), runs.summary(run_id)
     answer = answer_in(contents)
     if as_json:
@@ -57,7 +57,7 @@ def _show(runs: Runs, run_id: str, as_json: bool) -> None:
     terminal.print_text("\n\n".join(filter(None, sections)))
 
 
-def _delete(runs: Runs, run_ids: list[str], as_json: bool) -> None:
+def _delete(runs: RunStore, run_ids: list[str], as_json: bool) -> None:
     for run_id in run_ids:
         runs.require(run_id)  # a mistyped id stops all before anything is lost
     for run_id in run_ids:

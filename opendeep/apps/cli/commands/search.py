@@ -6,7 +6,7 @@ from opendeep.apps.cli.parser import given_settings
 from opendeep.apps.common import json_output, terminal
 from opendeep.client import OpenDeep
 from opendeep.core.settings import Settings
-from opendeep.search.render import Ledger, render
+from opendeep.search.render import CitationRegistry, render
 
 
 def run(arguments: Namespace) -> int:
@@ -15,5 +15,5 @@ def run(arguments: Namespace) -> int:
         if arguments.json:
             terminal.print_json(json_output.of_evidence(evidence))
         else:
-            terminal.print_text(render(evidence, Ledger()))
+            terminal.print_text(render(evidence, CitationRegistry()))
     return 1 if evidence.outage else 0

@@ -18,9 +18,9 @@ def run(arguments: Namespace) -> int:
     with listening_socket(host, port, settings.server_token) as listener:
         from opendeep.apps.api.app import api
         from opendeep.apps.common.server import listen
-        from opendeep.apps.common.service import Service
+        from opendeep.apps.common.service import JobService
 
-        service, url = Service(settings, arguments.preset), url_of(listener)
+        service, url = JobService(settings, arguments.preset), url_of(listener)
         asyncio.run(
             listen(api(service, host), service, listener, f"The API is at {url}/v1, and its page at {url}/docs,")
         )

@@ -16,9 +16,9 @@ from opendeep.core.urls import is_loopback
 def run(arguments: Namespace) -> int:
     settings = Settings.load(**given_settings(arguments))
     if not settings.ui_logins and (arguments.share or not is_loopback(arguments.host)):
-        asked, mend = ("--share", "leave it out") if arguments.share else (f"--host {arguments.host}", "use 127.0.0.1")
+        asked, hint = ("--share", "leave it out") if arguments.share else (f"--host {arguments.host}", "use 127.0.0.1")
         raise UsageError(
-            f"{asked} lets others in, so it needs a login: set {variable_of('ui_logins')}=name:password, or {mend}."
+            f"{asked} lets others in, so it needs a login: set {variable_of('ui_logins')}=name:password, or {hint}."
         )
     if not 0 < arguments.port < 65536:
         raise UsageError(f"The port must be from 1 to 65535, not {arguments.port}.")
