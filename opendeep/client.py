@@ -11,6 +11,7 @@ from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError
 from opendeep.core.events import Event, Listener
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import plain
 from opendeep.core.protocols import Reader, Reranker, Source
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
@@ -69,7 +70,7 @@ class OpenDeep(_Client):
 
     def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return bridge.wait(self._runner.search(query, max_tokens, on_event))
+        return plain(bridge.wait(self._runner.search(query, max_tokens, on_event)))
 
     def ask(
         self,
@@ -84,7 +85,7 @@ class OpenDeep(_Client):
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
         run_id = new_run_id()
         with self._naming(run_id):
-            return bridge.wait(self._runner.ask(run_id, question, agent, samples, budget, on_event, history))
+            return plain(bridge.wait(self._runner.ask(run_id, question, agent, samples, budget, on_event, history)))
 
     def research(
         self,
@@ -106,7 +107,7 @@ class OpenDeep(_Client):
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, caller = new_run_id(), CallingThread(on_questions, on_plan)
         with self._naming(run_id):
-            return caller.wait(self._runner.research(run_id, topic, options, on_event, caller.user))
+            return plain(caller.wait(self._runner.research(run_id, topic, options, on_event, caller.user)))
 
     def revise(
         self,
@@ -126,7 +127,7 @@ class OpenDeep(_Client):
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
         options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
         with self._naming(new_id):
-            return bridge.wait(self._runner.revise(new_id, run_id, instruction, options, on_event))
+            return plain(bridge.wait(self._runner.revise(new_id, run_id, instruction, options, on_event)))
 
     def resume(
         self,
@@ -139,7 +140,7 @@ class OpenDeep(_Client):
         """Go on with a run that failed or was interrupted, or replay a finished one. Research gives a `Report`."""
         caller = CallingThread(on_questions, on_plan)
         with self._naming(run_id):
-            return caller.wait(self._runner.resume(run_id, on_event, caller.user))
+            return plain(caller.wait(self._runner.resume(run_id, on_event, caller.user)))
 
     def close(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""
@@ -157,7 +158,7 @@ class AsyncOpenDeep(_Client):
 
     async def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return await bridge.relay(self._runner.search(query, max_tokens, _on_this_loop(on_event)))
+        return plain(await bridge.relay(self._runner.search(query, max_tokens, _on_this_loop(on_event))))
 
     async def ask(
         self,
@@ -173,7 +174,7 @@ class AsyncOpenDeep(_Client):
         run_id = new_run_id()
         with self._naming(run_id):
             job = self._runner.ask(run_id, question, agent, samples, budget, _on_this_loop(on_event), history)
-            return await bridge.relay(job)
+            return plain(await bridge.relay(job))
 
     async def research(
         self,
@@ -195,7 +196,9 @@ class AsyncOpenDeep(_Client):
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, user = new_run_id(), user_on_this_loop(on_questions, on_plan)
         with self._naming(run_id):
-            return await bridge.relay(self._runner.research(run_id, topic, options, _on_this_loop(on_event), user))
+            return plain(
+                await bridge.relay(self._runner.research(run_id, topic, options, _on_this_loop(on_event), user))
+            )
 
     async def revise(
         self,
@@ -215,8 +218,8 @@ class AsyncOpenDeep(_Client):
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
         options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
         with self._naming(new_id):
-            return await bridge.relay(
-                self._runner.revise(new_id, run_id, instruction, options, _on_this_loop(on_event))
+            return plain(
+                await bridge.relay(self._runner.revise(new_id, run_id, instruction, options, _on_this_loop(on_event)))
             )
 
     async def resume(
@@ -230,7 +233,7 @@ class AsyncOpenDeep(_Client):
         """Go on with a run that failed or was cancelled, or replay a finished one. Research gives a `Report`."""
         user = user_on_this_loop(on_questions, on_plan)
         with self._naming(run_id):
-            return await bridge.relay(self._runner.resume(run_id, _on_this_loop(on_event), user))
+            return plain(await bridge.relay(self._runner.resume(run_id, _on_this_loop(on_event), user)))
 
     async def aclose(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""

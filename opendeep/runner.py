@@ -1,10 +1,9 @@
 """Sees a job from its start to its journal's end. Coroutines run on the bridge's loop."""
 
-import asyncio
 import importlib
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import aclosing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +13,10 @@ from opendeep.agents import follow_ups
 from opendeep.agents.quoting import quote_answer
 from opendeep.components import Components
 from opendeep.core.answers import Answer, Report
-from opendeep.core.errors import StoppedError, StorageError, UsageError
+from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import as_text
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
@@ -26,6 +26,7 @@ from opendeep.research.request import ResearchOptions, ResearchRequest, Revision
 from opendeep.research.state import ResearchState
 from opendeep.runtime import bridge, run_settings
 from opendeep.runtime.callbacks import UserCallbacks
+from opendeep.runtime.job_tracker import JobTracker
 from opendeep.runtime.journal import Journal, JournalContents, ResultRecord
 from opendeep.runtime.run import Run
 from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
@@ -44,13 +45,11 @@ class Runner:
         self._objects = dict(objects or {})
         self._components: Components | None = None
         self._rate_limiter = RateLimiter()  # for the runs that have parts of their own
-        self._closed = False
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._ended_by_closing: set[asyncio.Task[Any]] = set()  # one that its caller cancelled has nobody to tell
+        self.tracker = JobTracker()
 
     def components(self) -> Components:
         """Built on the first call, since replaying a run needs none."""
-        self._require_open()
+        self.tracker.require_open()
         if self._components is None:
             self._components = Components(self.settings, **self._objects)
             self._close_when_dropped = weakref.finalize(self, _close_soon, self._components)
@@ -59,7 +58,7 @@ class Runner:
 
     async def search(self, query: str, max_tokens: int | None, on_event: Listener | None) -> Evidence:
         max_tokens = _changed(self.settings, max_tokens=max_tokens).max_tokens
-        with self.under_way():
+        with self.tracker.job():
             return await self.components().search.search(query, Run(on_event=on_event), max_tokens=max_tokens)
 
     async def ask(
@@ -77,16 +76,16 @@ class Runner:
         request = self._request(checked_text(question, "question"), budget, settings)
         request.budget |= default_budget(settings, settings.samples)
         request.history = follow_ups.recent(history)
-        with self.under_way():
+        with self.tracker.job():
             await check_can_start(request, components)
-            with self.runs.start(run_id, "ask", msgspec.to_builtins(request)) as journal:
+            with self.runs.start(run_id, "ask", msgspec.to_builtins(request, enc_hook=as_text)) as journal:
                 return await run_job("start", request, journal, components, settings, on_event, _NOBODY)
 
     async def research(
         self, run_id: str, topic: str, options: ResearchOptions, on_event: Listener | None, user: UserCallbacks
     ) -> Report:
         request = self._request(checked_text(topic, "topic"), options.budget, self.settings)
-        with self.under_way():
+        with self.tracker.job():
             wanted = await bridge.in_thread(research_request, request, options, self.settings)
             wanted.may_ask = user.on_questions is not None
             return await self._report(run_id, wanted, on_event, user)
@@ -95,7 +94,7 @@ class Runner:
         self, run_id: str, earlier_id: str, instruction: str, options: ResearchOptions, on_event: Listener | None
     ) -> Report:
         instruction = checked_text(instruction, "instruction")
-        with self.under_way():
+        with self.tracker.job():
             earlier, revision = revision_of(await bridge.in_thread(self.runs.read, earlier_id), instruction)
             request = self._request(earlier.question, options.budget, self.settings)
             wanted = await bridge.in_thread(research_request, request, options, self.settings, earlier)
@@ -107,7 +106,7 @@ class Runner:
     ) -> Report:
         async with aclosing(components_for(wanted, self.settings, self._objects, self._rate_limiter)) as components:
             await check_can_start(wanted, components)
-            with self.runs.start(run_id, "research", msgspec.to_builtins(wanted)) as journal:
+            with self.runs.start(run_id, "research", msgspec.to_builtins(wanted, enc_hook=as_text)) as journal:
                 report = await run_job("start", wanted, journal, components, components.settings, on_event, user)
         assert isinstance(report, Report)
         return report
@@ -124,8 +123,8 @@ class Runner:
         )
 
     async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks = _NOBODY) -> Answer:
-        await self._let_cancelled_jobs_end()
-        with self.under_way():
+        await self.tracker.wait_for_cancelled()
+        with self.tracker.job():
             contents = await bridge.in_thread(self.runs.read, run_id)
             if (answer := answer_in(contents)) is None:
                 return await self._go_on(run_id, stored_request(contents), on_event, user)
@@ -147,40 +146,10 @@ class Runner:
             with await bridge.in_thread(self.runs.reopen, run_id) as journal:
                 return await run_job("resume", request, journal, components, settings, on_event, user)
 
-    @contextmanager
-    def under_way(self) -> Iterator[None]:
-        """Marks the present task as a job, which closing ends with StoppedError."""
-        self._require_open()
-        task = asyncio.current_task()
-        assert task is not None
-        self._tasks.add(task)
-        try:
-            yield
-        except asyncio.CancelledError:
-            if task in self._ended_by_closing:
-                raise StoppedError("The run was stopped, because its client was closed.") from None
-            raise
-        finally:
-            self._tasks.discard(task)
-
     async def aclose(self) -> None:
-        self._closed = True
-        for task in self._tasks:
-            if not task.cancelling():
-                self._ended_by_closing.add(task)
-                task.cancel()
-        await self._let_cancelled_jobs_end()
+        await self.tracker.aclose()
         if self._components and self._close_when_dropped.detach():
             await self._components.aclose()
-
-    async def _let_cancelled_jobs_end(self) -> None:
-        """Ctrl-C returns to the caller at once, while the job may still hold its journal."""
-        if ending := [task for task in self._tasks if task.cancelling()]:
-            await asyncio.wait(ending)
-
-    def _require_open(self) -> None:
-        if self._closed:
-            raise UsageError("This client or tool has been closed: make a new one.")
 
 
 def checked_text(text: str, name: str) -> str:

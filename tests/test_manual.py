@@ -65,7 +65,7 @@ def test_the_example_of_own_documents_runs(web, monkeypatch, capsys):
 
 
 def test_no_page_has_python_examples_that_no_test_names():
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
     pages = [f"docs/{path.name}" for path in ROOT.glob("docs/*.md")]
     assert [page for page in pages if examples_in(page) and f'"{page}"' not in tests] == []
 

@@ -14,7 +14,7 @@ from opendeep.agents.state import AgentState
 from opendeep.agents.stepping import Stepped, StepResult, UnusableReply
 from opendeep.agents.validator import AnswerValidator, Objection
 from opendeep.core.answers import Answer
-from opendeep.core.errors import BudgetError, StoppedError
+from opendeep.core.errors import BudgetError, StoppedError, describe
 from opendeep.core.text import cut_to_tokens
 from opendeep.core.usage import Budget, Usage
 from opendeep.models.language_model import ContextTooLong
@@ -64,7 +64,7 @@ class AgentLoop:
                     return answer
             stop_reason, why = "stuck", "The agent was stopped because its steps brought nothing new."
         except BudgetError as end:
-            stop_reason, why = "budget", str(end)
+            stop_reason, why = "budget", describe(end)
         self._run.emit("note", why)
         closed = self._run.wait(self_consistency(self._state, agent.transcript.turns, self._run, stop_reason))
         if not closed and self._validator.draft:

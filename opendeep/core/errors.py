@@ -1,5 +1,6 @@
-"""Every error that opendeep raises on purpose. A message is one line: the cause, then the mend."""
+"""Every error that opendeep raises on purpose. A message is one line: the cause, then the fix."""
 
+from opendeep.core.messages import Message
 from opendeep.core.secrets import redact
 
 
@@ -9,7 +10,9 @@ class OpenDeepError(Exception):
     run_id: str = ""  # of the run that the error ended, if it can be resumed
 
     def __init__(self, message: str = "") -> None:
-        super().__init__(" ".join(redact(message).split()))
+        coded = message if isinstance(message, Message) else Message("run.error", text=message)
+        self._message = coded.cleaned(_safe_line)
+        super().__init__(str(self._message))
 
 
 class UsageError(OpenDeepError, ValueError):
@@ -47,9 +50,18 @@ def missing_extra(extra: str, purpose: str) -> UsageError:
     )
 
 
-def describe(error: BaseException) -> str:
-    """One safe line for any exception, for use as a failure's reason."""
+def out_of_budget(limit: str) -> BudgetError:
+    """`limit` is named as in `Budget`."""
+    return BudgetError(Message(f"run.out_of_{limit}"))
+
+
+def describe(error: BaseException) -> Message:
+    """One safe line for any exception, for use as a failure's reason. Unlike `str(error)`, it keeps the code."""
     if isinstance(error, OpenDeepError):
-        return str(error)
-    detail = " ".join(redact(str(error)).split())[:300]
-    return f"{type(error).__name__}: {detail}" if detail else type(error).__name__
+        return error._message
+    detail = _safe_line(str(error))[:300]
+    return Message("run.unexpected_error", text=f"{type(error).__name__}: {detail}" if detail else type(error).__name__)
+
+
+def _safe_line(text: str) -> str:
+    return " ".join(redact(text).split())

@@ -10,6 +10,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError, UsageError
+from opendeep.core.messages import to_json
 from opendeep.core.secrets import redact
 from opendeep.evaluation.manifest import VERSION, Manifest
 from opendeep.evaluation.records import Grade, Key, Outline, Result
@@ -80,13 +81,13 @@ class Folder:
         return answering + sum(grade.dollars or 0 for grade in self._read(_GRADES, Grade))
 
     def append(self, record: Result | Grade) -> None:
-        line = redact(msgspec.json.encode(record).decode())
+        line = redact(to_json(record).decode())
         path = self.path / (_GRADES if isinstance(record, Grade) else _RESULTS)
         with self._naming_failures(), path.open("ab") as file:
             file.write(f"{line}\n".encode())
 
     def write_json(self, name: str, value: object) -> None:
-        self.write(name, [msgspec.json.format(msgspec.json.encode(value)).decode(), "\n"])
+        self.write(name, [msgspec.json.format(to_json(value)).decode(), "\n"])
 
     def write(self, name: str, pieces: Iterable[str]) -> None:
         """Whole or not at all."""

@@ -18,6 +18,7 @@ from opendeep.core.blocks import row_text
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
 from opendeep.core.languages import fold, guess_language
+from opendeep.core.messages import as_text
 from opendeep.core.text import token_weight
 from opendeep.index.folders import FoundFile, contents
 from opendeep.ranking.quality import is_menu
@@ -126,7 +127,7 @@ def _with_document(entry: Entry, document: Document, path: str) -> Entry:
         IndexSection(start, end, " ".join(["", *names, *index_words(words, language), ""]))
         for start, end, words in _sections(document)
     )
-    packed = zlib.compress(msgspec.msgpack.encode(document), 3)
+    packed = zlib.compress(msgspec.msgpack.encode(document, enc_hook=as_text), 3)
     return replace(entry, problem=document.cut or "", language=language, packed=packed, sections=sections)
 
 

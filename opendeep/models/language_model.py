@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar
 
-from opendeep.core.errors import BudgetError, ModelError, UsageError
+from opendeep.core.errors import ModelError, UsageError, out_of_budget
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
@@ -178,7 +178,7 @@ class LanguageModel:
             affordable["dollars"] = (dollars - facts.price.of(asked, 1)) / facts.price.output
         for name, limit in affordable.items():
             if limit < least:
-                raise BudgetError(f"The budget of {name} is used up.")
+                raise out_of_budget(name)
         return int(min(*limits, *affordable.values()))
 
     def _usage(self, input_tokens: int, output_tokens: int, billed: float | None = None) -> Usage:

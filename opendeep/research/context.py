@@ -22,7 +22,6 @@ from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import Finding
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.search.finder import report
 from opendeep.search.render import inert
 
 T = TypeVar("T")
@@ -109,7 +108,7 @@ class ResearchContext:
         self.notes.append(note)
 
     def fail(self, run: Run, where: str, reason: str) -> None:
-        self.failures.append(report(Failure(where=where, reason=reason), run))
+        self.failures.append(run.report(Failure(where=where, reason=reason)))
 
     def out_of_budget(self, run: Run, end: BudgetError) -> None:
         self.ran_out = True

@@ -10,7 +10,7 @@ from opendeep.agents.sandbox.monty import CallError
 from opendeep.agents.state import AgentState
 from opendeep.agents.stepping import Stepped, StepResult, UnusableReply
 from opendeep.core.answers import Plan
-from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError
+from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.text import counted, cut_to_tokens
 from opendeep.core.usage import Usage
@@ -87,7 +87,7 @@ class Researcher:
         try:
             turns.append(self._first_search())
             if self._run.meter.budget.model_calls == 1:
-                raise BudgetError("The budget of model calls is used up.")
+                raise out_of_budget("model_calls")
             while len(turns) <= self._context.request.steps and idle < _MAX_IDLE_STEPS:
                 move, remark = self._step(agent)
                 if move.answer:

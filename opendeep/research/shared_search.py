@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from opendeep.core.documents import Document
-from opendeep.core.errors import BudgetError
+from opendeep.core.errors import out_of_budget
 from opendeep.core.evidence import Evidence, Failure, Hit
 from opendeep.core.text import count_tokens, counted
 from opendeep.core.urls import in_domains, page_key
@@ -82,7 +82,7 @@ class BranchSearch:
         query = checked_query(query)
         if self._left is not None:
             if self._left < 1:
-                raise BudgetError("The budget of searches is used up.")
+                raise out_of_budget("searches")
             self._left -= 1
         evidence = await self._shared.search(query, self._payer, run.branch)
         while (

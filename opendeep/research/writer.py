@@ -9,7 +9,7 @@ from opendeep.agents.history import facts, fenced
 from opendeep.citations.check import CheckedText
 from opendeep.citations.marks import without_addresses
 from opendeep.core.answers import UNSUPPORTED_MARK
-from opendeep.core.errors import BudgetError, ModelError
+from opendeep.core.errors import BudgetError, ModelError, out_of_budget
 from opendeep.core.evidence import Passage
 from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
@@ -82,7 +82,7 @@ class Writer:
         context = self._context
         try:
             if not has_a_call:
-                raise BudgetError("The budget of model calls is used up.")
+                raise out_of_budget("model_calls")
             draft, evidence = await self._draft(run, section, headings, words)
             checked = await self._check(run, draft, evidence, with_judge=True)
             if not any(is_grounded(claim, checked.citations) for claim in checked.claims):

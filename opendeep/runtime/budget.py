@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from opendeep.core.errors import BudgetError
+from opendeep.core.errors import out_of_budget
 from opendeep.core.usage import Budget, Usage
 
 _COUNTED = ("tokens", "dollars", "steps", "searches", "model_calls")
@@ -46,11 +46,11 @@ class Meter:
     def check(self, wanted: Usage) -> None:
         """Raise BudgetError unless this much more can be spent."""
         if (seconds := self.left("seconds")) is not None and seconds <= 0:
-            raise BudgetError("The budget of seconds is used up.")
+            raise out_of_budget("seconds")
         for limit in _COUNTED:
             amount = getattr(wanted, limit)
             if amount and (left := self.left(limit)) is not None and amount > left:
-                raise BudgetError(f"The budget of {limit.replace('_', ' ')} is used up.")
+                raise out_of_budget(limit)
 
     def add(self, usage: Usage) -> None:
         """Record what has been spent, within the budget or not."""

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from opendeep.core.errors import describe
+from opendeep.core.messages import to_json
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
@@ -175,7 +176,7 @@ class Cache:
 
     def _store(self, key: str, value: object) -> None:
         try:
-            data = msgspec.json.encode(value)
+            data = to_json(value)
             text = data.decode()
             if redact(text) == text:  # a masked copy would differ from the fresh value, so none is kept
                 self._file.put(key, data)

@@ -1,7 +1,8 @@
 """A run's journal: one JSON object a line, only ever appended to. docs/runs.md gives the format."""
 
+import hashlib
 import threading
-from dataclasses import dataclass, field
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,10 +11,18 @@ from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
+from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
 from opendeep.core.usage import Usage
 
 VERSION = 1
+KEY_VERSION = 2  # how a call's key is made; a run keeps the version that it began with
+
+# Keys of version 1 hashed these fields even at their defaults.
+_ALWAYS_IN_VERSION_1 = {
+    "Chat": ("tools", "json_schema", "stop", "temperature", "max_tokens"),
+    "SearchRequest": ("count", "include_domains", "exclude_domains", "time_range", "language", "region"),
+}
 
 
 class Header(msgspec.Struct, tag="run", kw_only=True):
@@ -23,13 +32,15 @@ class Header(msgspec.Struct, tag="run", kw_only=True):
     created: str
     today: str
     request: dict[str, Any]  # all that is needed to start the job again, and no key
+    key_version: int = 1
 
 
-class CallRecord(msgspec.Struct, tag="call", kw_only=True):
+class CallRecord(msgspec.Struct, tag="call", kw_only=True, omit_defaults=True):
     key: str
     kind: str
     usage: Usage
     result: Any
+    codes: Codes = {}  # of the notes and failures in the result
 
 
 class EventRecord(msgspec.Struct, tag="event"):
@@ -39,6 +50,7 @@ class EventRecord(msgspec.Struct, tag="event"):
 class ResultRecord(msgspec.Struct, tag="result", omit_defaults=True):
     result: Any
     dossier: Any = None  # what a report was written from, for revising it
+    codes: Codes = {}
 
 
 Record = Header | CallRecord | EventRecord | ResultRecord
@@ -54,6 +66,31 @@ class JournalContents:
     whole_bytes: int = 0  # the file's length without a torn last line
 
 
+def request_digest(scope: str, kind: str, request: object, key_version: int) -> str:
+    """A field that is at its default is left out, so a field that a later release adds changes no earlier key."""
+
+    def hashed(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [hashed(item) for item in value]
+        if isinstance(value, dict):
+            return {name: hashed(item) for name, item in value.items()}
+        if not is_dataclass(value):
+            return value
+        always = _ALWAYS_IN_VERSION_1.get(type(value).__name__, ()) if key_version == 1 else ()
+        return {
+            spec.name: hashed(item)
+            for spec in fields(value)
+            if (item := getattr(value, spec.name)) != _default(spec) or spec.name in always
+        }
+
+    encoded = msgspec.json.encode([scope, kind, hashed(request)], order="sorted", enc_hook=as_text)
+    return hashlib.sha256(encoded).hexdigest()[:24]
+
+
+def _default(spec: Field[Any]) -> object:
+    return spec.default if spec.default_factory is MISSING else spec.default_factory()
+
+
 def read_journal(path: Path) -> JournalContents:
     try:
         data = path.read_bytes()
@@ -67,6 +104,8 @@ def read_journal(path: Path) -> JournalContents:
             record = _decoder.decode(line)
         except ValueError as problem:
             raise StorageError(f"Line {number} of the journal {path} is damaged: {problem}.") from None
+        if isinstance(record, CallRecord | ResultRecord):
+            record.result = with_codes(record.result, record.codes)
         if isinstance(record, CallRecord):
             contents.calls[record.key] = record
         elif isinstance(record, EventRecord):
@@ -121,7 +160,9 @@ class Journal:
         return StorageError(f"Cannot write {self._path}: {problem.strerror}. Set OPENDEEP_HOME to a writable folder.")
 
     def append(self, record: Record) -> None:
-        line = redact(msgspec.json.encode(record).decode()).encode() + b"\n"
+        if isinstance(record, CallRecord | ResultRecord):
+            record.codes = codes_in(record.result)
+        line = redact(to_json(record).decode()).encode() + b"\n"
         with self._writing:
             try:
                 while line and not self._file.closed:  # a stopped branch may report after the run has ended

@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import hashlib
 import logging
 import secrets
 import threading
@@ -14,14 +13,16 @@ from typing import Any, Self, TypeVar, cast
 
 import msgspec
 
-from opendeep.core.errors import BudgetError, StoppedError
+from opendeep.core.errors import StoppedError, out_of_budget
 from opendeep.core.events import Event, Listener
+from opendeep.core.evidence import Failure
+from opendeep.core.messages import Message, codes_in, to_json
 from opendeep.core.secrets import redact
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
-from opendeep.runtime.journal import CallRecord, EventRecord, Journal
+from opendeep.runtime.journal import CallRecord, EventRecord, Journal, request_digest
 
 T = TypeVar("T")
 _FREE = Usage()
@@ -74,10 +75,14 @@ class Run:
         return inner
 
     def emit(self, kind: str, message: str, /, **data: Any) -> None:
+        """If the message has a code, `data` gets it as `code`, and `codes` has all that is needed to word it anew."""
         if not (self._journal or self._on_event):
             return
-        plain = msgspec.json.decode(redact(msgspec.json.encode(data).decode()))
-        event = Event(kind=kind, message=one_line(redact(message)), run_id=self.id, branch=self.branch, data=plain)
+        if isinstance(message, Message):
+            message = message.cleaned(one_line)
+            data |= {"code": message.code, "codes": codes_in(message)}
+        plain = msgspec.json.decode(redact(to_json(data).decode()))
+        event = Event(kind=kind, message=str(one_line(redact(message))), run_id=self.id, branch=self.branch, data=plain)
         if self._journal:
             self._journal.append(EventRecord(event))
         if self._on_event:
@@ -85,6 +90,12 @@ class Run:
                 self._on_event(event)
             except Exception:  # a broken display must not cost the work that has been paid for
                 _log.exception("on_event failed")
+
+    def report(self, failure: Failure) -> Failure:
+        """Emit a failure that the run goes on from."""
+        values = {"where": failure.where, "reason": failure.reason}
+        self.emit("failure", Message("run.failure", where=failure.where, reason=failure.reason), **values)
+        return failure
 
     async def call(
         self,
@@ -95,12 +106,13 @@ class Run:
         *,
         cost: Usage = _FREE,
         estimate: Usage = _FREE,
+        keep: Callable[[T], bool] = lambda _: True,
     ) -> T:
         """Do a piece of work once: if the journal has its result, return that instead.
 
         `request` is all that decides the result, as JSON values or dataclasses. `cost` is charged beforehand.
         `estimate` is held while `work` runs, which adds the true amount to the meter of the run that it is given.
-        A failure is not journalled, so a resumed run tries again.
+        A failure is not journalled, so a resumed run tries again; nor is a result that `keep` declines.
         """
         self.raise_if_stopped()
         key = self._key(kind, request)
@@ -115,9 +127,9 @@ class Run:
                     result = await work(inner)
             except TimeoutError:
                 if deadline.expired():
-                    raise BudgetError("The budget of seconds is used up.") from None
+                    raise out_of_budget("seconds") from None
                 raise
-        if self._journal:
+        if self._journal and keep(result):
             self._journal.append(CallRecord(key=key, kind=kind, usage=inner.meter.spent, result=result))
         return result
 
@@ -146,8 +158,7 @@ class Run:
         """The occurrence keeps equal requests apart, such as samples of one prompt."""
         if not self._journal:
             return ""
-        encoded = msgspec.json.encode([self._scope, kind, request], order="sorted")
-        digest = hashlib.sha256(encoded).hexdigest()[:24]
+        digest = request_digest(self._scope, kind, request, self._journal.contents.header.key_version)
         with self._lock:
             self._occurrences[digest] += 1
             return f"{digest}-{self._occurrences[digest]}"
@@ -161,7 +172,7 @@ class Run:
             self.raise_if_stopped()
             return future.result()
         except CancelledError:
-            raise StoppedError("The run was stopped.") from None
+            raise StoppedError(Message("run.stopped")) from None
         finally:
             future.cancel()
             with self._lock:
@@ -177,4 +188,4 @@ class Run:
 
     def raise_if_stopped(self) -> None:
         if self._stopped.is_set():
-            raise StoppedError("The run was stopped.")
+            raise StoppedError(Message("run.stopped"))

@@ -12,7 +12,7 @@ import msgspec
 from opendeep.core.answers import Answer, Report
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.usage import Budget
-from opendeep.runtime.journal import VERSION, Header, Journal, JournalContents, claim, read_journal
+from opendeep.runtime.journal import KEY_VERSION, VERSION, Header, Journal, JournalContents, claim, read_journal
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
 
@@ -70,7 +70,9 @@ class RunStore:
             raise StorageError(f"Cannot make {self.folder}: {problem.strerror}. {hint}") from None
         now = datetime.now().astimezone()
         created, today = now.isoformat(timespec="seconds"), now.date().isoformat()
-        header = Header(version=VERSION, id=run_id, job=job, created=created, today=today, request=request)
+        header = Header(
+            version=VERSION, key_version=KEY_VERSION, id=run_id, job=job, created=created, today=today, request=request
+        )
         return Journal(self._path(run_id), header)
 
     def reopen(self, run_id: str) -> Journal:

@@ -37,11 +37,6 @@ def terms_of(query: str, samples: Sequence[str], stated_language: str | None = N
     return Terms(query, language or "en")
 
 
-def report(failure: Failure, run: Run) -> Failure:
-    run.emit("failure", f"{failure.where}: {failure.reason}", where=failure.where, reason=failure.reason)
-    return failure
-
-
 class HitFinder(Protocol):
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults: ...
 
@@ -99,7 +94,7 @@ class Finder:
         except (ModelError, BudgetError, TimeoutError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
             failure = Failure(where="rewrite", reason=f"only the original query was searched; {cause}")
-            return [SearchResults(rankings=(), failures=(report(failure, run),), answered=False)]
+            return [SearchResults(rankings=(), failures=(run.report(failure),), answered=False)]
         run.emit("rewrite", "; ".join(queries), queries=queries)
         return await asyncio.gather(*(self._list(other, run, deadline) for other in queries))
 

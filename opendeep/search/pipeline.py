@@ -23,7 +23,7 @@ from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
 from opendeep.search.embedding_matches import with_embedding_matches
-from opendeep.search.finder import HitFinder, report, terms_of
+from opendeep.search.finder import HitFinder, terms_of
 from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
 from opendeep.search.page_tables import PageTables, page_tables
@@ -164,7 +164,7 @@ class SearchPipeline:
             with deadline.paused():
                 await models_ready
             scores, failure = await self.ranker.rank(evidence.query, terms, pages, deadline.until(_RANKED_BY))
-            failures = (*evidence.failures, report(failure, run)) if failure else evidence.failures
+            failures = (*evidence.failures, run.report(failure)) if failure else evidence.failures
             evidence = replace(evidence, failures=failures)
             passages = await bridge.compute(pack, pages, scores, terms, room_for_passages(evidence))
             evidence = replace(evidence, passages=passages)
@@ -191,4 +191,4 @@ def _pages_and_failures(
             failures.append(Failure(where=hit.url, reason=str(outcome)))
         if one_line(hit.snippet) and not isinstance(hit, FileHit) and len(pages) < _MAX_SNIPPETS:
             pages[f"snippet {len(pages)}"] = snippet_page(hit)
-    return list(pages.values()), [report(failure, run) for failure in failures]
+    return list(pages.values()), [run.report(failure) for failure in failures]

@@ -17,7 +17,6 @@ from opendeep.core.text import count_tokens, cut_to_tokens, one_line, printable
 from opendeep.core.usage import Usage
 from opendeep.net.mcp_client import ListedTool, McpConnection, McpResult, require_sdk
 from opendeep.runtime.run import Run
-from opendeep.search.finder import report
 
 _MAX_TOOLS = 40  # of one server: each is paid for in every prompt
 _PASSAGE_TOKENS = 200
@@ -64,7 +63,7 @@ class RemoteTools:
                 passages, problems = _read(result, tool, arguments, tokens)
             except ServiceError as problem:
                 problems, outage = [str(problem)], True
-            failures = tuple(report(Failure(where=f"mcp {tool.name}", reason=reason), run) for reason in problems)
+            failures = tuple(run.report(Failure(where=f"mcp {tool.name}", reason=reason)) for reason in problems)
             return Evidence(query=written, passages=tuple(passages), failures=failures, outage=outage)
 
         return await run.call("tool", [tool.name, arguments, tokens], work, Evidence, cost=Usage(searches=1))
@@ -78,7 +77,7 @@ async def remote_tools(settings: Settings, run: Run) -> AsyncIterator[RemoteTool
     try:
         listings = (_listing(name, servers[name].tools, link, run) for name, link in remote.connections.items())
         for name, (tools, problems) in zip(servers, await asyncio.gather(*listings), strict=True):
-            remote.failures += [report(Failure(where=f"mcp {name}", reason=reason), run) for reason in problems]
+            remote.failures += [run.report(Failure(where=f"mcp {name}", reason=reason)) for reason in problems]
             for tool in tools:
                 remote.tools.append(RemoteTool(_free_name(f"{name}_{tool.name}", remote.tools), name, tool))
         yield remote

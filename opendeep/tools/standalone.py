@@ -36,7 +36,7 @@ class StandaloneSession:
         """Each call has a budget of its own, since a tool outlives any one question."""
 
         async def in_a_run() -> T:
-            with self.runner.under_way():
+            with self.runner.tracker.job():
                 await self.runner.components().search.get_ready(show_in_terminal)
                 return await work(self.runner.components(), Run(budget=default_budget(self.runner.settings)))
 

@@ -129,7 +129,8 @@ def test_a_new_process_prints_nothing_and_leaves_dotenv_out_of_its_environment(s
     program = f"""
 import os
 from opendeep.core.settings import Settings
-from opendeep.runtime import bridge, llm, run
+from opendeep.models import language_model as llm
+from opendeep.runtime import bridge, run
 model = llm.Models(Settings(**{server.options})).judge
 print(bridge.wait(model.complete(run.Run(), {HELLO})).text, os.environ.get("ONLY_IN_DOTENV"))
 """

@@ -115,7 +115,7 @@ def test_a_hub_model_is_downloaded_once_with_progress(serve, tmp_path):
     file = Reply(b"GGUF", headers={"ETag": '"abc"', "X-Repo-Commit": "0" * 40})
     hub = serve({"/api/models/own/repo/tree/main": json_reply(listing), "/own/repo/resolve/main/m-Q4_K_M.gguf": file})
     program = """
-from opendeep.runtime.local_files import model_file
+from opendeep.models.gguf_files import model_file
 for name in ("local/own/repo", "local/own/repo", "local/own/repo/m-Q4_K_M.gguf", "local/own/absent"):
     print(model_file(name).read_text())
 """

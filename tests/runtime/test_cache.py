@@ -159,7 +159,7 @@ def test_work_that_nobody_waits_for_is_cancelled_and_can_start_again(tmp_path):
 
 WRITER = """
 import pathlib, sys
-from opendeep.runtime.cache_file import CacheFile
+from opendeep.runtime.cache import CacheFile
 file = CacheFile(pathlib.Path(sys.argv[1]), seconds=600, most_bytes=10**7)
 for number in range(30):
     file.put(f"{sys.argv[2]} {number}", f"{sys.argv[2]} {number}".encode())

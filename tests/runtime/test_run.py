@@ -1,13 +1,15 @@
 import asyncio
 import threading
+from dataclasses import field, make_dataclass
 
 import pytest
 
 from opendeep import Budget, BudgetError, StoppedError, StorageError, Usage, UsageError
 from opendeep.core import secrets
+from opendeep.models.chat import Chat
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
-from opendeep.runtime.journal import VERSION, Header, Journal
+from opendeep.runtime.journal import VERSION, Header, Journal, request_digest
 from opendeep.runtime.run import Run
 
 
@@ -114,3 +116,11 @@ def test_blocking_on_the_bridges_own_loop_is_an_error_and_not_a_deadlock():
 
     with pytest.raises(UsageError, match="AsyncOpenDeep"):
         bridge.wait(nested())
+
+
+@pytest.mark.parametrize("key_version", [1, 2])
+def test_a_new_field_of_a_request_changes_its_key_only_when_it_is_used(key_version):
+    later = make_dataclass("Chat", [("effort", str, field(default="usual"))], bases=(Chat,), frozen=True, kw_only=True)
+    requests = (Chat(messages=[]), later(messages=[]), later(messages=[], effort="high"))
+    released, unused, used = (request_digest("", "model", ["id", request], key_version) for request in requests)
+    assert released == unused != used

@@ -5,7 +5,7 @@ import pytest
 
 from opendeep.core.errors import UsageError
 from opendeep.core.evidence import Hit
-from opendeep.sources.pool import source_names
+from opendeep.sources.registry import source_names
 from tests.sources.stand_ins import OwnSource
 
 HIT = Hit(url="https://example.org/own", title="Own")

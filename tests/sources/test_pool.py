@@ -9,7 +9,8 @@ from opendeep.core.protocols import SearchRequest
 from opendeep.runtime import bridge
 from opendeep.runtime.journal import VERSION, Header, Journal
 from opendeep.runtime.run import Run
-from opendeep.sources.pool import CircuitBreaker, requirements, source_names
+from opendeep.sources.pool import CircuitBreaker
+from opendeep.sources.registry import requirements, source_names
 from tests.sources.stand_ins import OwnSource, one_result, results_reply
 from tests.support.web import Reply, searxng_reply
 

@@ -22,7 +22,7 @@ class Engine(AsyncOpenDeep):
         """A whole page without its menus and footers. `on_event` is called from another thread."""
 
         async def read_page() -> Document:
-            with self._runner.under_way():
+            with self._runner.tracker.job():
                 search = self._runner.components().search
                 await search.get_ready(on_event)
                 page = await search.page_reader.read(

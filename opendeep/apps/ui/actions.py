@@ -43,7 +43,7 @@ class Resume(Action):
     choices: Choices = msgspec.field(default_factory=Choices)
 
 
-class ReplyAction(Action):
+class ReplyAction(Action, tag="reply"):
     """To the clarifying questions, or else to the plan."""
 
     answers: list[str] | None = None

@@ -12,6 +12,7 @@ from opendeep.apps.ui.translation import UiError
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import to_json
 from opendeep.core.secrets import redact
 from opendeep.runtime.atomic_write import write_atomically
 
@@ -71,7 +72,7 @@ class Threads:
         return _read(self._path(thread_id))
 
     def save(self, thread: Thread) -> None:
-        write_atomically(self._path(thread.id), redact(msgspec.json.encode(thread).decode()).encode())
+        write_atomically(self._path(thread.id), redact(to_json(thread).decode()).encode())
 
     def delete(self, thread_id: str) -> None:
         if self.has(thread_id):

@@ -11,6 +11,7 @@ import msgspec
 
 from opendeep.apps.ui.threads import Threads
 from opendeep.apps.ui.uploads import Uploads
+from opendeep.core.messages import to_json
 from opendeep.core.settings import Settings
 from opendeep.core.urls import file_url
 
@@ -31,7 +32,7 @@ class Visitor:
 
     def without_paths(self, value: T, kind: Any = None) -> T:
         """The same, but files go by their names: where they lie is the server's business."""
-        text = self._private.sub("", msgspec.json.encode(value).decode())
+        text = self._private.sub("", to_json(value).decode())
         return msgspec.json.decode(text, type=kind or type(value))
 
 
@@ -40,6 +41,6 @@ def _pattern_of(folders: Sequence[Path]) -> re.Pattern[str]:
     spellings = []
     for folder in sorted((folder for folder in folders if folder != folder.parent), key=lambda it: -len(str(it))):
         in_address = file_url(folder.as_posix()).removeprefix("file:///")
-        as_path = msgspec.json.encode(f"{folder}{os.sep}").decode()[1:-1]
+        as_path = to_json(f"{folder}{os.sep}").decode()[1:-1]
         spellings += [f"(?<=file:///){re.escape(in_address)}/", f"(?<![A-Za-z0-9/]){re.escape(as_path)}"]
     return re.compile("|".join(spellings))

@@ -10,6 +10,7 @@ from typing import Any, Self
 import platformdirs
 
 from opendeep.core import secrets
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import logins, mcp_servers
 from opendeep.core.settings import validators as parse
@@ -85,7 +86,7 @@ class Settings:
     )
 
     # Agents
-    agent: str = _setting("code", parse.one_of("code", "react"), "The agent that answers questions.")
+    agent: str = _setting("code", parse.one_of(*AGENTS), "The agent that answers questions.")
     samples: int = _setting(1, parse.whole(1, 32), "How many agents answer in parallel and vote.")
     budget_tokens: int = _setting(200_000, parse.whole(1, 10**10), "Model tokens for one question.")
     budget_dollars: float | None = _setting(None, parse.positive, "Dollars of model calls for one question.")

@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
-import msgspec
 import typst
 
 from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError
+from opendeep.core.messages import to_json
 from opendeep.research.export.document import document_of
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
@@ -15,7 +15,7 @@ _log = logging.getLogger("opendeep")
 
 
 def render(report: Report) -> bytes:
-    inputs = {"paper": msgspec.json.encode(document_of(report)).decode()}
+    inputs = {"paper": to_json(document_of(report)).decode()}
     compiler = typst.Compiler(_TEMPLATE, sys_inputs=inputs)
     try:
         try:

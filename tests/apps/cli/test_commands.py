@@ -83,7 +83,7 @@ def test_finding_nothing_or_running_out_is_a_result_and_an_outage_is_not(web, us
 
 
 @pytest.mark.parametrize(
-    ("words", "mend"),
+    ("words", "hint"),
     [
         ([], "opendeep --help"),
         (["asc"], "ask"),
@@ -105,7 +105,7 @@ def test_finding_nothing_or_running_out_is_a_result_and_an_outage_is_not(web, us
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_wrong_usage_gets_one_line_with_the_mend_and_leaves_no_run(web, opendeep, words, hint):
+def test_wrong_usage_gets_one_line_with_the_fix_and_leaves_no_run(web, opendeep, words, hint):
     printed = opendeep(*words)
     assert (printed.code, printed.out, printed.err.count("\n")) == (2, "", 1)
     assert hint in printed.err

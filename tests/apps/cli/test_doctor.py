@@ -27,7 +27,7 @@ def test_no_model_is_no_problem(web, opendeep):
 
 
 @pytest.mark.parametrize(
-    ("flags", "mend"),
+    ("flags", "hint"),
     [
         (["--sources", "brave"], "BRAVE_API_KEY"),
         (["--model", "anthropic/claude"], "ANTHROPIC_API_KEY"),
@@ -35,7 +35,7 @@ def test_no_model_is_no_problem(web, opendeep):
         (["--set", "home=/dev/null/home"], "OPENDEEP_HOME"),
     ],
 )
-def test_a_problem_comes_with_its_mend(web, opendeep, flags, hint):
+def test_a_problem_comes_with_its_fix(web, opendeep, flags, hint):
     printed = opendeep("doctor", "--json", *flags)
     assert printed.code == 1
     assert [hint in problem for problem in problems(printed)] == [True]

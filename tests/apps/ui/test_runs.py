@@ -191,7 +191,7 @@ def test_choices_reach_the_run(app, visitor):
 
 
 @pytest.mark.parametrize(
-    ("sent", "mend"),
+    ("sent", "hint"),
     [
         ({"question": "x" * 20_001}, "shorten it to 20,000"),
         ({"question": "x " * 1500, "kind": "search"}, "2,000"),
@@ -206,7 +206,7 @@ def test_choices_reach_the_run(app, visitor):
         ({"samples": "many"}, "reload it"),
     ],
 )
-def test_bad_input_is_refused_with_the_mend_and_starts_nothing(visitor, sent, hint):
+def test_bad_input_is_refused_with_the_fix_and_starts_nothing(visitor, sent, hint):
     assert hint in visitor.send_question(**sent)["error"]
     assert visitor.page("history").css(".history li") == []
 

@@ -89,7 +89,7 @@ def test_another_model_of_the_server_s_provider_stays_at_its_address(app, visito
 
 
 @pytest.mark.parametrize(
-    ("choices", "mend"),
+    ("choices", "hint"),
     [
         (own("anthropic/claude"), "needs a key of your own"),
         (own("local/owner/repository", api_key=OWN_KEY), "These can be used"),
@@ -171,7 +171,7 @@ def test_a_shared_server_offers_less(app, with_logins, visit):
 
 
 @pytest.mark.parametrize(
-    ("flags", "mend"),
+    ("flags", "hint"),
     [
         (["--share", "--port", "0"], "OPENDEEP_UI_LOGINS"),  # the port keeps a broken check from opening a link
         (["--host", "127.0.0.999", "--port", "0"], "OPENDEEP_UI_LOGINS"),  # a name, and no address

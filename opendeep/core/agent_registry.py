@@ -1,0 +1,14 @@
+"""The agents that `--agent` can name. Each is imported only when it runs, since smolagents is slow to load."""
+
+from typing import NamedTuple
+
+
+class AgentEntry(NamedTuple):
+    path: str  # its class, as `module:name`
+    title: str  # as reports name it
+
+
+AGENTS = {
+    "code": AgentEntry("opendeep.agents.code:ChainOfCodeAgent", "code agent"),
+    "react": AgentEntry("opendeep.agents.react:ReactAgent", "ReAct agent"),
+}
