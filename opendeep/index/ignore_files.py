@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from opendeep.reading import charsets
+from opendeep.core.decoding import decode_text
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
 _MAX_BYTES = 1_000_000
@@ -28,7 +28,7 @@ class _Patterns:
 
 @lru_cache(256)
 def _patterns(data: bytes) -> _Patterns:
-    return _Patterns(charsets.decode(data))
+    return _Patterns(decode_text(data))
 
 
 def _valid_lines(text: str) -> Iterator[str]:

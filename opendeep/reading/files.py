@@ -9,11 +9,11 @@ from typing import Literal
 
 from opendeep.core import limits
 from opendeep.core.blocks import Block
+from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.text import one_line
 from opendeep.core.urls import file_name
-from opendeep.reading import charsets
 from opendeep.reading.formats import office
 from opendeep.reading.formats.detection import TELLING_BYTES, Kind, kind_of
 from opendeep.reading.formats.grids import grid_blocks
@@ -91,7 +91,7 @@ def _kind(data: bytes, ending: str) -> Kind | Literal["office"]:
 
 
 def _text_document(data: bytes, kind: Kind, url: str) -> Document:
-    text = unicodedata.normalize("NFC", charsets.decode(data[: limits.PAGE_BYTES]))
+    text = unicodedata.normalize("NFC", decode_text(data[: limits.PAGE_BYTES]))
     cut = limits.CUT_AT_BYTES if len(data) > limits.PAGE_BYTES else None
     return parse_text_of_kind(text, kind, url, cut, limits.FILE_CELLS if kind == "table" else limits.ELEMENTS)
 

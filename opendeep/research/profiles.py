@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from opendeep.core.decoding import decode_text
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import shipped_folder
 from opendeep.core.protocols import Source
 from opendeep.core.settings import Settings, validators
-from opendeep.reading.charsets import decode
 
 VERSION = 1
 CONFIGURED = "configured"  # among a profile's sources, stands for those that the settings name
@@ -88,7 +88,7 @@ def _read(path: Path) -> Profile:
     try:
         if len(data) > _MAX_BYTES:
             raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
-        return _profile(_entries(decode(data)))
+        return _profile(_entries(decode_text(data)))
     except (ValueError, RecursionError) as problem:
         raise UsageError(f"The profile {path} cannot be used: {str(problem).rstrip('.')}.") from None
 

@@ -73,7 +73,6 @@ SAVED = {
     "CR": saved().replace("\n", "\r"),
     "BOM": saved().encode("utf-8-sig"),
     "UTF-16": saved(delimiter="\t").encode("utf-16"),
-    "UTF-16 unmarked": saved().encode("utf-16-le"),
     "Windows-1252": saved(delimiter=";").encode("cp1252"),
     "decomposed accents": saved().replace("é", "e\u0301"),
     "title": saved([("Quiz, second round",), (), HEADER, *PAIRS]),

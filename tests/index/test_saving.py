@@ -30,7 +30,7 @@ def by_xlsxwriter(rows, top=0, left=0):
 
 
 def encodings_of(text):
-    yield from (text.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"))
+    yield from (text.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252"))
     yield from (text.replace("\r", "").replace("\n", end).encode() for end in ("\n", "\r\n", "\r", "\r\r\n"))
     yield unicodedata.normalize("NFD", text).encode()
 

@@ -1,6 +1,5 @@
 """The one place that reads the environment, `.env` and the settings file."""
 
-import codecs
 import difflib
 import io
 import os
@@ -11,6 +10,7 @@ from typing import Any
 
 from dotenv import dotenv_values
 
+from opendeep.core.decoding import decode_text
 from opendeep.core.errors import UsageError
 
 FILE_VERSION = 1
@@ -92,8 +92,4 @@ def _read(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {problem.strerror}.") from None
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a settings file.")
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
+from opendeep.core.decoding import decode_text
 from opendeep.core.errors import ReadError
-from opendeep.reading.charsets import marked_charset
 
 Kind = Literal["html", "pdf", "json", "text", "table"]
 
@@ -27,7 +27,7 @@ def kind_of(start: bytes, content_type: str, path: str) -> Kind:
     media_type = content_type.split(";")[0].strip().lower()
     if _PDF.match(start):
         return "pdf"
-    text = start.decode(marked_charset(start) or "latin-1", "ignore").lstrip()
+    text = decode_text(start).lstrip()
     if _WHOLE_PAGE.match(text):
         return "html"
     if binary := _binary_kind(start, text, media_type):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from opendeep.core import limits
+from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Document
-from opendeep.reading import charsets
 from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.detection import Kind
 from opendeep.reading.formats.html import parse_html
@@ -14,7 +14,7 @@ from opendeep.reading.formats.json_text import parse_json
 from opendeep.reading.formats.plain_text import parse_table, parse_text
 from opendeep.reading.js_detection import ScriptedPage, detect_scripted_page
 
-BLOCKS_VERSION = 4  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
+BLOCKS_VERSION = 5  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
 
 # A parser's memory goes by the number of these far more than by bytes.
 _ELEMENTS = {
@@ -36,7 +36,7 @@ class Download:
 
 
 def parse_download(download: Download) -> tuple[Document, ScriptedPage | None]:
-    return parse(charsets.decode(download.data, download.content_type), download.kind, download.url, download.cut)
+    return parse(decode_text(download.data, download.content_type), download.kind, download.url, download.cut)
 
 
 def parse(text: str, kind: Kind, url: str, cut: str | None) -> tuple[Document, ScriptedPage | None]:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from opendeep.core.decoding import decode_text
 from opendeep.core.errors import ReadError
 from opendeep.core.text import printable
-from opendeep.reading import charsets
 
 IsHeader = Callable[[Sequence[str]], bool]
 
@@ -62,7 +62,7 @@ def text_of(data: bytes) -> str:
     for mark, kind in _OTHER_FORMATS.items():
         if data.startswith(mark):
             raise ReadError(f"it is {kind}: save it as CSV or xlsx")
-    text = charsets.decode(data).rstrip("\0\x1a")
+    text = decode_text(data).rstrip("\0\x1a")
     if "\0" in text:
         raise ReadError("it is not a text file: save it as CSV or xlsx")
     return plain_line_ends(text)
