@@ -13,7 +13,7 @@ from offline_web import BUDGET, OfflineWeb, parser_for, print_header, print_row
 
 from opendeep import Document, OpenDeep, OpenSearchTool, ReadRequest
 from opendeep.core.answer_text import answer_text, outcome_line
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import count_tokens
 from opendeep.reading.formats.html import parse_html
 from opendeep.runtime import bridge

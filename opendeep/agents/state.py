@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from opendeep.agents.deps import AgentDeps
 from opendeep.agents.sandbox.monty import CallError
 from opendeep.core.answers import Answer
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.errors import ReadError, UsageError
 from opendeep.core.evidence import Evidence, Failure, Passage
 from opendeep.core.text import one_line

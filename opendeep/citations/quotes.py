@@ -8,7 +8,7 @@ from itertools import pairwise
 from opendeep.citations.facts import Facts
 from opendeep.citations.sentences import Span, sentence_spans
 from opendeep.citations.tokens import Token, tokenize
-from opendeep.core.blocks import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
 
 _FACT_WEIGHT = 2.0  # against 1 for any other word

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 
 _HEADING = re.compile(r"(#{1,6}) (.+)")

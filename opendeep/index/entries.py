@@ -14,8 +14,7 @@ from urllib.parse import unquote
 import msgspec
 import Stemmer
 
-from opendeep.core.blocks import row_text
-from opendeep.core.documents import Document
+from opendeep.core.documents import Document, row_text
 from opendeep.core.errors import ReadError
 from opendeep.core.languages import fold, guess_language
 from opendeep.core.messages import as_text

@@ -5,8 +5,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from opendeep.core.blocks import Block, row_text
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document, row_text
 from opendeep.core.text import token_weight
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opendeep.core.blocks import Block
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.evidence import Hit
 from opendeep.core.text import one_line
 from opendeep.ranking.chunking import Chunk, split

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opendeep.core.blocks import row_text
+from opendeep.core.documents import row_text
 from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.pages import Page
 from opendeep.ranking.question_types import wanted_pattern

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.ranking.pages import Page
 from opendeep.ranking.question_types import asks_for_neighbour, compares
 from opendeep.ranking.terms import Floats, Terms

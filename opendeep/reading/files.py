@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import Literal
 
 from opendeep.core import limits
-from opendeep.core.blocks import Block
 from opendeep.core.decoding import decode_text
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.text import one_line
 from opendeep.core.urls import file_name

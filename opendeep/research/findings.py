@@ -9,7 +9,7 @@ from opendeep.citations.quotes import NumberedPassage, Sentence
 from opendeep.citations.sentences import sentence_spans
 from opendeep.citations.statements import statements
 from opendeep.core.answers import Citation, Claim
-from opendeep.core.blocks import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import guess_language
 from opendeep.core.text import count_tokens, one_line

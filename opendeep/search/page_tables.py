@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from opendeep.core.blocks import Block
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.evidence import Passage
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opendeep.core.blocks import Block, row_text
+from opendeep.core.documents import Block, row_text
 from opendeep.core.text import cut_to_tokens, token_weight
 from opendeep.ranking.terms import Terms
 

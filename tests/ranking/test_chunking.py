@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opendeep.core.blocks import Block
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.text import count_tokens, one_line
 from opendeep.ranking.chunking import MAX_TOKENS, split
 

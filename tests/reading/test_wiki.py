@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.errors import ReadError
 from opendeep.core.settings import Settings
 from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs

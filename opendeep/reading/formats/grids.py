@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 
 Cells = tuple[str, ...]

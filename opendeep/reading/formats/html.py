@@ -5,8 +5,7 @@ from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from opendeep.core.blocks import Block
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
 from opendeep.core.text import one_line
 from opendeep.reading.formats import html_metadata

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.html_tree import LINE_BREAK, Tree
 

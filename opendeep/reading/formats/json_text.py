@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from opendeep.core import limits
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.errors import ReadError
 from opendeep.core.text import one_line
 

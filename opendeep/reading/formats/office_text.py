@@ -6,7 +6,7 @@ python-docx and python-pptx would leave out tracked insertions, content controls
 from collections.abc import Iterable, Iterator, Mapping
 from xml.etree.ElementTree import Element
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.grids import grid_blocks
 from opendeep.reading.formats.html_tables import MAX_COLUMNS

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import UNSPACED, one_line
 
 _HEADING_SCALE = 1.18

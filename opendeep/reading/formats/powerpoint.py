@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.reading.formats.office import Package, attribute
 from opendeep.reading.formats.office_text import PartReader
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
-from opendeep.core.blocks import Block
+from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.html import parse_html
 

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from opendeep.core.blocks import Block
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError, ServiceError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line

@@ -6,7 +6,7 @@ from urllib.parse import quote as percent_encode
 
 from opendeep.core.answer_text import remarks, usage_text
 from opendeep.core.answers import Citation, Report
-from opendeep.core.blocks import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
