@@ -11,13 +11,14 @@ from opendeep.citations.rules import RuleChecker, RuleResult
 from opendeep.citations.statements import Statement, statements
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.evidence import Passage
+from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.urls import page_key
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
-_CLOSING = re.compile(r"(?:[.。]| ?\|)?\Z")  # a new mark goes before these
+_SENTENCE_END = re.compile(r"(?:[.。]| ?\|)?\Z")  # a new mark goes before these
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,89 +41,91 @@ async def check_answer(
     renumber: bool = True,
 ) -> CheckedText:
     """`computed` holds what the interpreter worked out. Without `renumber`, citations keep the passages' numbers."""
-    text, notes = await bridge.compute(_without_inventions, question, text, passages)
-    examined = await bridge.compute(_examine, question, text, passages, computed)
+    text, notes = await bridge.compute(_remove_invented_sources, question, text, passages)
+    results = await bridge.compute(_check_by_rules, question, text, passages, computed)
     notes += [
-        f'The citation of "{statement.text}" was corrected to a passage that has its facts.'
-        for statement, finding in examined
-        if statement.cited and set(statement.cited) != set(_numbers(finding))
+        Message("citations.corrected", claim=statement.text)
+        for statement, result in results
+        if statement.cited and set(statement.cited) != set(_numbers(result))
     ]
-    cases = {place: (said.text, finding) for place, (said, finding) in enumerate(examined) if finding.for_judge}
+    cases = {index: (statement.text, result) for index, (statement, result) in enumerate(results) if result.needs_judge}
     if judge and cases:
         ruled, judge_notes = await ask_judge(run, question, cases, judge=judge, prompts=prompts)
-        examined = [(statement, ruled.get(place, finding)) for place, (statement, finding) in enumerate(examined)]
+        results = [(statement, ruled.get(index, result)) for index, (statement, result) in enumerate(results)]
         notes += judge_notes
-    return _assemble(text, [_settled(*pair) for pair in examined], passages, notes, renumber=renumber)
+    return _assemble(text, [_drop_added_citation(*pair) for pair in results], passages, notes, renumber=renumber)
 
 
-def _without_inventions(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[str]]:
-    """Also writes every mark as `[1][2]`."""
+def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[str]]:
+    """Removes citation marks and URLs that were never retrieved, and normalises the other marks to `[1][2]`."""
     seen = "\n".join([question, *(passage.text for passage in passages.values())])
     known = set(map(page_key, (*marks.addresses_in(seen), *(passage.url for passage in passages.values()))))
     addresses = dict.fromkeys(address for address in marks.addresses_in(text) if page_key(address) not in known)
     invented = [number for number in marks.cited_numbers(text, passages) if number not in passages]
-    notes = [f"Removed the address {address}, which was never retrieved." for address in addresses]
+    notes: list[str] = [Message("citations.removed_url", url=address) for address in addresses]
     if invented:
-        notes.append(f"Removed the citation {_marks(invented)}: no such passage was retrieved.")
+        notes.append(Message("citations.removed_marks", marks=_marks(invented)))
     text = marks.without_addresses(marks.without_source_list(text), known)
     text = marks.replace_marks(text, lambda numbers: _marks(n for n in numbers if n in passages), passages)
     return text.strip(), notes
 
 
-def _examine(
+def _check_by_rules(
     question: str, text: str, passages: Mapping[int, Passage], computed: Sequence[str]
 ) -> list[tuple[Statement, RuleResult]]:
-    examiner = RuleChecker(question, passages, computed)
+    checker = RuleChecker(question, passages, computed)
     cited = marks.cited_numbers(text, passages)
     return [
-        (statement, examiner.examine(statement.text, statement.cited, cited))
-        for statement in statements(text, passages, examiner.question)
+        (statement, checker.check(statement.text, statement.cited, cited))
+        for statement in statements(text, passages, checker.question)
     ]
 
 
-def _settled(statement: Statement, finding: RuleResult) -> tuple[Statement, RuleResult]:
-    """A passage that the model did not cite is not cited for a claim that it turned out not to support."""
-    if finding.verdict == "unsupported" and not statement.cited:
-        return statement, RuleResult("unsupported", reason=finding.reason)
-    return statement, finding
+def _drop_added_citation(statement: Statement, result: RuleResult) -> tuple[Statement, RuleResult]:
+    """Drops a citation that the rules added if the claim then turned out to be unsupported."""
+    if result.verdict == "unsupported" and not statement.cited:
+        return statement, RuleResult("unsupported", reason=result.reason)
+    return statement, result
 
 
 def _assemble(
     text: str,
-    examined: list[tuple[Statement, RuleResult]],
+    results: list[tuple[Statement, RuleResult]],
     passages: Mapping[int, Passage],
     notes: list[str],
     *,
     renumber: bool,
 ) -> CheckedText:
-    for statement, finding in reversed(examined):
-        if set(statement.cited) != set(_numbers(finding)):
+    for statement, result in reversed(results):
+        if set(statement.cited) != set(_numbers(result)):
             start, end = statement.span
             bare = marks.without_marks(text[start:end], passages).rstrip()
             gap = "\n" if bare.endswith("```") else " "  # a closing fence needs its line to itself
-            text = text[:start] + _CLOSING.sub(rf"{gap}{_marks(_numbers(finding))}\g<0>", bare, count=1) + text[end:]
-    sources = {source.number: source for _, finding in examined for source in finding.sources}
+            text = (
+                text[:start] + _SENTENCE_END.sub(rf"{gap}{_marks(_numbers(result))}\g<0>", bare, count=1) + text[end:]
+            )
+    sources = {source.number: source for _, result in results for source in result.sources}
     order = [number for number in marks.cited_numbers(text, passages) if number in sources]
-    shown = {number: place if renumber else number for place, number in enumerate(dict.fromkeys([*order, *sources]), 1)}
-    sentences = [sentence for _, finding in examined for sentence in finding.sentences]
+    shown = {number: index if renumber else number for index, number in enumerate(dict.fromkeys([*order, *sources]), 1)}
+    sentences = [sentence for _, result in results for sentence in result.sentences]
     return CheckedText(
         marks.replace_marks(text, lambda numbers: _marks(shown[n] for n in numbers if n in shown), passages).strip(),
         tuple(cite(shown[number], passages[number], sources[number].quote(sentences)) for number in shown),
         tuple(
             Claim(
                 text=statement.text,
-                verdict=finding.verdict,
-                citations=tuple(sorted(shown[number] for number in _numbers(finding))),
-                reason=finding.reason,
+                verdict=result.verdict,
+                citations=tuple(sorted(shown[number] for number in _numbers(result))),
+                reason=result.reason,
             )
-            for statement, finding in examined
+            for statement, result in results
         ),
         tuple(notes),
     )
 
 
-def _numbers(finding: RuleResult) -> list[int]:
-    return [source.number for source in finding.sources]
+def _numbers(result: RuleResult) -> list[int]:
+    return [source.number for source in result.sources]
 
 
 def _marks(numbers: Iterable[int]) -> str:

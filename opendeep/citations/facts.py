@@ -1,4 +1,4 @@
-"""The rule: a claim's numbers, dates and names must stand in its quote."""
+"""Extracts and compares the numbers, dates and names of a claim and its quote."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,13 +19,13 @@ _TITLES = (
     "mr mrs ms dr prof professor sir dame lord lady king queen prince princess president senator governor general "
     "captain saint st mount mt lake river city university prize award jr sr inc ltd ad bc ce bce"
 )
-_OPENERS = (
+_SENTENCE_OPENERS = (
     "after although because before both despite during each however later neither no not now once only since though "
     "through thus today under unlike until yes"
 )
-_NO_NAMES = frozenset(f"{_TITLES} {_OPENERS}".split())
+_NOT_NAMES = frozenset(f"{_TITLES} {_SENTENCE_OPENERS}".split())
 _VERB_OR_ADVERB = re.compile(r".{3}(?:ed|ing|ly)$")
-_ONE_COUNTRY = [
+_COUNTRY_ALIASES = [
     frozenset(names.split())
     for names in (
         "us usa america american states",
@@ -47,7 +47,7 @@ _ONE_COUNTRY = [
 
 
 class Facts:
-    """All that some text states, ready to be asked."""
+    """A text's tokens, indexed to look up whether it contains a number, date, name or word."""
 
     def __init__(self, tokens: Iterable[Token]) -> None:
         self.tokens = list(tokens)
@@ -86,7 +86,7 @@ class Facts:
         )
 
     def has_name(self, name: Name) -> bool:
-        """Also in another form: inflected, as initials, or without a first name."""
+        """The name may appear in another form: inflected, as initials, or without a first name."""
         absent = [word for word in name if not self._has_form_of(word)]
         if not absent or (len(name) > 1 and _initials(name) in self.keys):
             return True
@@ -95,7 +95,7 @@ class Facts:
         return name[-1] not in absent and bool(related) and all(other <= keys for other in related)
 
     def _has_form_of(self, word: Token) -> bool:
-        if word.key in self.keys or any(word.key in names and names & self.keys for names in _ONE_COUNTRY):
+        if word.key in self.keys or any(word.key in names and names & self.keys for names in _COUNTRY_ALIASES):
             return True
         if word.text.isupper():
             return word.key in "".join(token.key[0] for token in self.tokens if token.kind == "name")
@@ -113,7 +113,7 @@ def _same_root(one: str, other: str) -> bool:
 
 def could_be_a_name(token: Token) -> bool:
     """Kim is a function word in Turkish, so other languages' count only at the start of a sentence."""
-    if token.kind != "name" or len(token.key) == 1 or token.key in _NO_NAMES:
+    if token.kind != "name" or len(token.key) == 1 or token.key in _NOT_NAMES:
         return False
     return token.carries_meaning or (token.gap == " " and token.key not in FUNCTION_WORDS["en"])
 
@@ -130,7 +130,7 @@ def names_in(tokens: Sequence[Token]) -> Iterator[Name]:
         yield tuple(name)
 
 
-def sure_names(claim: Sequence[Token]) -> Iterator[Name]:
+def definite_names(claim: Sequence[Token]) -> Iterator[Name]:
     """A capital at the start of a sentence, or in a label such as "Total Height:", does not prove a name."""
     label = list(takewhile(lambda token: ":" not in token.gap, claim))
     for name in names_in(claim[len(label) :] if len(label) < min(len(claim), 5) else claim):
@@ -143,11 +143,11 @@ def sure_names(claim: Sequence[Token]) -> Iterator[Name]:
 
 
 def values_in(claim: Sequence[Token]) -> list[Token]:
-    return [token for token in claim if token.date or (token.number and token.number.sure)]
+    return [token for token in claim if token.date or (token.number and token.number.is_definite)]
 
 
-def exchanged(claim: Sequence[Token], sentence: Facts, page: Facts) -> tuple[Token, Token] | None:
-    """A fact of the claim, and another in its place in a sentence that is otherwise worded the same."""
+def swapped_fact(claim: Sequence[Token], sentence: Facts, page: Facts) -> tuple[Token, Token] | None:
+    """Finds a fact of the claim, and the different fact at its position in an otherwise matching sentence."""
     claimed = Facts(claim)
     ours, theirs = ([token.key for token in tokens] for tokens in (claim, sentence.tokens))
     edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
@@ -156,12 +156,12 @@ def exchanged(claim: Sequence[Token], sentence: Facts, page: Facts) -> tuple[Tok
     for _, start, end, their_start, their_end in edits:
         for token in (token for token in claim[start:end] if not sentence.has(token)):
             for other in sentence.tokens[their_start:their_end]:
-                if other.kind == token.kind and not claimed.has(other) and _are_rivals(token, other, page):
+                if other.kind == token.kind and not claimed.has(other) and _conflict(token, other, page):
                     return token, other
     return None
 
 
-def _are_rivals(token: Token, other: Token, page: Facts) -> bool:
+def _conflict(token: Token, other: Token, page: Facts) -> bool:
     if token.number or token.date:
         return True
     if not (could_be_a_name(token) and could_be_a_name(other)) or _same_root(token.key, other.key):

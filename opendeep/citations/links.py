@@ -1,4 +1,4 @@
-"""A passage and its quote as a Citation, with a link that opens the page at the quote."""
+"""Builds a Citation from a passage and its quote, with a link that opens the page at the quote."""
 
 import re
 from urllib.parse import quote as percent_encode
@@ -34,7 +34,7 @@ def _ends(quote: str) -> list[str]:
 
 
 def _distinct_cell(quote: str) -> list[str]:
-    """A fragment cannot span cells, so the longest of the last row stands for it."""
+    """A fragment cannot span cells, so the longest cell of the last row is used."""
     cell = max(quote.rpartition("\n")[2].split(CELL_SEPARATOR), key=len)
     return _ends(cell)[:1]
 

@@ -1,4 +1,4 @@
-"""The citation marks and addresses that a model writes into an answer."""
+"""Parses and rewrites the citation marks, such as [1], and the URLs that a model writes into an answer."""
 
 import re
 from collections.abc import Callable, Collection
@@ -8,7 +8,7 @@ from opendeep.core.urls import page_key
 _NUMBERS = r"\d{1,9}(?: ?[,，、;–-] ?\d{1,9}){0,30}"
 # It must name a programming language, since models also put prose between fences.
 CODE_BLOCK = r"```(?!(?i:text|txt|plain|markdown|md))[A-Za-z][\w+#-]*\n(?:(?!```)[\s\S])*+```"
-# Passages count from 1, so `argv[0]` and the interval [0, 1] are no marks even outside backticks.
+# Passages count from 1, so `argv[0]` and the interval [0, 1] are not marks even outside backticks.
 _CODE = rf"{CODE_BLOCK}|`[^`\n]*`|(?<=[a-z_])\[0\]"
 _MARK_OR_CODE = re.compile(
     rf"{_CODE}|[ \t]?[\[【](?!0, ?\d)(?:\^|(?:sources?|passages?):? )? ?(?P<numbers>{_NUMBERS}) ?[\]】]", re.IGNORECASE
@@ -27,7 +27,7 @@ _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 
 
 def replace_marks(text: str, write: Callable[[list[int]], str], known: Collection[int] = ()) -> str:
-    """Put what `write` makes of each mark's numbers in its place. A year in brackets is no mark unless `known`."""
+    """Replaces each mark with `write(numbers)`. A year in brackets counts as a mark only if it is in `known`."""
 
     def replacement(match: re.Match[str]) -> str:
         written = match["numbers"]
@@ -67,7 +67,7 @@ def addresses_in(text: str) -> list[str]:
 
 
 def without_addresses(text: str, allowed: Collection[str] = ()) -> str:
-    """A link leaves its label behind. `allowed` holds the `page_key` of each address that may stay."""
+    """Removes URLs, keeping a link's label. `allowed` holds the `page_key` of each address that may stay."""
 
     def replacement(match: re.Match[str]) -> str:
         label = (match["label"] or "").strip("[]")

@@ -18,7 +18,7 @@ _TENS = (
 _WORDS = {word: value for row in _ONES for value, word in enumerate(row.split())} | {
     word: 10 * value for row in _TENS for value, word in enumerate(row.split(), 2)
 }
-_OFTEN_NO_NUMBER = frozenset({"one", "first", "second", "third", "a"})
+_AMBIGUOUS_WORDS = frozenset({"one", "first", "second", "third", "a"})
 _SCALES = {
     word: value
     for value, words in {
@@ -69,8 +69,8 @@ _MAX_ROUNDING = Decimal("0.05")
 @dataclass(frozen=True, slots=True)
 class Number:
     readings: tuple[Decimal, ...]  # likeliest first: 1.500 is one and a half, or fifteen hundred
-    stands_for: tuple[Decimal, Decimal] | None = None  # the range that a rounded number or a decade covers
-    sure: bool = True  # false for the "one" of "one of them"
+    covers: tuple[Decimal, Decimal] | None = None  # the range that a rounded number or a decade covers
+    is_definite: bool = True  # false for the "one" of "one of them"
     parts: tuple[Decimal, ...] = ()  # "4 200" may also be two numbers, as in a table that lost its columns
 
     def agrees_with(self, stated: "Number") -> bool:
@@ -78,7 +78,7 @@ class Number:
         sizes = [abs(reading) for reading in (*stated.readings, *stated.parts)]
         if any(abs(reading) in sizes for reading in self.readings):
             return True
-        return self.stands_for is not None and self.stands_for[0] <= sizes[0] <= self.stands_for[1]
+        return self.covers is not None and self.covers[0] <= sizes[0] <= self.covers[1]
 
 
 def find_numbers(text: str) -> Iterator[tuple[int, int, Number]]:
@@ -120,7 +120,7 @@ def _from_digits(match: re.Match[str], written: list[Decimal], before: str, afte
     size = readings[0]
     if suffix.endswith("s"):
         return Number(tuple(readings), (size, size + 9))
-    covered = _covered(size, before, after, rounded=scale > 1 or size != int(size))
+    covered = _covered_range(size, before, after, rounded=scale > 1 or size != int(size))
     parts = tuple(Decimal(part) for part in match["digits"].split() if " " in match["digits"] and part.isdigit())
     return Number(tuple(-value if match["minus"] else value for value in readings), covered, parts=parts)
 
@@ -135,7 +135,7 @@ def _from_words(words: str, before: str, after: str) -> Number:
         else:
             group += _WORDS.get(word, 0)
     value = Decimal(total + group)
-    return Number((value,), _covered(value, before, after, rounded=total > 0), words not in _OFTEN_NO_NUMBER)
+    return Number((value,), _covered_range(value, before, after, rounded=total > 0), words not in _AMBIGUOUS_WORDS)
 
 
 def _from_han(written: str, before: str, after: str) -> Number:
@@ -152,11 +152,11 @@ def _from_han(written: str, before: str, after: str) -> Number:
             digits = digits * 10 + Decimal(_HAN_DIGITS.get(piece, piece))
     value = total + section + digits
     # These characters also stand in names and idioms, as in 四川 and 十分.
-    sure = written[0].isdecimal() or len(written) > 2 or (written != "一" and after[:1] in _HAN_COUNTERS)
-    return Number((value,), _covered(value, before, after, rounded=total > 0), sure)
+    is_definite = written[0].isdecimal() or len(written) > 2 or (written != "一" and after[:1] in _HAN_COUNTERS)
+    return Number((value,), _covered_range(value, before, after, rounded=total > 0), is_definite)
 
 
-def _covered(value: Decimal, before: str, after: str, *, rounded: bool) -> tuple[Decimal, Decimal] | None:
+def _covered_range(value: Decimal, before: str, after: str, *, rounded: bool) -> tuple[Decimal, Decimal] | None:
     if after.lower().startswith((" century", "-century", "世纪")):
         return (value - 1) * 100, value * 100
     hedged = _HEDGE.search(before)

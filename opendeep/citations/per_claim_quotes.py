@@ -15,12 +15,12 @@ from opendeep.core.evidence import Passage
 
 
 def with_own_quotes(checked: CheckedText, passages: Iterable[Passage], question: str) -> CheckedText:
-    """A number then stands for one quote. The sentences are chosen as the check chose those that it ruled on."""
+    """Renumbers citations so that each number has one quote. Sentences are chosen in the same way as in the check."""
     by_id, asked = {passage.id: passage for passage in passages}, Facts(tokenize(question))
     sources = {cited.number: NumberedPassage(cited.number, by_id[cited.passage_id]) for cited in checked.citations}
     said = list(statements(checked.text, sources, asked))
     if [(s.text, set(s.cited)) for s in said] != [(claim.text, set(claim.citations)) for claim in checked.claims]:
-        return checked  # its marks have moved a sentence's end; the shared quotes are longer, and as true
+        return checked  # the new marks moved a sentence boundary; keep the shared quotes, which are only longer
     citations: dict[tuple[str, str], Citation] = {}
 
     def renumbered(statement: Statement) -> dict[int, int]:

@@ -14,7 +14,7 @@ from opendeep.core.evidence import Passage
 _FACT_WEIGHT = 2.0  # against 1 for any other word
 _QUESTION_WEIGHT = 0.2
 _ORDER_WEIGHT = 0.3
-_SHORTLIST = 200  # sentences
+_MAX_CANDIDATES = 200  # sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Sentence:
 
 
 class NumberedPassage:
-    """A numbered passage, taken apart when it is first needed."""
+    """A passage with its citation number. It is split into sentences on first use."""
 
     def __init__(self, number: int, passage: Passage) -> None:
         self.number = number
@@ -46,7 +46,7 @@ class NumberedPassage:
 
     @cached_property
     def context(self) -> Facts:
-        """What a reader knows at any sentence: the title, the headings and a table's header."""
+        """The context that applies to every sentence: the title, the headings and a table's header."""
         parts = (self.passage.title, *self.passage.headings, *self.header.split("\n"))
         return Facts(tokenize(" | ".join(parts)))
 
@@ -64,7 +64,7 @@ class NumberedPassage:
             start += len(line) + 1
 
     def quote(self, sentences: Iterable[Sentence]) -> str:
-        """Letter for letter: from the first to the last of these sentences, or these rows under their header."""
+        """The verbatim text from the first to the last of these sentences, or these rows under their header."""
         spans = sorted({sentence.span for sentence in sentences if sentence.source is self})
         if self.passage.kind == "table":
             return "\n".join([self.header, *(self.passage.text[slice(*span)] for span in spans)]).strip()
@@ -72,24 +72,25 @@ class NumberedPassage:
 
 
 def choose(claim: Sequence[Token], question: Facts, sources: Iterable[NumberedPassage]) -> list[Sentence]:
-    """The sentence that fits best, then as few others as hold what it lacks."""
+    """Greedily picks the best-matching sentence, then further ones that cover the rest of the claim."""
     wanted = list({token.key: token for token in claim if token.carries_meaning}.values())
     stems = {token.stem for token in wanted}
     asked = {token.stem for token in question.tokens if token.carries_meaning}
-    pairs = _pairs(claim)
+    bigrams = _bigrams(claim)
 
-    def nearness(sentence: Sentence) -> float:
-        """Settles ties, and finds the right sentence for a bare value."""
+    def tie_break_score(sentence: Sentence) -> float:
+        """Breaks ties, and finds the right sentence for a bare value."""
         known = sentence.stated.stems
         in_question = len(asked & (known | sentence.source.context.stems)) + len(asked & known) / 4
-        return _QUESTION_WEIGHT * in_question + _ORDER_WEIGHT * len(pairs & _pairs(sentence.stated.tokens))
+        return _QUESTION_WEIGHT * in_question + _ORDER_WEIGHT * len(bigrams & _bigrams(sentence.stated.tokens))
 
-    def promise(sentence: Sentence) -> float:
+    def shortlist_score(sentence: Sentence) -> float:
         return len(stems & sentence.stated.stems) + _QUESTION_WEIGHT * len(asked & sentence.stated.stems)
 
     everything = (sentence for source in sources for sentence in source.sentences)
     candidates = {
-        sentence: nearness(sentence) for sentence in sorted(everything, key=promise, reverse=True)[:_SHORTLIST]
+        sentence: tie_break_score(sentence)
+        for sentence in sorted(everything, key=shortlist_score, reverse=True)[:_MAX_CANDIDATES]
     }
     chosen: list[Sentence] = []
     while candidates:
@@ -108,5 +109,5 @@ def _gain(sentence: Sentence, wanted: list[Token]) -> float:
     return sum(1 if token.kind == "word" else _FACT_WEIGHT for token in wanted if sentence.stated.has(token))
 
 
-def _pairs(tokens: Sequence[Token]) -> set[tuple[str, str]]:
+def _bigrams(tokens: Sequence[Token]) -> set[tuple[str, str]]:
     return {(first.key, second.key) for first, second in pairwise(tokens)}

@@ -1,19 +1,19 @@
-"""What the rules make of one claim: where it is said, and what is missing there."""
+"""The rule-based check of one claim: finds its quote, and the facts that the quote lacks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from opendeep.citations.facts import Facts, exchanged, sure_names, values_in
+from opendeep.citations.facts import Facts, definite_names, swapped_fact, values_in
 from opendeep.citations.quotes import NumberedPassage, Sentence, choose
 from opendeep.citations.tokens import Token, tokenize
-from opendeep.citations.verbatim import is_bare, says_plainly
+from opendeep.citations.verbatim import is_bare_value, is_stated_verbatim
 from opendeep.core.answers import Verdict
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import guess_language
+from opendeep.core.messages import Message
 
-_ENOUGH_OF_CLAIM = 0.6  # the share of its words that a passage must have to be cited in the model's stead
-_ENOUGH_OF_QUESTION = 0.3  # the same for the question, if the claim is a bare value
-_NO_SOURCE = "no retrieved passage says this"
+_MIN_CLAIM_OVERLAP = 0.6  # the share of a claim's words that an uncited passage needs to become its source
+_MIN_QUESTION_OVERLAP = 0.3  # the same for the question, if the claim is a bare value
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class RuleResult:
     verdict: Verdict
     sentences: tuple[Sentence, ...] = ()
     reason: str = ""
-    for_judge: bool = False  # the verdict holds only if no judge gives another
+    needs_judge: bool = False  # the verdict is provisional, and a judge model may change it
 
     @property
     def sources(self) -> list[NumberedPassage]:
@@ -35,45 +35,47 @@ class RuleChecker:
         self._language = guess_language(question)
         self._computed = Facts(tokenize(" | ".join(computed)))
 
-    def examine(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> RuleResult:
-        """If the passages that it cites do not bear a claim out, another that was retrieved may."""
+    def check(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> RuleResult:
+        """Checks the claim against the passages that it cites, and then against the other retrieved passages."""
         claim = tokenize(text)
-        own = self._against(text, claim, cited)
+        own = self._check_cited(text, claim, cited)
         if own.verdict == "computed" or (cited and own.verdict != "unsupported"):
             return own
-        anywhere = self._judge_by_rule(text, claim, choose(claim, self.question, self.sources.values()))
-        if anywhere.verdict != "unsupported" and self._is_close(claim, anywhere.sentences):
+        anywhere = self._apply_rules(text, claim, choose(claim, self.question, self.sources.values()))
+        if anywhere.verdict != "unsupported" and self._overlaps_enough(claim, anywhere.sentences):
             return anywhere
         if cited:
             return own
-        nearby = self._judge_by_rule(
+        nearby = self._apply_rules(
             text, claim, choose(claim, self.question, map(self.sources.__getitem__, cited_elsewhere))
         )
         if nearby.sentences and nearby.verdict != "unsupported":
             return nearby
-        return RuleResult("unsupported", reason=_NO_SOURCE)
+        return RuleResult("unsupported", reason=Message("citations.no_source"))
 
-    def _against(self, text: str, claim: list[Token], cited: Sequence[int]) -> RuleResult:
+    def _check_cited(self, text: str, claim: list[Token], cited: Sequence[int]) -> RuleResult:
         """Every cited passage gets a quote, whether it adds anything or not."""
         sources = [self.sources[number] for number in cited]
         sentences = choose(claim, self.question, sources)
         quoted = {sentence.source for sentence in sentences}
         sentences += [choose(claim, self.question, [source])[0] for source in sources if source not in quoted]
-        return self._judge_by_rule(text, claim, sentences)
+        return self._apply_rules(text, claim, sentences)
 
-    def _judge_by_rule(self, text: str, claim: list[Token], sentences: list[Sentence]) -> RuleResult:
-        found = RuleResult("unchecked", tuple(sentences), for_judge=True)
-        plain, bare = bool(sentences) and says_plainly(claim, sentences), is_bare(claim)
-        if plain and not bare:
-            return replace(found, verdict="supported", for_judge=False)
+    def _apply_rules(self, text: str, claim: list[Token], sentences: list[Sentence]) -> RuleResult:
+        found = RuleResult("unchecked", tuple(sentences), needs_judge=True)
+        verbatim, bare = bool(sentences) and is_stated_verbatim(claim, sentences), is_bare_value(claim)
+        if verbatim and not bare:
+            return replace(found, verdict="supported", needs_judge=False)
         quoted = _stated_by(sentences)
         computed = [token for token in (claim if bare else values_in(claim)) if self._is_computed(token)]
-        if missing := self._missing(text, [token for token in claim if token not in computed], quoted, sentences):
-            return RuleResult("unsupported", found.sentences, f"the quote does not have {', '.join(missing)}")
-        if computed or plain:
-            return replace(found, verdict="computed" if computed else "supported", for_judge=False)
-        if sentences and (pair := exchanged(claim, sentences[0].stated, quoted)):
-            return replace(found, verdict="unsupported", reason=f"the quote has {pair[1].text}, not {pair[0].text}")
+        if missing := self._missing_facts(text, [token for token in claim if token not in computed], quoted, sentences):
+            reason = Message("citations.missing_facts", facts=", ".join(missing))
+            return RuleResult("unsupported", found.sentences, reason)
+        if computed or verbatim:
+            return replace(found, verdict="computed" if computed else "supported", needs_judge=False)
+        if sentences and (pair := swapped_fact(claim, sentences[0].stated, quoted)):
+            reason = Message("citations.swapped_fact", quoted=pair[1].text, claimed=pair[0].text)
+            return replace(found, verdict="unsupported", reason=reason)
         return found
 
     def _is_computed(self, token: Token) -> bool:
@@ -85,13 +87,13 @@ class RuleChecker:
                 return True
         return self._computed.has(token)
 
-    def _missing(self, text: str, claim: list[Token], quoted: Facts, sentences: list[Sentence]) -> list[str]:
-        """What the question itself names is left to the judge: a passage may call it "the prize"."""
+    def _missing_facts(self, text: str, claim: list[Token], quoted: Facts, sentences: list[Sentence]) -> list[str]:
+        """A fact that the question itself names is left to the judge: a passage may call it "the prize"."""
         missing = [value.text for value in values_in(claim) if not (quoted.has(value) or self.question.has(value))]
         if self._names_can_be_compared(text, sentences):
             missing += [
                 " ".join(word.text for word in name)
-                for name in sure_names(claim)
+                for name in definite_names(claim)
                 if not (quoted.has_name(name) or self.question.has_name(name))
             ]
         return list(dict.fromkeys(missing))
@@ -102,18 +104,18 @@ class RuleChecker:
         theirs = {guess_language(sentence.source.passage.text[:2000]) for sentence in sentences} - {None}
         return ours != "de" and theirs <= {ours or "en"}
 
-    def _is_close(self, claim: list[Token], sentences: Sequence[Sentence]) -> bool:
+    def _overlaps_enough(self, claim: list[Token], sentences: Sequence[Sentence]) -> bool:
         quoted = _stated_by(sentences)
-        unworked = [token for token in claim if not self._is_computed(token)]
-        on_topic = _share(self.question.tokens, quoted) >= _ENOUGH_OF_QUESTION
-        has_most = _share(unworked, quoted) >= _ENOUGH_OF_CLAIM and (on_topic or not is_bare(claim))
+        not_computed = [token for token in claim if not self._is_computed(token)]
+        on_topic = _overlap(self.question.tokens, quoted) >= _MIN_QUESTION_OVERLAP
+        has_most = _overlap(not_computed, quoted) >= _MIN_CLAIM_OVERLAP and (on_topic or not is_bare_value(claim))
         # An answer that repeats a long question has few words of its own, and those are what must be found.
-        own = [token for token in unworked if token.carries_meaning and not self.question.has(token)]
+        own = [token for token in not_computed if token.carries_meaning and not self.question.has(token)]
         pages = _stated_by_page(sentences)
         has_own = bool(own) and any(
-            _share(own, page) == 1 and _share(self.question.tokens, page) >= _ENOUGH_OF_QUESTION for page in pages
+            _overlap(own, page) == 1 and _overlap(self.question.tokens, page) >= _MIN_QUESTION_OVERLAP for page in pages
         )
-        return bool(sentences) and (has_most or has_own) and not _is_patchwork(unworked, pages)
+        return bool(sentences) and (has_most or has_own) and not _mixes_pages(not_computed, pages)
 
 
 def _stated_by_page(sentences: Sequence[Sentence]) -> list[Facts]:
@@ -121,9 +123,9 @@ def _stated_by_page(sentences: Sequence[Sentence]) -> list[Facts]:
     return [_stated_by([sentence for sentence in sentences if sentence.source.passage.url == url]) for url in urls]
 
 
-def _is_patchwork(claim: list[Token], pages: list[Facts]) -> bool:
+def _mixes_pages(claim: list[Token], pages: list[Facts]) -> bool:
     """Whether a figure comes from a page about something else, and only other pages name the claim's subject."""
-    names = list(sure_names(claim))
+    names = list(definite_names(claim))
     on_subject = [page for page in pages if any(map(page.has_name, names))]
     return bool(on_subject) and any(
         any(page.has(value) for page in pages) and not any(page.has(value) for page in on_subject)
@@ -137,6 +139,6 @@ def _stated_by(sentences: Sequence[Sentence]) -> Facts:
     return Facts(token for part in parts for token in part.tokens)
 
 
-def _share(tokens: Sequence[Token], stated: Facts) -> float:
+def _overlap(tokens: Sequence[Token], stated: Facts) -> float:
     found = [stated.has(token) for token in tokens if token.carries_meaning]
     return sum(found) / len(found) if found else 1.0

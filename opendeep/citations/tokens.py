@@ -1,4 +1,4 @@
-"""Cuts a sentence into numbers, dates, names and other words, each with a key that ignores its spelling."""
+"""Splits a sentence into numbers, dates, names and other words, each with a key that ignores its spelling."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ class Token:
 
     @property
     def stem(self) -> str:
-        """Crude, but the same in every language, and only used to find the sentence that fits best."""
+        """A crude stem, but the same in every language, and only used to find the sentence that fits best."""
         return self.key if self.number or self.date else self.key.removesuffix("s")[:5]
 
     @property

@@ -1,4 +1,4 @@
-"""Tells when a quote says a claim so plainly that no judge is needed."""
+"""Detects when a quote states a claim word for word, so that no judge model is needed."""
 
 import re
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ _MAX_BARE = 3  # tokens, unless all are values or names
 _JOINERS = frozenset({"and", "of", "de", "van", "von", "und", "y", "et", "和"})
 _LEAD_INS = frozenset({"in", "on", "at"})
 _PRONOUNS = frozenset({"it", "he", "she", "they"})
-_ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
-_DOUBT = re.compile(
+_PARENTHESES = re.compile(r"\([^()]*\)|（[^（）]*）")
+_NEGATION_OR_DOUBT = re.compile(
     r"\b(?:not?|never|nor|neither|if|unless|whether|false(?:ly)?|wrong(?:ly)?|untrue|myth|hoax|den(?:y|ied|ies)"
     r"|alleged(?:ly)?|claim(?:s|ed)?|rumou?r\w*|mistaken\w*|nicht|kein\w*|nie|nunca|pas|non|não|не)\b"
     r"|n['’]t\b|[?？不没沒未非否]",
@@ -21,26 +21,26 @@ _DOUBT = re.compile(
 )
 
 
-def is_bare(claim: Sequence[Token]) -> bool:
-    """A value, a name or a list of them, which says nothing without its question."""
-    words = [token for token in _core(claim) if token.kind == "word" and token.key not in _JOINERS]
-    return len(_core(claim)) <= _MAX_BARE or (len(words) <= 1 and words in ([], _core(claim)[-1:]))
+def is_bare_value(claim: Sequence[Token]) -> bool:
+    """Whether the claim is only a value, a name or a list of them, with no meaning apart from its question."""
+    words = [token for token in _content_tokens(claim) if token.kind == "word" and token.key not in _JOINERS]
+    return len(_content_tokens(claim)) <= _MAX_BARE or (len(words) <= 1 and words in ([], _content_tokens(claim)[-1:]))
 
 
-def says_plainly(claim: Sequence[Token], sentences: Sequence[Sentence]) -> bool:
-    if is_bare(claim):
+def is_stated_verbatim(claim: Sequence[Token], sentences: Sequence[Sentence]) -> bool:
+    if is_bare_value(claim):
         return all(any(_has_item(sentence, item) for sentence in sentences) for item in _items(claim))
     return any(_is_verbatim(claim, sentence) for sentence in sentences)
 
 
-def _core(tokens: Sequence[Token]) -> list[Token]:
+def _content_tokens(tokens: Sequence[Token]) -> list[Token]:
     kept = [token for token in tokens if token.key not in ARTICLES] or list(tokens)
     return kept[1:] if len(kept) > 1 and kept[0].key in _LEAD_INS else kept
 
 
 def _items(claim: Sequence[Token]) -> list[list[Token]]:
     items: list[list[Token]] = [[]]
-    for token in _core(claim):
+    for token in _content_tokens(claim):
         if token.key in _JOINERS or any(mark in token.gap for mark in ",;、("):
             items.append([])
         if token.key not in _JOINERS:
@@ -49,7 +49,7 @@ def _items(claim: Sequence[Token]) -> list[list[Token]]:
 
 
 def _has_item(sentence: Sentence, item: list[Token]) -> bool:
-    if _DOUBT.search(sentence.text) and any(token.kind == "word" for token in item) and not item[0].number:
+    if _NEGATION_OR_DOUBT.search(sentence.text) and any(token.kind == "word" for token in item) and not item[0].number:
         return False  # a few words can be a sentence, and this one may be denying it
     if len(item) == 2 and item[0].number and item[1].key in Facts(tokenize(sentence.source.header)).keys:
         item = item[:1]  # its unit stands in the column's name
@@ -57,30 +57,34 @@ def _has_item(sentence: Sentence, item: list[Token]) -> bool:
         dates = Facts(token for token in sentence.stated.tokens if token.date)
         if (item[0].date or len(item[0].key) == 4) and dates.has(item[0]):
             return True
-    return bool(_places(item, sentence.stated.tokens))
+    return bool(_positions(item, sentence.stated.tokens))
 
 
 def _is_verbatim(claim: Sequence[Token], sentence: Sentence) -> bool:
     """The claim is the start of the sentence or of a clause. The page's title may stand in for its subject."""
-    if len(_DOUBT.findall(sentence.text)) > len(_DOUBT.findall(" ".join(token.gap + token.text for token in claim))):
+    if len(_NEGATION_OR_DOUBT.findall(sentence.text)) > len(
+        _NEGATION_OR_DOUBT.findall(" ".join(token.gap + token.text for token in claim))
+    ):
         return [token.key for token in claim] == [token.key for token in sentence.stated.tokens] and (
             not sentence.text.endswith(("?", "？"))
         )
     subject = sentence.source.context.keys | ARTICLES
     predicate = list(dropwhile(lambda token: token.key in subject, claim))
-    for tokens in (sentence.stated.tokens, tokenize(_ASIDE.sub("", sentence.text))):
-        if any(place == 0 or tokens[place].gap.strip() in (",", ";", ":") for place in _places(claim, tokens)):
+    for tokens in (sentence.stated.tokens, tokenize(_PARENTHESES.sub("", sentence.text))):
+        if any(
+            position == 0 or tokens[position].gap.strip() in (",", ";", ":") for position in _positions(claim, tokens)
+        ):
             return True
         rest = list(dropwhile(lambda token: token.key in subject | _PRONOUNS, tokens))
-        if len(predicate) >= _MAX_BARE and 0 in _places(predicate, rest):
+        if len(predicate) >= _MAX_BARE and 0 in _positions(predicate, rest):
             return True
     return False
 
 
-def _places(part: Sequence[Token], whole: Sequence[Token]) -> list[int]:
-    """Where in `whole` the part starts, articles aside."""
+def _positions(part: Sequence[Token], whole: Sequence[Token]) -> list[int]:
+    """The indexes in `whole` at which `part` starts, ignoring articles."""
     wanted = [token.key for token in part if token.key not in ARTICLES] or [token.key for token in part]
-    kept = [place for place, token in enumerate(whole) if token.key not in ARTICLES or token.key in wanted]
-    keys = [whole[place].key for place in kept]
+    kept = [position for position, token in enumerate(whole) if token.key not in ARTICLES or token.key in wanted]
+    keys = [whole[position].key for position in kept]
     starts = [index for index in range(len(keys)) if keys[index : index + len(wanted)] == wanted]
     return [kept[index - 1] + 1 if index else 0 for index in starts]

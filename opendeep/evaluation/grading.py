@@ -55,7 +55,7 @@ def _matches(gold: Token, token: Token) -> bool:
 def _has_number_between(tokens: list[Token], lowest: str, highest: str) -> bool:
     bounds = [next((token.number for token in tokenize(bound) if token.number), None) for bound in (lowest, highest)]
     low, high = (number.readings if number else () for number in bounds)
-    values = [token.number.readings[0] for token in tokens if token.number and token.number.sure]
+    values = [token.number.readings[0] for token in tokens if token.number and token.number.is_definite]
     return any(start <= value <= end for start, end in zip(low, high, strict=False) for value in values)
 
 

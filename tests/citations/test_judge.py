@@ -5,6 +5,7 @@ import json
 import pytest
 
 from opendeep.core.evidence import Evidence, Failure
+from opendeep.core.messages import code_of
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Budget
 from opendeep.runtime import bridge
@@ -153,3 +154,11 @@ def test_a_small_judge_is_not_taken_on_trust(claim, reply, verdict, note):
         checked = check(claim, judge=model_of(server, context_tokens=4096))
     assert (verdicts(checked), bool(server.requests)) == ([verdict], True)
     assert note in " ".join(checked.notes)
+
+
+def test_our_own_notes_and_reasons_have_codes_and_a_judge_s_reason_has_none():
+    text = f"It has 900 steps [1][9]. {OPEN_CLAIM} The bridge is made of iron [2]."
+    with ScriptedModel([rulings(False)]) as server:
+        checked = check(text, judge=model_of(server))
+    assert [code_of(note) for note in checked.notes] == ["citations.removed_marks", "citations.no_ruling"]
+    assert [code_of(claim.reason) for claim in checked.claims[:2]] == ["citations.missing_facts", ""]
