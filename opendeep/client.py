@@ -1,25 +1,33 @@
-"""The two clients: the same jobs, for callers without and with an event loop."""
+"""The one way in: an async core, and the two public clients that wrap it for callers without and with an event loop."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from opendeep.agents import follow_ups
 from opendeep.components import resolve_arguments
 from opendeep.core.answers import Answer, Plan, Report
-from opendeep.core.errors import OpenDeepError
-from opendeep.core.events import Event, Listener
+from opendeep.core.documents import Document
+from opendeep.core.errors import OpenDeepError, UsageError
+from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence
 from opendeep.core.messages import plain
 from opendeep.core.protocols import Reader, Reranker, Source
-from opendeep.core.settings import Settings
+from opendeep.core.settings import Settings, default_budget, mcp_servers
+from opendeep.core.text import printable
 from opendeep.core.usage import Budget
-from opendeep.research.request import ResearchOptions
-from opendeep.runner import Runner
-from opendeep.runtime import bridge
-from opendeep.runtime.callbacks import CallingThread, user_on_this_loop
-from opendeep.runtime.run import new_run_id
+from opendeep.models.language_model import Models
+from opendeep.net.rate_limiter import RateLimiter
+from opendeep.ranking.quality import is_furniture
+from opendeep.research.request import ResearchOptions, research_request
+from opendeep.runner import Runner, ask_agent, load_agents, revision_of
+from opendeep.runtime import bridge, run_settings
+from opendeep.runtime.callbacks import CallingThread, UserCallbacks, listener_on_this_loop, user_on_this_loop
+from opendeep.runtime.run import Run, new_run_id
+from opendeep.runtime.run_store import RunRequest, answer_in
+from opendeep.search.pipeline import SearchPipeline, checked_query
 
 if TYPE_CHECKING:
     from smolagents import Model
@@ -29,6 +37,149 @@ _OnQuestions = Callable[[tuple[str, ...]], T]
 _Answers = Sequence[str] | str | None  # one to each question, one to all, or none
 _OnPlan = Callable[[Plan], T]
 _Review = Plan | str | None  # an edit, a comment, or consent
+
+MAX_QUESTION = 20_000  # characters
+
+
+class ClientCore:
+    """What the public clients, the apps and the evaluation harness call. It is not part of the public API.
+
+    Its coroutines run on the bridge's loop. The caller picks the run id, and notes and failures keep their codes.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        objects: Mapping[str, Any] | None = None,
+        *,
+        rate_limiter: RateLimiter | None = None,
+        models: Models | None = None,
+    ) -> None:
+        """With `rate_limiter` and `models`, several clients keep to the same rate limits and cost cap."""
+        self.settings = settings
+        self._runner = Runner(settings, objects, rate_limiter, models)
+        self.runs = self._runner.runs
+
+    def check_settings(self) -> None:
+        """Raises now for an unknown source or a missing key, which would otherwise fail the first search."""
+        self._runner.components()
+
+    @property
+    def models(self) -> Models:
+        return self._runner.components().models
+
+    @property
+    def pipeline(self) -> SearchPipeline:
+        return self._runner.components().search
+
+    async def search(self, query: str, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
+        max_tokens = _changed(self.settings, max_tokens=max_tokens).max_tokens
+        with self._runner.tracker.job():
+            return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens)
+
+    async def read(self, url: str, on_event: Listener | None = None) -> Document:
+        url = checked_query(url, "address")
+        with self._runner.tracker.job():
+            search = self.pipeline
+            await search.get_ready(on_event)
+            page = await search.page_reader.read(url, Run(on_event=on_event), seconds=self.settings.search_seconds)
+            boilerplate = await bridge.compute(search.quality.boilerplate, page)
+        # The classifier alone would also drop the short lines of a list, and no query brings them back here.
+        kept = (block for n, block in enumerate(page.blocks) if not (n in boilerplate and is_furniture(block)))
+        return replace(page, blocks=tuple(kept) or page.blocks)
+
+    async def ask(
+        self,
+        run_id: str,
+        question: str,
+        on_event: Listener | None = None,
+        *,
+        history: Sequence[Answer] = (),
+        agent: str | None = None,
+        samples: int | None = None,
+        budget: Budget | None = None,
+    ) -> Answer:
+        with self._runner.tracker.job():
+            settings = _changed(self.settings, agent=agent, samples=samples)
+            request = self._request(checked_text(question, "question"), budget, settings)
+            request.budget |= default_budget(settings, settings.samples)
+            request.history = follow_ups.recent(history)
+            return await self._runner.ask(run_id, request, settings, on_event)
+
+    async def ask_within(self, run: Run, question: str, search: SearchPipeline) -> Answer:
+        """An agent's answer in the caller's own run, which sets the budget and the date and needs no journal.
+
+        `search` is `pipeline`, or a filtered copy of it.
+        """
+        return await ask_agent(question, run, self._runner.components(), search, self.settings)
+
+    async def load_agents(self) -> None:
+        """Imports them now, which would otherwise take seconds of the first question's time limit."""
+        await load_agents()
+
+    async def research(
+        self, run_id: str, topic: str, options: ResearchOptions, on_event: Listener | None, user: UserCallbacks
+    ) -> Report:
+        base = self._request(checked_text(topic, "topic"), options.budget, self.settings)
+        with self._runner.tracker.job():
+            request = await bridge.in_thread(research_request, base, options, self.settings)
+            request.may_ask = user.on_questions is not None
+            return await self._runner.research(run_id, request, on_event, user)
+
+    async def revise(
+        self, run_id: str, earlier_id: str, instruction: str, options: ResearchOptions, on_event: Listener | None
+    ) -> Report:
+        instruction = checked_text(instruction, "instruction")
+        with self._runner.tracker.job():
+            earlier, revision = revision_of(await bridge.in_thread(self.runs.read, earlier_id), instruction)
+            base = self._request(earlier.question, options.budget, self.settings)
+            request = await bridge.in_thread(research_request, base, options, self.settings, earlier)
+            request.revision, revision.restyled = revision, request.style != earlier.style
+            return await self._runner.research(run_id, request, on_event, UserCallbacks())
+
+    async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks) -> Answer:
+        await self._runner.tracker.wait_for_cancelled()
+        with self._runner.tracker.job():
+            return await self._runner.resume(run_id, on_event, user)
+
+    def stored_answer(self, run_id: str) -> Answer | None:
+        """None if the run is unfinished or has no journal."""
+        return answer_in(self.runs.read(run_id)) if self.runs.has(run_id) else None
+
+    def history_of(self, run_ids: Sequence[str]) -> list[Answer]:
+        """The answers of the last of these runs: as many as a follow-up question uses."""
+        recent = list(filter(self.runs.has, run_ids))[-follow_ups.EARLIER_ANSWERS :]
+        return list(filter(None, map(self.stored_answer, recent)))
+
+    async def aclose(self) -> None:
+        await self._runner.aclose()
+
+    def _request(self, question: str, budget: Budget | None, settings: Settings) -> RunRequest:
+        if budget is not None and not isinstance(budget, Budget):
+            raise UsageError(f"The budget must be a Budget, such as Budget(tokens=50_000), not {budget!r}.")
+        return RunRequest(
+            question=question,
+            budget=budget or Budget(),
+            settings=run_settings.to_store(settings),
+            objects=sorted(self._runner.objects),
+            mcp_servers=mcp_servers.names(settings.mcp_servers),
+        )
+
+
+def checked_text(text: str, name: str) -> str:
+    if not isinstance(text, str):
+        raise UsageError(f"The {name} must be text, not {type(text).__name__}.")
+    text = printable(text).strip()
+    if not text:
+        raise UsageError(f"The {name} is empty: say what you want {'changed' if name == 'instruction' else 'to know'}.")
+    if len(text) > MAX_QUESTION:
+        raise UsageError(f"The {name} has {len(text):,} characters: shorten it to {MAX_QUESTION:,}.")
+    return text
+
+
+def _changed(settings: Settings, **given: Any) -> Settings:
+    changes = {name: value for name, value in given.items() if value is not None}
+    return replace(settings, **changes) if changes else settings
 
 
 class _Client:
@@ -43,18 +194,18 @@ class _Client:
         **options: Any,
     ) -> None:
         """`options` are settings by name. Without `settings`, the rest come from the environment and files."""
-        self._runner = Runner(
+        self._core = ClientCore(
             *resolve_arguments(settings, model=model, sources=sources, readers=readers, reranker=reranker, **options)
         )
-        self._runner.components()  # an unknown source or a missing key shows now, not at the first search
+        self._core.check_settings()
 
     @contextmanager
-    def _naming(self, run_id: str) -> Iterator[None]:
-        """Whatever ends the run early says how to go on."""
+    def _resumable(self, run_id: str) -> Iterator[None]:
+        """Adds a note on how to resume to whatever ends the run early."""
         try:
             yield
         except BaseException as error:
-            if self._runner.runs.has(run_id):
+            if self._core.runs.has(run_id):
                 error.add_note(f"Go on with resume({run_id!r}) or `opendeep resume {run_id}`.")
                 if isinstance(error, OpenDeepError):
                     error.run_id = run_id
@@ -70,7 +221,11 @@ class OpenDeep(_Client):
 
     def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return plain(bridge.wait(self._runner.search(query, max_tokens, on_event)))
+        return plain(bridge.wait(self._core.search(query, max_tokens, on_event)))
+
+    def read(self, url: str, *, on_event: Listener | None = None) -> Document:
+        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
+        return plain(bridge.wait(self._core.read(url, on_event)))
 
     def ask(
         self,
@@ -84,8 +239,11 @@ class OpenDeep(_Client):
     ) -> Answer:
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
         run_id = new_run_id()
-        with self._naming(run_id):
-            return plain(bridge.wait(self._runner.ask(run_id, question, agent, samples, budget, on_event, history)))
+        with self._resumable(run_id):
+            job = self._core.ask(
+                run_id, question, on_event, history=history, agent=agent, samples=samples, budget=budget
+            )
+            return plain(bridge.wait(job))
 
     def research(
         self,
@@ -106,8 +264,8 @@ class OpenDeep(_Client):
         """A report in which every claim has been checked. The run is journalled."""
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, caller = new_run_id(), CallingThread(on_questions, on_plan)
-        with self._naming(run_id):
-            return plain(caller.wait(self._runner.research(run_id, topic, options, on_event, caller.user)))
+        with self._resumable(run_id):
+            return plain(caller.wait(self._core.research(run_id, topic, options, on_event, caller.user)))
 
     def revise(
         self,
@@ -126,8 +284,8 @@ class OpenDeep(_Client):
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
         options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
-        with self._naming(new_id):
-            return plain(bridge.wait(self._runner.revise(new_id, run_id, instruction, options, on_event)))
+        with self._resumable(new_id):
+            return plain(bridge.wait(self._core.revise(new_id, run_id, instruction, options, on_event)))
 
     def resume(
         self,
@@ -139,12 +297,12 @@ class OpenDeep(_Client):
     ) -> Answer:
         """Go on with a run that failed or was interrupted, or replay a finished one. Research gives a `Report`."""
         caller = CallingThread(on_questions, on_plan)
-        with self._naming(run_id):
-            return plain(caller.wait(self._runner.resume(run_id, on_event, caller.user)))
+        with self._resumable(run_id):
+            return plain(caller.wait(self._core.resume(run_id, on_event, caller.user)))
 
     def close(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""
-        bridge.wait(self._runner.aclose())
+        bridge.wait(self._core.aclose())
 
     def __enter__(self) -> Self:
         return self
@@ -158,7 +316,11 @@ class AsyncOpenDeep(_Client):
 
     async def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         """The best passages for a query, and whatever failed on the way."""
-        return plain(await bridge.relay(self._runner.search(query, max_tokens, _on_this_loop(on_event))))
+        return plain(await bridge.relay(self._core.search(query, max_tokens, listener_on_this_loop(on_event))))
+
+    async def read(self, url: str, *, on_event: Listener | None = None) -> Document:
+        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
+        return plain(await bridge.relay(self._core.read(url, listener_on_this_loop(on_event))))
 
     async def ask(
         self,
@@ -172,8 +334,16 @@ class AsyncOpenDeep(_Client):
     ) -> Answer:
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
         run_id = new_run_id()
-        with self._naming(run_id):
-            job = self._runner.ask(run_id, question, agent, samples, budget, _on_this_loop(on_event), history)
+        with self._resumable(run_id):
+            job = self._core.ask(
+                run_id,
+                question,
+                listener_on_this_loop(on_event),
+                history=history,
+                agent=agent,
+                samples=samples,
+                budget=budget,
+            )
             return plain(await bridge.relay(job))
 
     async def research(
@@ -195,9 +365,9 @@ class AsyncOpenDeep(_Client):
         """A report in which every claim has been checked. The run is journalled."""
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         run_id, user = new_run_id(), user_on_this_loop(on_questions, on_plan)
-        with self._naming(run_id):
+        with self._resumable(run_id):
             return plain(
-                await bridge.relay(self._runner.research(run_id, topic, options, _on_this_loop(on_event), user))
+                await bridge.relay(self._core.research(run_id, topic, options, listener_on_this_loop(on_event), user))
             )
 
     async def revise(
@@ -217,9 +387,11 @@ class AsyncOpenDeep(_Client):
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
         options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
-        with self._naming(new_id):
+        with self._resumable(new_id):
             return plain(
-                await bridge.relay(self._runner.revise(new_id, run_id, instruction, options, _on_this_loop(on_event)))
+                await bridge.relay(
+                    self._core.revise(new_id, run_id, instruction, options, listener_on_this_loop(on_event))
+                )
             )
 
     async def resume(
@@ -232,27 +404,15 @@ class AsyncOpenDeep(_Client):
     ) -> Answer:
         """Go on with a run that failed or was cancelled, or replay a finished one. Research gives a `Report`."""
         user = user_on_this_loop(on_questions, on_plan)
-        with self._naming(run_id):
-            return plain(await bridge.relay(self._runner.resume(run_id, _on_this_loop(on_event), user)))
+        with self._resumable(run_id):
+            return plain(await bridge.relay(self._core.resume(run_id, listener_on_this_loop(on_event), user)))
 
     async def aclose(self) -> None:
         """Stop the jobs under way, and free connections and the browser."""
-        await bridge.relay(self._runner.aclose())
+        await bridge.relay(self._core.aclose())
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
-
-
-def _on_this_loop(listener: Listener | None) -> Listener | None:
-    if listener is None:
-        return None
-    loop = asyncio.get_running_loop()
-
-    def hand_over(event: Event) -> None:
-        with suppress(RuntimeError):  # the loop has closed since the call was cancelled
-            loop.call_soon_threadsafe(listener, event)
-
-    return hand_over

@@ -12,6 +12,7 @@ from opendeep import (
     Document,
     Hit,
     OpenDeep,
+    ReadError,
     Settings,
     StoppedError,
     StorageError,
@@ -227,3 +228,18 @@ def test_closing_stops_a_run_in_another_thread_and_refuses_more(web, use_model):
     deep.close()
     with pytest.raises(UsageError, match="closed"):
         deep.search(QUESTION)
+
+
+def test_both_clients_read_a_whole_page_and_name_one_that_fails(web):
+    async def read(url):
+        async with AsyncOpenDeep() as deep:
+            return await deep.read(url)
+
+    with OpenDeep() as deep:
+        document = deep.read(f"{web.url}/Varnholt")
+        with pytest.raises(ReadError, match="404"):
+            deep.read(f"{web.url}/missing")
+        with pytest.raises(UsageError, match="address is empty"):
+            deep.read(" ")
+    assert any(FACT in block.text for block in document.blocks)
+    assert asyncio.run(read(f"{web.url}/Varnholt")) == document

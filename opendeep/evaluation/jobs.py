@@ -15,12 +15,13 @@ from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.grading import EvidenceGrader, Grader, RuleGrader, grade
 from opendeep.evaluation.judge import Judge
 from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
-from opendeep.evaluation.manifest import SEARCH_ALONE, Manifest
+from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
 from opendeep.evaluation.records import Grade, Result, Trial
 from opendeep.evaluation.report.files import write_reports
 from opendeep.evaluation.scheduler import EvalProgress, Scheduler
 from opendeep.evaluation.statistics import EvalSummary
+from opendeep.evaluation.systems import SEARCH_ALONE
 from opendeep.evaluation.worker import EvalWorker
 from opendeep.models.profile import is_local
 from opendeep.net.rate_limiter import RateLimiter

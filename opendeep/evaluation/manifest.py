@@ -12,18 +12,17 @@ from opendeep.core.settings import Settings
 from opendeep.core.urls import host_of
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.records import digest
+from opendeep.evaluation.systems import MODEL_ALONE
 from opendeep.runtime.run_settings import ADDRESSES, to_store
 
 VERSION = 1
 GRADING_PROMPTS = "grading"
-MODEL_ALONE = "none"
-SEARCH_ALONE = "search"
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
     """All that decides a result."""
 
-    agent: str  # "code", "react", "none" or "search"
+    agent: str  # a key of `SYSTEMS`
     gold_pages: bool
     today: date
     seed: int

@@ -12,8 +12,9 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.evaluation.datasets import Dataset
 from opendeep.evaluation.folder import Folder
-from opendeep.evaluation.manifest import SEARCH_ALONE, Manifest, Setup, differences, prompt_hashes, recorded_settings
+from opendeep.evaluation.manifest import Manifest, Setup, differences, prompt_hashes, recorded_settings
 from opendeep.evaluation.records import Question, Trial, digest, sample
+from opendeep.evaluation.systems import SEARCH_ALONE
 
 _MODEL_SETTINGS = tuple(
     f"{role}{name}" for role in ("", "rewrite_", "reasoning_", "judge_") for name in ("model", "base_url", "api_key")

@@ -16,8 +16,9 @@ import msgspec
 from opendeep.core.usage import Usage
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.grading import is_three_way
-from opendeep.evaluation.manifest import SEARCH_ALONE, VERSION, Manifest
+from opendeep.evaluation.manifest import VERSION, Manifest
 from opendeep.evaluation.records import Grade, Key, Miss, Outline, Verdict
+from opendeep.evaluation.systems import SEARCH_ALONE
 
 _Z = NormalDist().inv_cdf(0.975)
 

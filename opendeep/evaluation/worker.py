@@ -1,134 +1,77 @@
 """Answers questions in this process, each within its time limit. Its coroutines run on the bridge's loop."""
 
 import asyncio
-import importlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from opendeep.components import Components
+from opendeep.client import ClientCore
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError, UsageError, describe
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import Message, code_of
+from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.text import printable
 from opendeep.evaluation.contamination import search_for
 from opendeep.evaluation.limits import LimitedModels, Limits
-from opendeep.evaluation.manifest import MODEL_ALONE, SEARCH_ALONE, Setup
+from opendeep.evaluation.manifest import Setup
 from opendeep.evaluation.records import ANSWERED, Excerpt, Result, Step, Trial
+from opendeep.evaluation.systems import BASELINES, MODEL_ALONE, SEARCH_ALONE
 from opendeep.index.progress import show_in_terminal
 from opendeep.models.language_model import LanguageModel
-from opendeep.net.api_client import ApiClient
-from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
 from opendeep.search.render import CitationRegistry, render
 
 _SHORT_REPLY = 300  # tokens; as much as a small model gets for an agent's step
 _GRACE_SECONDS = 1.0  # past the limit, in which a system may still end by itself
-_OUT_OF_TIME = "The budget of seconds is used up."  # as a Run says it
 _MAX_STEP = 4000  # characters; the passages in it are stored whole as evidence
-
-
-@dataclass(frozen=True, slots=True)
-class System:
-    setup: Setup
-    components: Components
-
-    @property
-    def model(self) -> LanguageModel:
-        if not self.components.models.reasoning:
-            raise UsageError(
-                f"`--agent {self.setup.agent}` needs a model: name one with --model or LITELLM_MODEL_ID, "
-                "or measure the search alone with `--agent search`."
-            )
-        return self.components.models.reasoning
-
-    async def answer(self, question: str, search: SearchPipeline, run: Run) -> Answer:
-        """Its `stop_reason` is "answered" if there is an answer to grade, and else says why there is none."""
-        if self.setup.agent == SEARCH_ALONE:
-            return _answer(question, "", await search.search(question, run))
-        if self.setup.agent == MODEL_ALONE:
-            return await self._ask_model(question, search, run)
-        return await self._ask_agent(question, search, run)
-
-    async def _ask_model(self, question: str, search: SearchPipeline, run: Run) -> Answer:
-        evidence = await search.search(question, run) if self.setup.gold_pages else Evidence(query=question)
-        shown = render(evidence, CitationRegistry()) if evidence.passages else ""
-        prompt = self.components.prompts.render("baseline", "ask", today=run.today, question=question, evidence=shown)
-        small = self.model.is_small  # treated as the agents treat it
-        reply = await self.model.complete(
-            run,
-            [{"role": "user", "content": prompt}],
-            temperature=0 if small else None,
-            max_tokens=_SHORT_REPLY if small else None,
-        )
-        return _answer(question, reply.text, evidence)
-
-    async def _ask_agent(self, question: str, search: SearchPipeline, run: Run) -> Answer:
-        from opendeep.agents.answers import is_given
-        from opendeep.agents.ask import answer_question
-
-        components = self.components
-        answer = await answer_question(
-            question,
-            run,
-            search=search,
-            models=components.models,
-            prompts=components.prompts,
-            api_client=components.api_client,
-            settings=components.settings,
-            agent=self.setup.agent,
-            samples=components.settings.samples,
-        )
-        return replace(answer, stop_reason=ANSWERED) if is_given(answer) else answer
-
-
-def _answer(question: str, text: str, evidence: Evidence) -> Answer:
-    nothing_worked = evidence.outage or (evidence.failures and not evidence.passages)
-    return Answer(
-        question=question,
-        text=text,
-        stop_reason="outage" if nothing_worked else ANSWERED,
-        notes=tuple(f"{failure.where}: {failure.reason}" for failure in evidence.failures),
-    )
 
 
 class EvalWorker:
     def __init__(self, setup: Setup, settings: Settings, limits: Limits) -> None:
         self.limits = limits
         self._setup = setup
-        self._settings = settings
-        self._components = Components(
-            settings, api_client=ApiClient(settings, limits.rate_limiter), models=LimitedModels(settings, limits)
-        )
-        self._system = System(setup, self._components)
+        if setup.agent not in BASELINES:
+            settings = replace(settings, agent=setup.agent)
+        self._client = ClientCore(settings, rate_limiter=limits.rate_limiter, models=LimitedModels(settings, limits))
+        self._client.check_settings()
+        self._prompts = Prompts(settings.prompts_dir)
+        self._budget = default_budget(settings, settings.samples)
+        self._seconds = settings.budget_seconds
         self._under_way: set[asyncio.Task[Answer]] = set()
+
+    @property
+    def _model(self) -> LanguageModel:
+        if not (model := self._client.models.reasoning):
+            raise UsageError(
+                f"`--agent {self._setup.agent}` needs a model: name one with --model or LITELLM_MODEL_ID, "
+                "or measure the search alone with `--agent search`."
+            )
+        return model
 
     async def get_ready(self) -> None:
         """Refuses what cannot work, and loads beforehand what would take up the first questions' time."""
-        agent, models = self._setup.agent, self._components.models
+        agent, models, search = self._setup.agent, self._client.models, self._client.pipeline
         if agent != SEARCH_ALONE:
-            for model in filter(None, (self._system.model, models.rewrite, models.judge)):
+            for model in filter(None, (self._model, models.rewrite, models.judge)):
                 if self.limits.cost_cap:
                     await model.require_price()
                 await model.check()
         if self._setup.searches:
-            await self._components.search.ranker.get_ready(lambda _: None)
-            if documents := self._components.search.documents:
+            await search.ranker.get_ready(lambda _: None)
+            if documents := search.documents:
                 await documents.get_ready(Run(on_event=show_in_terminal), patience=math.inf)
-        if agent not in (MODEL_ALONE, SEARCH_ALONE):
-            await bridge.in_thread(importlib.import_module, "opendeep.agents.ask")
+        if agent not in BASELINES:
+            await self._client.load_agents()
 
     async def answer(self, trial: Trial) -> Result:
         """A failure is a result too. Only what no question could get past is raised, such as a refused key."""
         setup, steps = self._setup, list[Step]()
-        run = Run(
-            budget=default_budget(self._settings, self._settings.samples),
-            on_event=lambda event: steps.append(_step(event)),
-        )
+        run = Run(budget=self._budget, on_event=lambda event: steps.append(_step(event)))
         run.today = setup.today
-        search = search_for(trial.question, self._components.search, blocked=setup.blocked, gold_pages=setup.gold_pages)
+        search = search_for(trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages)
         task = asyncio.create_task(self._attempt(trial.question.text, search, run))
         self._under_way.add(task)
         try:
@@ -136,7 +79,7 @@ class EvalWorker:
         finally:
             self._under_way.discard(task)
             run.stop()  # cancelling a task does not reach its agents' threads
-        out_of_time = answer.stop_reason != ANSWERED and _OUT_OF_TIME in answer.notes
+        out_of_time = answer.stop_reason != ANSWERED and "run.out_of_seconds" in map(code_of, answer.notes)
         return Result(
             question=trial.question,
             trial=trial.trial,
@@ -152,21 +95,55 @@ class EvalWorker:
         )
 
     async def _attempt(self, question: str, search: SearchPipeline, run: Run) -> Answer:
-        deadline = asyncio.timeout(self._settings.budget_seconds + _GRACE_SECONDS)
+        deadline = asyncio.timeout(self._seconds + _GRACE_SECONDS)
         try:
             async with deadline:
-                return await self._system.answer(question, search, run)
+                return await self._ask(question, search, run)
         except (UsageError, StoppedError):
             raise
         except Exception as error:  # no one question may end a run of thousands
-            cause = _OUT_OF_TIME if deadline.expired() else describe(error)
+            cause = Message("run.out_of_seconds") if deadline.expired() else describe(error)
             reason = "budget" if isinstance(error, BudgetError) else "error"
             return Answer(question=question, text="", stop_reason=reason, notes=(cause,))
+
+    async def _ask(self, question: str, search: SearchPipeline, run: Run) -> Answer:
+        """Its `stop_reason` is "answered" if there is an answer to grade, and else says why there is none."""
+        if self._setup.agent == SEARCH_ALONE:
+            return _answer(question, "", await search.search(question, run))
+        if self._setup.agent == MODEL_ALONE:
+            return await self._ask_model(question, search, run)
+        answer = await self._client.ask_within(run, question, search)
+        return replace(answer, stop_reason=ANSWERED) if answer.claims else answer
+
+    async def _ask_model(self, question: str, search: SearchPipeline, run: Run) -> Answer:
+        evidence = await search.search(question, run) if self._setup.gold_pages else Evidence(query=question)
+        shown = render(evidence, CitationRegistry()) if evidence.passages else ""
+        prompt = self._prompts.render("baseline", "ask", today=run.today, question=question, evidence=shown)
+        small = self._model.is_small  # treated as the agents treat it
+        reply = await self._model.complete(
+            run,
+            [{"role": "user", "content": prompt}],
+            temperature=0 if small else None,
+            max_tokens=_SHORT_REPLY if small else None,
+        )
+        return _answer(question, reply.text, evidence)
 
     async def aclose(self) -> None:
         for task in self._under_way:
             task.cancel()
-        await self._components.aclose()
+        await self._client.aclose()
+
+
+def _answer(question: str, text: str, evidence: Evidence) -> Answer:
+    nothing_worked = evidence.outage or (evidence.failures and not evidence.passages)
+    return Answer(
+        question=question,
+        text=text,
+        stop_reason="outage" if nothing_worked else ANSWERED,
+        notes=tuple(
+            Message("run.failure", where=failure.where, reason=failure.reason) for failure in evidence.failures
+        ),
+    )
 
 
 def _step(event: Event) -> Step:

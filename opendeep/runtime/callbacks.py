@@ -1,28 +1,30 @@
-"""Carries a job's questions back to its caller, where a callback may take as long as a person does."""
+"""Runs a caller's callbacks on the caller's own thread or loop, where they may take as long as a person does."""
 
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from opendeep.core.errors import UsageError
+from opendeep.core.events import Event, Listener
 from opendeep.runtime import bridge
 
 T = TypeVar("T")
 Callback = Callable[[Any], object]
-Carried = Callable[[Any], Awaitable[object]]
+AsyncCallback = Callable[[Any], Awaitable[object]]
 
 
 @dataclass(frozen=True, slots=True)
 class UserCallbacks:
-    """Who can be asked. Without a callback the run goes straight on."""
+    """How a run asks its user. Where a callback is missing, the run goes on without asking."""
 
-    on_questions: Carried | None = None
-    on_plan: Carried | None = None
+    on_questions: AsyncCallback | None = None
+    on_plan: AsyncCallback | None = None
 
 
 class CallingThread:
@@ -67,6 +69,18 @@ def user_on_this_loop(on_questions: Callback | None, on_plan: Callback | None) -
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call(callback, value), loop))
 
     return _user(ask, on_questions, on_plan)
+
+
+def listener_on_this_loop(listener: Listener | None) -> Listener | None:
+    if listener is None:
+        return None
+    loop = asyncio.get_running_loop()
+
+    def hand_over(event: Event) -> None:
+        with suppress(RuntimeError):  # the loop has closed since the call was cancelled
+            loop.call_soon_threadsafe(listener, event)
+
+    return hand_over
 
 
 def _user(ask: Callable[[Callback, object], Awaitable[object]], *callbacks: Callback | None) -> UserCallbacks:

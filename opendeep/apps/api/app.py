@@ -42,14 +42,14 @@ def api(service: JobService, host: str) -> ASGIApp:
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """How many requests are running and waiting. It asks no model or source, and needs no token."""
-        return {"status": "ok", "running": service.running, "waiting": service.waiting}
+        return {"status": "ok", "running": service.queue.running, "waiting": service.queue.waiting}
 
-    return RequestGuard(app, host, service.settings.server_token, errors.reply, _OPEN_PATHS)
+    return RequestGuard(app, host, service.token, errors.reply, _OPEN_PATHS)
 
 
 def _version_1(service: JobService) -> APIRouter:
-    # The gate checks the token. This only gives the page its field for one.
-    token_field = [Depends(HTTPBearer(auto_error=False))] if service.settings.server_token else []
+    # RequestGuard checks the token. This only gives the page its field for one.
+    token_field = [Depends(HTTPBearer(auto_error=False))] if service.token else []
     routes = APIRouter(prefix="/v1", dependencies=token_field, responses=_ERRORS)
     models = {
         name: {"id": name, "object": "model", "created": int(time.time()), "owned_by": "opendeep"} for name in MODELS

@@ -9,8 +9,8 @@ from opendeep.apps.api.requests import RESEARCH, ChatRequest, Message, require_m
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.job import Job
 from opendeep.apps.common.service import JobService
+from opendeep.client import MAX_QUESTION
 from opendeep.core.answers import Answer
-from opendeep.runner import MAX_QUESTION
 
 _TURNS_OF_A_TOPIC = 4
 _STEPS_SENT_BACK = re.compile(r"\A<(think|details)\b.*?</\1>\s*", re.DOTALL)  # as some chat apps store them
@@ -24,12 +24,12 @@ def start(request: ChatRequest, service: JobService) -> Job[Answer]:
     if request.model == RESEARCH:  # "and the costs?" is no topic without what came before
         asked = [*(answer.question for answer in history), question]
         job = service.research("\n\n".join(asked[-_TURNS_OF_A_TOPIC:]), "messages")
-    elif service.engine.has_model:
+    elif service.has_model:
         return service.ask(_instructed(question, instructions), "messages", history)
     else:
         job = service.ask(question, "messages", history)
     if instructions:
-        job.tell(
+        job.add_step(
             f"note: system messages are not used {'in research' if request.model == RESEARCH else 'with no model'}"
         )
     return job

@@ -3,11 +3,15 @@
 import argparse
 from argparse import ArgumentParser
 from collections.abc import Callable
+from dataclasses import fields
 from datetime import date
 from importlib.util import find_spec
 from typing import Any
 
+from opendeep.core.agent_registry import AGENTS
+from opendeep.core.settings import Settings
 from opendeep.core.settings import validators as parse
+from opendeep.evaluation.systems import SYSTEMS
 
 HOST = "127.0.0.1"
 API_PORT = 8000
@@ -31,7 +35,8 @@ def add_eval_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(name, metavar=value, help=about, type=_explaining(check))
 
     flag("--out", "DIR", "Where results go, and where a run goes on. Default: eval-DATA-AGENT", parse.path)
-    flag("--agent", "NAME", "code, react, none (the model alone) or search (no model). Default: code", _agent)
+    systems = f"{', '.join(AGENTS)}, none (the model alone) or search (no model). Default: {default_of('agent')}"
+    flag("--agent", "NAME", systems, parse.one_of(*SYSTEMS))
     flag("--limit", "N", "Take a random sample of this many questions.", parse.whole(1, 10**9))
     flag("--seed", "N", "Decides the sample. Default: 0", parse.whole(0, 2**63 - 1))
     flag("--trials", "N", "How often each question is asked. Default: 1", parse.whole(1, 1000))
@@ -44,7 +49,8 @@ def add_eval_flags(parser: argparse.ArgumentParser) -> None:
     flag("--scheduler", "ADDRESS", "Answer on the workers of this Dask scheduler.")
 
 
-_agent = parse.one_of("code", "react", "none", "search")
+def default_of(setting: str) -> Any:
+    return next(spec.default for spec in fields(Settings) if spec.name == setting)
 
 
 def _day(text: str) -> date:

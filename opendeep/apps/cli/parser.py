@@ -13,7 +13,9 @@ from opendeep.apps.cli.flags import (
     add_research_flags,
     add_server_flags,
     add_ui_flags,
+    default_of,
 )
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 
@@ -38,7 +40,7 @@ _FILTERS = {
     "language": "CODE",
     "region": "CODE",
 }
-_AGENT = {"agent": "code|react", "samples": "N"}
+_AGENT = {"agent": "|".join(AGENTS), "samples": "N"}
 _BUDGET = {f"budget_{limit}": "N" for limit in ("tokens", "dollars", "seconds", "steps", "searches")}
 _FOR_SEARCHING = {"model": _MODEL, "search": _SEARCH, "filters": _FILTERS}
 _FOR_ASKING = {**_FOR_SEARCHING, "agent": _AGENT, "budget": _BUDGET}
@@ -80,7 +82,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_output(ask, progress=True)
 
     research = command(
-        "research", "write a cited report on a topic", {**_FOR_SEARCHING, "agent": {"agent": "code|react"}}
+        "research", "write a cited report on a topic", {**_FOR_SEARCHING, "agent": {"agent": "|".join(AGENTS)}}
     )
     add_research_flags(research)
     _add_output(research, progress=True)
@@ -124,7 +126,7 @@ def _add_settings(parser: argparse.ArgumentParser, groups: dict[str, dict[str, s
     for title, flags in groups.items():
         group = parser.add_argument_group(title)
         for name, value in flags.items():
-            default = _SETTINGS[name].default
+            default = default_of(name)
             shown = ",".join(default) if isinstance(default, tuple) else default
             about = _SETTINGS[name].metadata["about"] + (f" Default: {shown}" if shown else "")
             action = "append" if name == "docs" else "store"

@@ -1,1 +1,1 @@
-"""What `opendeep serve` and `opendeep mcp` share."""
+"""What the command line, the two servers and the app share."""

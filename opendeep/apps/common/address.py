@@ -1,6 +1,7 @@
 """Where a server listens, and whether it may."""
 
 import ipaddress
+import os
 import socket
 
 from opendeep.core.errors import UsageError
@@ -9,7 +10,7 @@ _MIN_TOKEN = 16
 
 
 def listening_socket(host: str, port: int, token: str | None) -> socket.socket:
-    """The address that is judged is the one that is bound, whatever name it was given by."""
+    """The need for a token depends on the resolved address, not on the name that was given."""
     if not 0 <= port < 65536:
         raise UsageError(f"The port must be from 0 to 65535, not {port}.")
     try:
@@ -25,7 +26,7 @@ def listening_socket(host: str, port: int, token: str | None) -> socket.socket:
     try:
         listener = socket.create_server(address, family=family)
     except OSError as problem:
-        reason = (problem.strerror or "").partition(" (while")[0]
+        reason = os.strerror(problem.errno or 0)
         raise UsageError(f"Cannot listen on {host}, port {port}: {reason}. Name another --port or --host.") from None
     # Connections inherit it. asyncio sets it only on sockets of its own, and without it each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

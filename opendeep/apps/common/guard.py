@@ -1,9 +1,10 @@
-"""Decides whether an HTTP request reaches a server at all: who sends it, from what page, and how much."""
+"""Checks the host, origin, size and token of an HTTP request before a server or the app sees it."""
 
 import asyncio
 import hashlib
 import hmac
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
@@ -13,11 +14,40 @@ from opendeep.apps.common.errors import Refusal
 from opendeep.core.urls import host_of, is_loopback
 
 MAX_BYTES = 2_000_000
+SAFE_METHODS = ("GET", "HEAD")
 _SECONDS_FOR_A_BODY = 30
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RequestPolicy:
+    """Guards against DNS rebinding, cross-site requests and large bodies. Each check raises a Refusal."""
+
+    host: str  # as the server was told to listen
+    has_credentials: bool  # a token or logins, which make any host name safe to answer
+    max_bytes: int
+    allows_proxy: bool = False  # which may send another Host than the browser did
+
+    def check_site(self, method: str, headers: Headers) -> None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        name = host_of(f"//{host}")
+        # A site can point its own name at loopback, so without credentials only loopback's names are answered.
+        if not (self.has_credentials or name == self.host.lower() or is_loopback(name)):
+            hint = "use 127.0.0.1, or set OPENDEEP_SERVER_TOKEN on the server"
+            raise Refusal(403, "foreign_host", f"Without a token, only a loopback address is answered: {hint}.")
+        fetch_site = headers.get("sec-fetch-site")
+        if self.allows_proxy and fetch_site == "same-origin":
+            return
+        is_foreign = origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")
+        if is_foreign or (method not in SAFE_METHODS and fetch_site not in (None, "same-origin")):
+            raise Refusal(403, "foreign_origin", "A web page of another origin may not use this server.")
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise Refusal(413, "request_too_large", f"The request is over {self.max_bytes:,} bytes: send less.")
+
+
 class RequestGuard:
-    """ASGI middleware. `reply` puts a refusal in the protocol's shape, and `open_paths` start what needs no token."""
+    """The servers' ASGI middleware. `reply` formats a refusal; `open_paths` are prefixes that need no token."""
 
     def __init__(
         self,
@@ -28,7 +58,7 @@ class RequestGuard:
         open_paths: tuple[str, ...] = (),
     ) -> None:
         self._app, self._reply, self._open_paths = app, reply, open_paths
-        self._name = host.lower()
+        self._policy = RequestPolicy(host=host, has_credentials=bool(token), max_bytes=MAX_BYTES)
         self._token = _digest(token) if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -37,10 +67,10 @@ class RequestGuard:
             return
         headers = Headers(scope=scope)
         try:
-            self._check_site(headers)
-            if not (scope["method"] in ("GET", "HEAD") and scope["path"].startswith(self._open_paths)):
+            self._policy.check_site(scope["method"], headers)
+            if not (scope["method"] in SAFE_METHODS and scope["path"].startswith(self._open_paths)):
                 self._check_token(headers)
-            unread = [await _whole_body(headers, receive)]
+            unread = [await _whole_body(headers, receive, self._policy)]
         except Refusal as refusal:
             await self._reply(refusal)(scope, receive, send)
             return
@@ -50,16 +80,6 @@ class RequestGuard:
 
         if unread[0]["type"] != "http.disconnect":
             await self._app(scope, replay, send)
-
-    def _check_site(self, headers: Headers) -> None:
-        """A site can point its own name at loopback, so without a token only loopback's own names are served."""
-        host, origin = headers.get("host", "").lower(), headers.get("origin")
-        name = host_of(f"//{host}")
-        if not (self._token or name == self._name or is_loopback(name)):
-            hint = "use 127.0.0.1, or set OPENDEEP_SERVER_TOKEN on the server"
-            raise Refusal(403, "foreign_host", f"Without a token, only a loopback address is answered: {hint}.")
-        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Refusal(403, "foreign_origin", "A web page of another origin may not use this server.")
 
     def _check_token(self, headers: Headers) -> None:
         scheme, _, token = headers.get("authorization", "").partition(" ")
@@ -73,15 +93,15 @@ def _digest(token: str) -> bytes:
     return hashlib.sha256(token.strip().encode()).digest()
 
 
-async def _whole_body(headers: Headers, receive: Receive) -> Message:
-    """As one message, or else the news that the client has gone."""
-    _check_size(int(headers.get("content-length", 0)))
+async def _whole_body(headers: Headers, receive: Receive, policy: RequestPolicy) -> Message:
+    """The body as one message, or else the disconnect message."""
+    policy.check_size(int(headers.get("content-length", 0)))
     body = bytearray()
     try:
         async with asyncio.timeout(_SECONDS_FOR_A_BODY):
             while (message := await receive())["type"] == "http.request":
                 body += message.get("body", b"")
-                _check_size(len(body))
+                policy.check_size(len(body))
                 if not message.get("more_body"):
                     break
     except TimeoutError:
@@ -90,8 +110,3 @@ async def _whole_body(headers: Headers, receive: Receive) -> Message:
     if body and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise Refusal(415, "not_json", "Send JSON, with the header `Content-Type: application/json`.")
     return {**message, "body": bytes(body)}
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Refusal(413, "request_too_large", f"The request is over {MAX_BYTES:,} bytes: send less.")

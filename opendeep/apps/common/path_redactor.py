@@ -1,37 +1,63 @@
-"""Keeps the server's paths out of what its clients are told."""
+"""Keeps the server's paths out of what its clients and visitors are shown."""
 
+import os
 import re
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar, cast
 
 from opendeep.core.answers import Answer
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import Message, map_texts, plain
 from opendeep.core.settings import Settings
+from opendeep.core.urls import file_url
 
 T = TypeVar("T")
 
 _ANY_PATH = r"/[\w.~-]+/[\w.~-]|[A-Za-z]:\\"  # its start
-_MASK = "[path]"
 
 
+@dataclass(frozen=True, slots=True)
 class PathRedactor:
-    """The `file://` address of a document stays, since it is what a citation names."""
+    pattern: re.Pattern[str]
+    mask: str
 
-    def __init__(self, settings: Settings) -> None:
+    @classmethod
+    def for_server(cls, settings: Settings) -> Self:
+        """Any path becomes `[path]`. The `file://` address of a document stays, since a citation names it."""
         given = (settings.home, settings.models_dir, settings.prompts_dir, settings.browser_path, *settings.docs)
-        paths = {str(Path(path).absolute()) for path in given if path} - {"/"}
-        starts = [*map(re.escape, sorted(paths, key=len, reverse=True)), _ANY_PATH]  # ours may have spaces
-        self._path = re.compile(rf"(?<![^\s'\"`(=])(?:{'|'.join(starts)})(?:[^\s'\"`]*[^\s'\"`.,:;)])?")
+        ours = _longest_first(Path(path).absolute() for path in given if path)  # these may have spaces
+        starts = "|".join([*(re.escape(str(path)) for path in ours), _ANY_PATH])
+        return cls(re.compile(rf"(?<![^\s'\"`(=])(?:{starts})(?:[^\s'\"`]*[^\s'\"`.,:;)])?"), "[path]")
+
+    @classmethod
+    def of_folders(cls, folders: Iterable[Path]) -> Self:
+        """A file under one of these keeps its name and loses the folder, in a path and in an address."""
+        spellings = []
+        for folder in _longest_first(folders):
+            in_address = re.escape(file_url(folder.as_posix()).removeprefix("file:///"))
+            spellings += [f"(?<=file:///){in_address}/", f"(?<![A-Za-z0-9/]){re.escape(f'{folder}{os.sep}')}"]
+        return cls(re.compile("|".join(spellings)), "")
 
     def line(self, text: str) -> str:
-        return self._path.sub(_MASK, text)
+        """A `Message` keeps its code."""
+        return text.cleaned(self._masked) if isinstance(text, Message) else self._masked(text)
+
+    def everywhere(self, value: T) -> T:
+        return cast(T, map_texts(value, self.line))
 
     def result(self, result: T) -> T:
-        """Only failures and notes are the server's own words."""
-        if not isinstance(result, Answer | Evidence):
-            return result
-        failures = tuple(replace(f, where=self.line(f.where), reason=self.line(f.reason)) for f in result.failures)
+        """With plain strings, and masked only in its failures and notes: the rest is quoted from pages."""
         if isinstance(result, Answer):
-            return replace(result, failures=failures, notes=tuple(map(self.line, result.notes)))
-        return replace(result, failures=failures)
+            result = replace(result, notes=self.everywhere(result.notes))
+        if isinstance(result, Answer | Evidence):
+            return plain(replace(result, failures=self.everywhere(result.failures)))
+        return result
+
+    def _masked(self, text: str) -> str:
+        return self.pattern.sub(self.mask, text)
+
+
+def _longest_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted({path for path in paths if path != path.parent}, key=lambda path: -len(str(path)))

@@ -13,8 +13,7 @@ from opendeep.apps.common import terminal
 from opendeep.apps.common.service import JobService
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_MIN_TOKEN = 16
-_SECONDS_TO_FINISH = 5  # for clients that do not take their last words
+_SECONDS_TO_FINISH = 5  # for clients that do not read the end of their response
 _IDLE_SECONDS = 75  # longer than clients keep a connection, or one could send on it just as it is closed
 
 
@@ -53,7 +52,7 @@ async def listen(app: ASGIApp, service: JobService, listener: socket.socket, gre
     )
     server = _Server(config)
     async with aclosing(service):
-        await service.engine.check_models()
+        await service.check_models()
         stopping = asyncio.create_task(stop_signal().wait())
         serving = asyncio.create_task(server.serve([listener]))
         terminal.say(f"{greeting} until you press Ctrl-C.")

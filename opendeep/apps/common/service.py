@@ -1,28 +1,29 @@
 """The jobs that the servers offer, behind one bounded queue."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
-from opendeep.apps.common.engine import Engine
 from opendeep.apps.common.errors import Refusal, blaming
-from opendeep.apps.common.job import NO_RETRY, Job
+from opendeep.apps.common.job import NO_RETRY, SHUTTING_DOWN, Job
+from opendeep.apps.common.job_queue import JobQueue
 from opendeep.apps.common.path_redactor import PathRedactor
+from opendeep.client import ClientCore, checked_text
 from opendeep.core.answers import Answer
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, UsageError
-from opendeep.core.events import Event, Listener
+from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.settings import Settings
-from opendeep.research.request import PRESETS
-from opendeep.runner import checked_text
+from opendeep.research.request import PRESETS, ResearchOptions
+from opendeep.runtime import bridge
+from opendeep.runtime.callbacks import UserCallbacks
+from opendeep.runtime.run import new_run_id
 from opendeep.search.pipeline import checked_query
 
 T = TypeVar("T")
 
 _RETRY_AFTER = "5"  # seconds
 _MAX_CAUSES = 3
-_SHUTTING_DOWN = "The server is shutting down."
 
 
 class JobService:
@@ -31,28 +32,22 @@ class JobService:
     def __init__(self, settings: Settings, preset: str | None) -> None:
         if preset not in (None, *PRESETS):
             raise UsageError(f"Bad --preset: expected one of {', '.join(PRESETS)}, not {preset!r}.")
-        self.settings = settings
-        self.engine = Engine(settings=settings)
-        self._preset = preset
-        self._redactor = PathRedactor(settings)
-        self._places = asyncio.Semaphore(settings.server_jobs)
-        self._jobs: set[Job[Any]] = set()
-        self._closing = False
+        self.token = settings.server_token
+        self.client = ClientCore(settings)
+        self.has_model = self.client.models.reasoning is not None
+        self.queue = JobQueue(settings.server_jobs, settings.server_queue)
+        self._research_options = ResearchOptions(preset)
+        self._redactor = PathRedactor.for_server(settings)
 
-    @property
-    def running(self) -> int:
-        return min(len(self._jobs), self.settings.server_jobs)
-
-    @property
-    def waiting(self) -> int:
-        return len(self._jobs) - self.running
+    async def check_models(self) -> None:
+        await bridge.relay(self.client.models.check())
 
     def search(self, query: str, max_tokens: int | None = None) -> Job[Evidence]:
         with blaming("query"):
             checked_query(query)
 
         async def work(on_event: Listener) -> Evidence:
-            evidence = await self.engine.search(query, max_tokens=max_tokens, on_event=on_event)
+            evidence = await self.client.search(query, max_tokens=max_tokens, on_event=on_event)
             if evidence.outage:
                 raise self._outage(evidence.failures)
             return evidence
@@ -65,7 +60,7 @@ class JobService:
 
         async def work(on_event: Listener) -> Document:
             try:
-                return await self.engine.read(address, on_event)
+                return await self.client.read(address, on_event)
             except ReadError as error:
                 raise Refusal(502, "unreadable", f"Cannot read it: {self._redactor.line(str(error))}.") from None
 
@@ -73,24 +68,25 @@ class JobService:
 
     def ask(self, question: str, param: str, history: Sequence[Answer] = ()) -> Job[Answer]:
         with blaming(param):
-            (checked_text if self.engine.has_model else checked_query)(question, "question")
-        return self._answering(lambda on_event: self.engine.ask(question, history=history, on_event=on_event))
+            (checked_text if self.has_model else checked_query)(question, "question")
+        return self._answering(lambda on_event: self.client.ask(new_run_id(), question, on_event, history=history))
 
     def research(self, topic: str, param: str) -> Job[Answer]:
         with blaming(param):
             checked_text(topic, "topic")
-        if not self.engine.has_model:
+        if not self.has_model:
             hint = "start it with --model or LITELLM_MODEL_ID"
             raise Refusal(400, "no_model", f"Research needs a language model, and this server has none: {hint}.")
-        return self._answering(lambda on_event: self.engine.research(topic, preset=self._preset, on_event=on_event))
+        return self._answering(
+            lambda on_event: self.client.research(
+                new_run_id(), topic, self._research_options, on_event, UserCallbacks()
+            )
+        )
 
     async def aclose(self) -> None:
         """Each client is told, and each run can be resumed."""
-        self._closing = True
-        for job in self._jobs:
-            job.stop(_SHUTTING_DOWN)
-        await asyncio.gather(*(job.task for job in self._jobs), return_exceptions=True)
-        await self.engine.aclose()
+        await self.queue.aclose()
+        await bridge.relay(self.client.aclose())
 
     def _answering(self, answer_for: Callable[[Listener], Awaitable[Answer]]) -> Job[Answer]:
         async def work(on_event: Listener) -> Answer:
@@ -106,20 +102,13 @@ class JobService:
         message = f"The search did not work, which says nothing about what exists. {'; '.join(causes)}"
         return Refusal(502, "search_outage", self._redactor.line(message), None, NO_RETRY)
 
-    def _start(self, work: Callable[[Listener], Awaitable[T]]) -> Job[T]:
-        if self._closing:
-            raise Refusal(503, "stopped", _SHUTTING_DOWN)
-        if len(self._jobs) >= self.settings.server_jobs + self.settings.server_queue:
-            message = f"The server is full, with {self.running} running and {self.waiting} waiting: try again shortly."
+    def _start(self, work: Callable[[Listener], Coroutine[Any, Any, T]]) -> Job[T]:
+        queue = self.queue
+        if queue.is_closed:
+            raise Refusal(503, "stopped", SHUTTING_DOWN)
+        if queue.is_full:
+            message = (
+                f"The server is full, with {queue.running} running and {queue.waiting} waiting: try again shortly."
+            )
             raise Refusal(429, "queue_full", message, None, {"Retry-After": _RETRY_AFTER})
-
-        async def in_turn(on_event: Listener) -> T:
-            if self._places.locked():
-                on_event(Event(kind="queue", message="waiting for other requests to end"))
-            async with self._places:
-                return await work(on_event)
-
-        job = Job(in_turn, self._redactor)
-        self._jobs.add(job)
-        job.task.add_done_callback(lambda _: self._jobs.discard(job))
-        return job
+        return Job(work, queue, self._redactor)

@@ -22,7 +22,7 @@ from opendeep.runtime import bridge
 
 PATH = "/mcp"
 _MAX_SESSIONS = 1000
-_SECONDS_FOR_LAST_WORDS = 0.2
+_SECONDS_TO_FLUSH = 0.2
 
 
 class _Input(anyio.AsyncFile[str]):
@@ -47,7 +47,7 @@ async def serve_stdio(service: JobService, reading: TextIO, writing: TextIO) -> 
         if reading.isatty() and sys.stderr:
             terminal.say("Waiting for an MCP client on stdin. For streamable HTTP, give --port.")
         await asyncio.wait([serving, stopping], return_when=asyncio.FIRST_COMPLETED)
-    if (await asyncio.wait([serving], timeout=_SECONDS_FOR_LAST_WORDS))[0]:
+    if (await asyncio.wait([serving], timeout=_SECONDS_TO_FLUSH))[0]:
         serving.result()
 
 
@@ -55,7 +55,7 @@ def http_app(service: JobService, host: str) -> ASGIApp:
     sdk_app = tool_server(service).streamable_http_app(
         streamable_http_path=PATH,
         max_sessions=_MAX_SESSIONS,
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # the gate's job
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # RequestGuard checks
     )
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -66,7 +66,7 @@ def http_app(service: JobService, host: str) -> ASGIApp:
         else:
             await sdk_app(scope, receive, send)
 
-    return RequestGuard(app, host, service.settings.server_token, _reply)
+    return RequestGuard(app, host, service.token, _reply)
 
 
 def _reply(refusal: Refusal) -> JSONResponse:

@@ -4,13 +4,14 @@ from contextlib import ExitStack, suppress
 
 import msgspec
 
-from opendeep.agents.follow_ups import EARLIER_ANSWERS
+from opendeep.apps.common import job_queue
 from opendeep.apps.ui.choices import Choices, Offer
 from opendeep.apps.ui.own_model import require_the_same_models
-from opendeep.apps.ui.run_manager import Job, LiveRun, RunManager
+from opendeep.apps.ui.run_manager import LiveRun, RunManager, TurnJob
 from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
+from opendeep.client import MAX_QUESTION, ClientCore
 from opendeep.core import secrets
 from opendeep.core.answers import Answer, Plan
 from opendeep.core.errors import StorageError
@@ -18,10 +19,8 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import printable
 from opendeep.research.request import MAX_BREADTH
 from opendeep.research.scope import checked_plan
-from opendeep.runner import MAX_QUESTION, Runner
 from opendeep.runtime import bridge
 from opendeep.runtime.run import new_run_id
-from opendeep.runtime.run_store import answer_in
 from opendeep.search.pipeline import checked_query
 
 MAX_TURNS = 50
@@ -79,7 +78,7 @@ class Actions:
             case ReplyAction():
                 _reply(action, live)
             case Stop() if live:
-                await self._work.stop(live)
+                await job_queue.stop(live.task)
             case Delete():
                 await self._delete(action.thread, live)
             case Remove():
@@ -104,10 +103,9 @@ class Actions:
 
     def _last_report(self, thread_id: str) -> str:
         """Research that found nothing left no report to revise."""
-        runs = self._work.runs
         for turn in reversed(self._visitor.threads.read(thread_id).turns):
-            if (turn.kind, turn.state) == ("research", "finished") and runs.has(turn.id):
-                report = answer_in(runs.read(turn.id))
+            if (turn.kind, turn.state) == ("research", "finished"):
+                report = self._work.client.stored_answer(turn.id)
                 if report and report.citations:
                     return turn.id
         return ""
@@ -122,16 +120,19 @@ class Actions:
         self._start(live, action.choices, journal.header.request.get("settings", {}) if journal else None)
 
     def _start(self, live: LiveRun, choices: Choices, journalled: dict[str, object] | None = None) -> None:
-        with ExitStack() as lent:
-            lent.enter_context(secrets.lent(choices.pasted_key))
+        with ExitStack() as resources:
+            resources.enter_context(secrets.lent(choices.pasted_key))
             settings = self._offer.settings_for(choices, self._visitor)
             if journalled is not None:
                 require_the_same_models(journalled, settings)
             self._work.start(
-                live, settings, self._job(live.turn, choices, settings) if journalled is None else _go_on, lent
+                live,
+                settings,
+                self._job(live.turn, choices, settings) if journalled is None else _resume_job,
+                resources,
             )
 
-    def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> Job:
+    def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> TurnJob:
         """What is wrong with the choices is refused here, while the question still stands in its box."""
         has_model = bool(settings.model or settings.reasoning_model)
         if turn.kind == "research":
@@ -139,32 +140,34 @@ class Actions:
                 raise UiError("research_needs_a_model")
             options = self._offer.research_options(choices)
             if turn.revises:
-                return lambda runner, live: runner.revise(
+                return lambda client, live: client.revise(
                     turn.id, turn.revises, turn.question, options, live.events.append
                 )
-            return lambda runner, live: runner.research(turn.id, turn.question, options, live.events.append, live.user)
+            return lambda client, live: client.research(turn.id, turn.question, options, live.events.append, live.user)
         if turn.kind == "search" or not has_model:
             checked_query(turn.question, "question")
         if turn.kind == "search":
-            return lambda runner, live: runner.search(turn.question, None, live.events.append)
+            return lambda client, live: client.search(turn.question, None, live.events.append)
         samples, budget = self._offer.samples(choices), self._offer.budget(choices)
 
-        async def ask(runner: Runner, live: LiveRun) -> Answer:
-            history = await bridge.in_thread(self._answers_before, live)
-            return await runner.ask(turn.id, turn.question, choices.agent, samples, budget, live.events.append, history)
+        async def ask(client: ClientCore, live: LiveRun) -> Answer:
+            earlier = live.thread.turns[: live.thread.turns.index(turn)]
+            history = await bridge.in_thread(client.history_of, [t.id for t in earlier if t.state == "finished"])
+            return await client.ask(
+                turn.id,
+                turn.question,
+                live.events.append,
+                history=history,
+                agent=choices.agent,
+                samples=samples,
+                budget=budget,
+            )
 
         return ask
 
-    def _answers_before(self, live: LiveRun) -> list[Answer]:
-        runs, turns = self._work.runs, live.thread.turns
-        earlier = [
-            turn.id for turn in turns[: turns.index(live.turn)] if turn.state == "finished" and runs.has(turn.id)
-        ]
-        return list(filter(None, (answer_in(runs.read(run_id)) for run_id in earlier[-EARLIER_ANSWERS:])))
-
     async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:
-            await self._work.stop(live)
+            await job_queue.stop(live.task)
         if thread_id in self._work.live(self._visitor):  # resumed in another tab this moment
             raise UiError("thread_is_busy")
         turns = []
@@ -176,8 +179,8 @@ class Actions:
         self._visitor.threads.delete(thread_id)
 
 
-async def _go_on(runner: Runner, live: LiveRun) -> Answer:
-    return await runner.resume(live.turn.id, live.events.append, live.user)
+async def _resume_job(client: ClientCore, live: LiveRun) -> Answer:
+    return await client.resume(live.turn.id, live.events.append, live.user)
 
 
 def _reply(action: ReplyAction, live: LiveRun | None) -> None:

@@ -11,7 +11,6 @@ from starlette.middleware import Middleware
 from opendeep.apps.ui.choices import Offer
 from opendeep.apps.ui.controls import translations
 from opendeep.apps.ui.gate import VisitorMiddleware
-from opendeep.apps.ui.own_pages_only import OwnPagesOnly
 from opendeep.apps.ui.page import BROWSER, build_page
 from opendeep.apps.ui.run_manager import RunManager
 from opendeep.apps.ui.transfers import Transfers
@@ -32,8 +31,6 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
         return hmac.compare_digest(password.encode(), passwords.get(name, "").encode()) and name in passwords
 
     work = RunManager(settings)
-    # With logins the app may stand behind a proxy, under a name that it does not know.
-    guards = [] if passwords else [Middleware(OwnPagesOnly, host=host)]
     with ExitStack() as closing:
         closing.callback(lambda: bridge.wait(work.aclose()))
         bridge.wait(work.check())
@@ -44,7 +41,7 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
                 server_port=port,
                 auth=is_right if passwords else None,
                 app_kwargs={
-                    "middleware": [*guards, Middleware(VisitorMiddleware, settings=settings, head=_head())],
+                    "middleware": [Middleware(VisitorMiddleware, settings=settings, host=host, head=_head())],
                     "routes": Transfers(work.runs).routes,
                 },
                 theme=_theme(),

@@ -8,6 +8,7 @@ import gradio as gr
 
 from opendeep.apps.ui.choices import DOCUMENTS, LIMITS, Offer
 from opendeep.apps.ui.translation import Translator, vocabularies
+from opendeep.core.agent_registry import AGENTS
 from opendeep.research.request import LENGTHS, PRESETS
 
 
@@ -90,7 +91,11 @@ class Drawer:
 
     def _agent(self) -> None:
         offer = self._offer
-        self._one_of("agent", ("code", "react"), offer.settings.agent)
+        agents = [
+            (say(f"agent_{name}") if f"agent_{name}" in Translator() else entry.title, name)
+            for name, entry in AGENTS.items()
+        ]
+        self._add("agent", gr.Radio, choices=agents, value=offer.settings.agent)
         self._add("samples", gr.Slider, minimum=1, maximum=offer.most_samples, step=1, value=offer.settings.samples)
 
     def _budget(self) -> None:

@@ -1,4 +1,4 @@
-"""Every request passes here: it is told apart by visitor, and kept from all of Gradio that the app does not use."""
+"""Checks every request, identifies its visitor, and blocks the routes of Gradio that the app does not use."""
 
 import re
 import secrets
@@ -8,12 +8,15 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from opendeep.apps.common.errors import Refusal
+from opendeep.apps.common.guard import SAFE_METHODS, RequestPolicy
 from opendeep.apps.ui.translation import Translator
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.settings import Settings
 
 COOKIE = "opendeep-visitor"
 MAX_BYTES = 1_000_000  # of a request that is no upload
+_REFUSALS = {403: "Only the app's own pages may use it.", 413: f"The request is over {MAX_BYTES:,} bytes."}
 
 # Gradio's routes for files, uploads, proxying and its queue are not among them: those are common to all visitors.
 _FOR_ANYONE = re.compile(
@@ -23,7 +26,7 @@ _FOR_VISITORS = re.compile(r"/(?:gradio_api/component_server/?|(?:uploads|export
 _COOKIE_VALUE = re.compile(r"[\w-]{43}", re.ASCII)
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 # Gradio compiles its components' scripts in the page, which takes `unsafe-eval`. Markup can still run nothing.
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'self'; script-src 'self' 'nonce-{nonce}' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; "
     "img-src 'self' data:; font-src 'self' data:; object-src 'none'; frame-src 'none'; frame-ancestors 'none'; "
     "base-uri 'self'; form-action 'self'"
@@ -34,10 +37,14 @@ _MANIFEST = re.compile(rb'<link rel="manifest"[^>]*>')
 class VisitorMiddleware:
     """ASGI middleware. It leaves the `Visitor` in the request's state, and adds `head` to the page."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, head: bytes) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, host: str, head: bytes) -> None:
         self._app = app
         self._settings = settings
         self._head = head
+        has_logins = bool(settings.ui_logins)
+        self._policy = RequestPolicy(
+            host=host, has_credentials=has_logins, max_bytes=MAX_BYTES, allows_proxy=has_logins
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -46,13 +53,13 @@ class VisitorMiddleware:
             )
             return
         request = Request(scope)
-        reply = _Reply(send, self._head, is_page=scope["path"] == "/")
-        if refusal := _refusal(request) or await self._identify(request, reply):
+        reply = _ResponseFilter(send, self._head, is_page=scope["path"] == "/")
+        if refusal := _refusal(request, self._policy) or await self._identify(request, reply):
             await refusal(scope, receive, reply.send)
         else:
             await self._app(scope, receive, reply.send)
 
-    async def _identify(self, request: Request, reply: "_Reply") -> Response | None:
+    async def _identify(self, request: Request, reply: "_ResponseFilter") -> Response | None:
         login = cookie = ""
         if self._settings.ui_logins:
             login = await request.app.get_current_user(request) or ""
@@ -70,24 +77,24 @@ class VisitorMiddleware:
         return None
 
 
-def _refusal(request: Request) -> Response | None:
+def _refusal(request: Request, policy: RequestPolicy) -> Response | None:
     path, headers = request.scope["path"], request.headers
-    if not (_FOR_ANYONE.fullmatch(path) or _FOR_VISITORS.fullmatch(path)) or "deep_link" in request.query_params:
-        return PlainTextResponse("Not found.", 404)
-    if request.method in ("GET", "HEAD"):
-        return None
-    # Behind a proxy the host may be another than the browser's, so the browser's own word comes first.
-    is_same_host = headers.get("origin", "").partition("://")[2] in ("", headers.get("host"))
-    if headers.get("sec-fetch-site", "same-origin" if is_same_host else "") != "same-origin":
-        return PlainTextResponse("Only the app's own pages may use it.", 403)
-    if not headers.get("content-length", "").isdecimal() or "transfer-encoding" in headers:
-        return PlainTextResponse("The request must state its length.", 411)
-    if int(headers["content-length"]) > MAX_BYTES and not path.startswith("/uploads/"):
-        return PlainTextResponse(f"The request is over {MAX_BYTES:,} bytes.", 413)
+    try:
+        policy.check_site(request.method, headers)
+        if not (_FOR_ANYONE.fullmatch(path) or _FOR_VISITORS.fullmatch(path)) or "deep_link" in request.query_params:
+            return PlainTextResponse("Not found.", 404)
+        if request.method in SAFE_METHODS:
+            return None
+        if not headers.get("content-length", "").isdecimal() or "transfer-encoding" in headers:
+            return PlainTextResponse("The request must state its length.", 411)
+        if not path.startswith("/uploads/"):
+            policy.check_size(int(headers["content-length"]))
+    except Refusal as refusal:
+        return PlainTextResponse(_REFUSALS[refusal.status], refusal.status)
     return None
 
 
-class _Reply:
+class _ResponseFilter:
     """Adds the headers. In the page, it also marks Gradio's own scripts as the only ones that may run."""
 
     def __init__(self, send: Send, head: bytes, *, is_page: bool) -> None:
@@ -96,7 +103,7 @@ class _Reply:
         self._send = send
         self._nonce = secrets.token_urlsafe(16)
         self.headers = {
-            "Content-Security-Policy": _POLICY.format(nonce=self._nonce),
+            "Content-Security-Policy": _CONTENT_SECURITY_POLICY.format(nonce=self._nonce),
             "Referrer-Policy": "same-origin",
             "X-Content-Type-Options": "nosniff",
             **({"Cache-Control": "no-store"} if is_page else {}),

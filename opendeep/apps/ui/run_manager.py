@@ -10,20 +10,21 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 
+from opendeep.apps.common.job_queue import JobQueue
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
+from opendeep.client import ClientCore
 from opendeep.core.answers import Plan
 from opendeep.core.errors import OpenDeepError, StoppedError, describe
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings
-from opendeep.runner import Runner
 from opendeep.runtime.callbacks import UserCallbacks
 
 RUNS_AT_ONCE = 12
 RUNS_OF_ONE_VISITOR = 3
-PATIENCE_MINUTES = 30  # for a reply; then the run stops, and can be resumed
+REPLY_MINUTES = 30  # without a reply in this time the run stops, and can be resumed
 
 _log = logging.getLogger("opendeep")
 
@@ -53,7 +54,7 @@ class LiveRun:
         self._reply, self._paused = asyncio.get_running_loop().create_future(), time.monotonic()
         self.asking = asked
         try:
-            return await asyncio.wait_for(self._reply, 60 * PATIENCE_MINUTES)
+            return await asyncio.wait_for(self._reply, 60 * REPLY_MINUTES)
         except TimeoutError:
             raise StoppedError from None
         finally:
@@ -66,46 +67,47 @@ class LiveRun:
             self._reply.set_result(reply)
 
 
-Job = Callable[[Runner, LiveRun], Awaitable[object]]
+TurnJob = Callable[[ClientCore, LiveRun], Awaitable[object]]
 
 
 class RunManager:
     def __init__(self, settings: Settings) -> None:
-        self._usual = Runner(settings)
-        self.runs = self._usual.runs
+        self.client = ClientCore(settings)  # for every run whose choices change no setting
+        self.runs = self.client.runs
+        self._queue = JobQueue(RUNS_AT_ONCE)
         self._live: dict[tuple[str, str], LiveRun] = {}
 
     async def check(self) -> None:
         """So that a wrong name or a missing key shows at the start, and not to the first visitor."""
-        await self._usual.components().models.check()
+        await self.client.models.check()
 
     def live(self, visitor: Visitor) -> dict[str, LiveRun]:
         """By thread."""
         return {thread_id: live for (owner, thread_id), live in self._live.copy().items() if owner == visitor.id}
 
-    def start(self, live: LiveRun, settings: Settings, job: Job, lent: ExitStack) -> None:
-        """What is `lent` is taken over, and closed when the run ends."""
+    def start(self, live: LiveRun, settings: Settings, job: TurnJob, resources: ExitStack) -> None:
+        """`resources` is taken over, and closed when the run ends."""
         theirs, key = self.live(live.visitor), (live.visitor.id, live.thread.id)
         if live.thread.id in theirs:
             raise UiError("thread_is_busy")
         if len(theirs) >= RUNS_OF_ONE_VISITOR:
             raise UiError("too_many_runs", most=RUNS_OF_ONE_VISITOR)
-        if len(self._live) >= RUNS_AT_ONCE:
+        if self._queue.is_full:
             raise UiError("server_is_busy", most=RUNS_AT_ONCE)
         live.turn.state, live.turn.error = "running", ""
         live.visitor.threads.save(live.thread)
-        self._live[key], held = live, lent.pop_all()
-        live.task = asyncio.create_task(self._carry_out(live, settings, job))
+        self._live[key], held = live, resources.pop_all()
+        live.task = self._queue.start(lambda: self._run(live, settings, job))
         live.task.add_done_callback(lambda _: self._end(live, held))
 
-    async def _carry_out(self, live: LiveRun, settings: Settings, job: Job) -> None:
+    async def _run(self, live: LiveRun, settings: Settings, job: TurnJob) -> None:
         turn = live.turn
         try:
             async with AsyncExitStack() as closing:
-                runner = self._usual if settings == self._usual.settings else Runner(settings)
-                if runner is not self._usual:
-                    closing.push_async_callback(runner.aclose)
-                result = await job(runner, live)
+                client = self.client if settings == self.client.settings else ClientCore(settings)
+                if client is not self.client:
+                    closing.push_async_callback(client.aclose)
+                result = await job(client, live)
                 turn.state = "finished"
                 if isinstance(result, Evidence):
                     turn.evidence, turn.events = result, list(live.events)
@@ -127,14 +129,6 @@ class RunManager:
         finally:
             del self._live[live.visitor.id, live.thread.id]
 
-    async def stop(self, *runs: LiveRun) -> None:
-        """Returns once they have let go of their journals."""
-        for live in runs:
-            if not live.task.cancelling():
-                live.task.cancel()
-        if runs:
-            await asyncio.wait([live.task for live in runs])
-
     async def aclose(self) -> None:
-        await self.stop(*self._live.values())
-        await self._usual.aclose()
+        await self._queue.aclose()
+        await self.client.aclose()

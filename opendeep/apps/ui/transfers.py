@@ -18,6 +18,7 @@ from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError
+from opendeep.core.messages import plain
 from opendeep.core.urls import file_url
 from opendeep.reading.files import FileReader
 from opendeep.research.export import save_report
@@ -80,10 +81,10 @@ class Transfers:
 
     def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
-            return _json(json_output.of_evidence(visitor.without_paths(turn.evidence)))
+            return _json(json_output.of_evidence(plain(visitor.without_paths(turn.evidence))))
         if not (self._runs.has(turn.id) and (answer := answer_in(self._runs.read(turn.id)))):
             raise UiError("nothing_to_export")
-        answer = visitor.without_paths(answer)
+        answer = plain(visitor.without_paths(answer))
         if ending == "json":
             return _json(json_output.of_answer(answer))
         with tempfile.TemporaryDirectory() as folder:

@@ -22,7 +22,6 @@ from opendeep.apps.ui.uploads import MAX_FILES, MAX_MEGABYTES
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Plan
 from opendeep.core.errors import StorageError
-from opendeep.core.events import Event
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
 from opendeep.runtime.run_store import answer_in
 
@@ -114,7 +113,7 @@ class View:
                 error = str(problem)
         elif not live and turn.state == "finished" and not turn.evidence:
             error = self._words("run_is_gone")
-        events, answer = hidden(events, list[Event]), answer and hidden(answer)
+        events, answer = hidden(events), answer and hidden(answer)
         if answer and not answer.citations:
             answer = replace(answer, text=self._words.phrase(answer.text))
         return self._render(

@@ -96,23 +96,23 @@ def with_codes(value: T, codes: Codes) -> T:
         code, values = codes[text]
         return Message.with_text(text, code, with_codes(values, {t: c for t, c in codes.items() if t != text}))
 
-    return _map_texts(value, restore) if codes else value
+    return map_texts(value, restore) if codes else value
 
 
 def plain(value: T) -> T:
     """With ordinary strings only, which every serialiser takes."""
-    return cast(T, _map_texts(value, str))
+    return cast(T, map_texts(value, str))
 
 
-def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if type(value) in (list, tuple):
-        return type(value)(_map_texts(item, change) for item in value)
+        return type(value)(map_texts(item, change) for item in value)
     if isinstance(value, dict):
-        return {key: _map_texts(item, change) for key, item in value.items()}
+        return {key: map_texts(item, change) for key, item in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{spec.name: _map_texts(getattr(value, spec.name), change) for spec in fields(value)})
+        return replace(value, **{spec.name: map_texts(getattr(value, spec.name), change) for spec in fields(value)})
     if isinstance(value, msgspec.Struct):
-        return msgspec.structs.replace(value, **_map_texts(msgspec.structs.asdict(value), change))
+        return msgspec.structs.replace(value, **map_texts(msgspec.structs.asdict(value), change))
     return value

@@ -3,6 +3,7 @@
 from opendeep.core.text import counted
 from opendeep.core.usage import Usage
 from opendeep.evaluation.statistics import Estimate, EvalSummary
+from opendeep.evaluation.systems import SYSTEMS
 
 SCORE_NAMES = {
     "accuracy": "Correct",
@@ -13,7 +14,6 @@ SCORE_NAMES = {
     "evidence_recall": "Gold answer in the evidence",
     "gold_page_recall": "Gold pages in the evidence",
 }
-_SYSTEM_NAMES = {"code": "code agent", "react": "ReAct agent", "none": "model alone", "search": "search alone"}
 
 
 def percent(share: float) -> str:
@@ -37,7 +37,8 @@ def effort(usage: Usage, results: int = 1) -> str:
 
 
 def heading(summary: EvalSummary) -> str:
-    return f"{summary.benchmark}: {_SYSTEM_NAMES[summary.agent]}{f', {summary.model}' if summary.model else ''}"
+    title = SYSTEMS.get(summary.agent, summary.agent)  # a folder may name an agent that this release lacks
+    return f"{summary.benchmark}: {title}{f', {summary.model}' if summary.model else ''}"
 
 
 def facts(summary: EvalSummary) -> dict[str, str]:

@@ -72,7 +72,7 @@ def test_a_huge_answer_is_cut_and_says_so():
 
 
 def test_paths_are_masked_and_addresses_are_not(tmp_path):
-    line = PathRedactor(Settings(home=tmp_path / "my home")).line
+    line = PathRedactor.for_server(Settings(home=tmp_path / "my home")).line
     assert line(f"Cannot write {tmp_path}/my home/runs: full ('/srv/a/b.gguf', C:\\Users\\x).") == (
         "Cannot write [path]: full ('[path]', [path])."
     )

@@ -12,12 +12,14 @@ from typing import Literal
 from opendeep.apps.cli.flags import has_server_extra
 from opendeep.apps.cli.parser import given_settings
 from opendeep.apps.common import terminal
-from opendeep.components import Components
+from opendeep.client import ClientCore
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
+from opendeep.core.evidence import Failure
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, variable_of
 from opendeep.core.settings.sources import settings_file
 from opendeep.core.text import counted, one_line
+from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.index.builder import Index
 from opendeep.index.catalog import describe_index
 from opendeep.index.folders import scan_folder
@@ -95,7 +97,7 @@ def _litellm_fork() -> Iterator[Diagnosis]:
 
 def _search(settings: Settings) -> Iterator[Diagnosis]:
     try:
-        search = Components(settings).search  # opens nothing, and refuses what a search would
+        search = ClientCore(settings).pipeline  # opens nothing, and refuses what a search would
     except OpenDeepError as error:
         yield Diagnosis("problem", "search", str(error))
         return
@@ -165,19 +167,16 @@ def _servers() -> Diagnosis:
 
 
 async def _trial_search(settings: Settings) -> list[Diagnosis]:
-    async with aclosing(Components(replace(settings, cache=False, rewrites=0))) as components:
-        evidence = await components.search.search(_TRIAL_QUERY, Run())
-    return [
-        Diagnosis(
-            "problem" if evidence.outage else "ok", "trial", f"{counted(len(evidence.passages), 'passage')} found"
-        ),
-        *(  # some pages always fail, and the search makes up for those
-            Diagnosis(
-                "optional" if "://" in failure.where else "problem", "trial", f"{failure.where}: {failure.reason}"
-            )
-            for failure in evidence.failures
-        ),
-    ]
+    async with aclosing(ClientCore(replace(settings, cache=False, rewrites=0))) as client:
+        evidence = await client.search(_TRIAL_QUERY)
+    found = f"{counted(len(evidence.passages), 'passage')} found"
+    return [Diagnosis("problem" if evidence.outage else "ok", "trial", found), *map(_trial_failure, evidence.failures)]
+
+
+def _trial_failure(failure: Failure) -> Diagnosis:
+    """Some pages always fail, and the search makes up for those. A failed source or model is a problem."""
+    is_page = is_web_url(failure.where) or is_file_url(failure.where)
+    return Diagnosis("optional" if is_page else "problem", "trial", f"{failure.where}: {failure.reason}")
 
 
 def run(arguments: Namespace) -> int:

@@ -17,9 +17,9 @@ from opendeep.evaluation.comparison import compare
 from opendeep.evaluation.datasets import load_dataset, preset_settings
 from opendeep.evaluation.folder import REPORT, Folder
 from opendeep.evaluation.jobs import EvalOptions, evaluate, regrade
-from opendeep.evaluation.manifest import MODEL_ALONE, SEARCH_ALONE
 from opendeep.evaluation.plan import EvalPlan
 from opendeep.evaluation.statistics import EvalSummary
+from opendeep.evaluation.systems import BASELINES
 
 _OF_THE_PLAN = ("limit", "seed", "trials", "gold_pages", "today")
 _ONLY_FOR_RUNNING = (*_OF_THE_PLAN, "out", "agent", "preset", "scheduler")
@@ -41,19 +41,19 @@ def run(arguments: Namespace) -> int:
 
 def _evaluate(data: str, arguments: Namespace) -> int:
     given = (preset_settings(arguments.preset) if arguments.preset else {}) | given_settings(arguments)
-    baseline = given.pop("agent") if given.get("agent") in (MODEL_ALONE, SEARCH_ALONE) else None
+    baseline = given.pop("agent") if given.get("agent") in BASELINES else None
     settings = Settings.load(**given)
     options = {name: value for name in _OF_THE_PLAN if (value := getattr(arguments, name))}
     plan = EvalPlan(dataset=load_dataset(data, settings, terminal.say), agent=baseline or settings.agent, **options)
     folder = Folder(arguments.out or Path(re.sub(r"[^\w-]+", "-", f"eval-{Path(data).stem}-{plan.agent}")))
-    with _conduct(arguments) as conduct:
-        summary, stopped = evaluate(plan, settings, folder, conduct)
+    with _eval_options(arguments) as eval_options:
+        summary, stopped = evaluate(plan, settings, folder, eval_options)
     return _report(summary, folder, arguments, stopped)
 
 
 def _regrade(folder: Folder, arguments: Namespace) -> int:
-    with _conduct(arguments) as conduct:
-        summary = regrade(Settings.load(**given_settings(arguments)), folder, conduct)
+    with _eval_options(arguments) as eval_options:
+        summary = regrade(Settings.load(**given_settings(arguments)), folder, eval_options)
     return _report(summary, folder, arguments)
 
 
@@ -67,7 +67,7 @@ def _compare(first: str, second: str, arguments: Namespace) -> int:
 
 
 @contextmanager
-def _conduct(arguments: Namespace) -> Iterator[EvalOptions]:
+def _eval_options(arguments: Namespace) -> Iterator[EvalOptions]:
     try:
         with nullcontext(lambda _: None) if arguments.quiet else showing_progress() as on_progress:
             options = {name: getattr(arguments, name) for name in (*_ALSO_FOR_GRADING, "scheduler")}
