@@ -8,12 +8,13 @@ from typing import Any
 
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
-from opendeep.core.protocols import Reader, Reranker, Source
+from opendeep.core.protocols import Reader, Reranker, SearchRequest, Source
 from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import Collection
 from opendeep.models.language_model import Models
 from opendeep.net.api_client import ApiClient
+from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.cross_encoder import shared_cross_encoder
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
@@ -36,25 +37,54 @@ class Components:
         sources: Sequence[str | Source] | None = None,
         readers: Sequence[Reader] = (),
         reranker: Reranker | None = None,
-        api_client: ApiClient | None = None,
+        rate_limiter: RateLimiter | None = None,
         models: Models | None = None,
     ) -> None:
         self.settings = settings
         self.prompts = Prompts(settings.prompts_dir)
-        self.api_client = api_client or ApiClient(settings)
+        self.api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact, rate_limiter=rate_limiter)
         self.models = models or Models(settings, model)
-        self._cache = Cache(settings)
+        self._cache = Cache(
+            settings.home / "cache",
+            hours=settings.cache_hours,
+            megabytes=settings.cache_megabytes,
+            on_disk=settings.cache,
+        )
         pool = SourcePool(settings, self.api_client, self._cache, sources)
         documents = Collection(settings, alone=pool.is_empty) if settings.docs else None
+        readers = [documents, *readers] if documents else readers
+        self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
         self.search = SearchPipeline(
-            settings=settings,
-            finder=Finder(settings, pool, self.models, self.prompts, documents),
-            page_reader=PageReader(
-                settings, self.api_client, self._cache, [documents, *readers] if documents else readers
-            ),
+            finder=self._finder(pool, documents),
+            page_reader=self._page_reader,
             quality=QualityFilter(settings.quality_model),
             ranker=Ranker(reranker or self._named_reranker()),
             documents=documents,
+            fast=settings.mode == "fast",
+            pages=settings.pages,
+            max_tokens=settings.max_tokens,
+            seconds=settings.search_seconds,
+            language=settings.language,
+        )
+
+    def _finder(self, pool: SourcePool, documents: Collection | None) -> Finder:
+        settings = self.settings
+        template = SearchRequest(
+            query="",
+            include_domains=settings.include_domains,
+            exclude_domains=settings.exclude_domains,
+            time_range=settings.time_range,
+            language=settings.language,
+            region=settings.region,
+        )
+        return Finder(
+            pool,
+            documents,
+            template=template,
+            pages=settings.pages,
+            rewrites=settings.rewrites,
+            model=self.models.rewrite,
+            prompts=self.prompts,
         )
 
     def _named_reranker(self) -> Reranker | None:
@@ -73,7 +103,7 @@ class Components:
     async def aclose(self) -> None:
         async with AsyncExitStack() as closing:  # each is closed even if another fails
             closing.callback(self._cache.close)
-            for part in (self.api_client, self.models, self.search.page_reader):
+            for part in (self.api_client, self.models, self._page_reader):
                 closing.push_async_callback(part.aclose)
 
 
@@ -87,11 +117,11 @@ def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Setti
     if not isinstance(given.get("reranker", ""), str):
         objects["reranker"] = given.pop("reranker")
         _require(isinstance(objects["reranker"], Reranker), "reranker", "a name or an object with `rerank`")
-    if readers := _listed(given.pop("readers", ())):
+    if readers := _as_tuple(given.pop("readers", ())):
         objects["readers"] = readers
         _require(all(isinstance(reader, Reader) for reader in readers), "readers", "objects with `read`")
     if not isinstance(given.get("sources", ""), str):
-        given["sources"] = _listed(given["sources"])
+        given["sources"] = _as_tuple(given["sources"])
         if not all(isinstance(source, str) for source in given["sources"]):
             objects["sources"] = given.pop("sources")
     if settings is None:
@@ -103,7 +133,7 @@ def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Setti
     return replace(settings, **given), objects
 
 
-def _listed(value: Any) -> tuple[Any, ...]:
+def _as_tuple(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) else (value,)
 
 

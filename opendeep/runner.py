@@ -17,7 +17,6 @@ from opendeep.core.events import Listener
 from opendeep.core.messages import as_text
 from opendeep.core.settings import Settings, mcp_servers
 from opendeep.models.language_model import Models
-from opendeep.net.api_client import ApiClient
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.research.request import ResearchRequest, Revision
 from opendeep.research.state import ResearchState
@@ -109,8 +108,7 @@ class Runner:
         return self._build(settings, objects)
 
     def _build(self, settings: Settings, objects: Mapping[str, Any]) -> Components:
-        api_client = ApiClient(settings, self._rate_limiter)
-        return Components(settings, api_client=api_client, models=self._models, **objects)
+        return Components(settings, rate_limiter=self._rate_limiter, models=self._models, **objects)
 
     async def aclose(self) -> None:
         await self.tracker.aclose()

@@ -159,7 +159,7 @@ def _fetch(url: str, settings: Settings) -> bytes:
     transport = httpx.HTTPTransport(verify=tls_context(), proxy=proxy_for(url, environment()))
     with (
         httpx.Client(transport=transport, follow_redirects=True, timeout=30) as client,
-        client.stream("GET", url, headers={"User-Agent": user_agent(settings)}) as response,
+        client.stream("GET", url, headers={"User-Agent": user_agent(settings.contact)}) as response,
     ):
         if not response.is_success:
             raise ReadError(f"HTTP {response.status_code}")

@@ -71,7 +71,9 @@ class EvalWorker:
         setup, steps = self._setup, list[Step]()
         run = Run(budget=self._budget, on_event=lambda event: steps.append(_step(event)))
         run.today = setup.today
-        search = search_for(trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages)
+        search, given = search_for(
+            trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages
+        )
         task = asyncio.create_task(self._attempt(trial.question.text, search, run))
         self._under_way.add(task)
         try:
@@ -89,7 +91,7 @@ class EvalWorker:
             notes=answer.notes,
             citations=answer.citations,
             evidence=tuple(
-                Excerpt(url=given.url, title=given.title, text=given.text) for given in search.given.values()
+                Excerpt(url=passage.url, title=passage.title, text=passage.text) for passage in given.values()
             ),
             steps=tuple(steps),
         )

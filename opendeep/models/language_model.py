@@ -1,13 +1,10 @@
 """Language models as the rest of opendeep uses them: within the budget, journalled, retried and tidied."""
 
-import asyncio
 import json
-import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
 from typing import Any, TypeVar
 
 from opendeep.core.errors import ModelError, UsageError, out_of_budget
@@ -24,6 +21,7 @@ from opendeep.models.replies import parse_as, schema_of, tidy
 from opendeep.models.roles import Endpoint, endpoint_for
 from opendeep.models.smolagents_backend import SmolagentsBackend
 from opendeep.runtime import bridge
+from opendeep.runtime.retry import MAX_ATTEMPTS, with_retries
 from opendeep.runtime.run import Run
 
 __all__ = ["ContextTooLong", "LanguageModel", "Models", "Reply", "ToolCall"]
@@ -131,7 +129,17 @@ class LanguageModel:
         return self._seen_thinking or self._facts.thinks
 
     async def _with_retries(self, run: Run, chat: Chat) -> Reply:
-        failures = count()
+        return await with_retries(
+            lambda: self._without_refused_options(run, chat),
+            TransientError,
+            backoff=_RETRY_WAITS,
+            asked_wait=lambda failure: failure.wait,
+            max_wait=lambda: _MAX_WAIT,
+            give_up=_final_error,
+            on_retry=lambda failure, wait: run.emit("note", f"{failure} Trying again in {wait:.1f} s."),
+        )
+
+    async def _without_refused_options(self, run: Run, chat: Chat) -> Reply:
         while True:
             refused_before = set(self._refused_options)
             try:
@@ -140,10 +148,6 @@ class LanguageModel:
                 if refusal.option in refused_before:
                     raise ModelError(str(refusal)) from None
                 self._refused_options[refusal.option] = None
-            except TransientError as failure:
-                wait = _wait_after(failure, next(failures))
-                run.emit("note", f"{failure} Trying again in {wait:.1f} s.")
-                await asyncio.sleep(wait)
 
     async def _send(self, run: Run, chat: Chat) -> Reply:
         asked = chat.estimate_tokens()
@@ -187,15 +191,10 @@ class LanguageModel:
         return Usage(input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars, model_calls=1)
 
 
-def _wait_after(failure: TransientError, earlier_failures: int) -> float:
-    """Seconds until the next try. Raises ModelError if there is to be none."""
-    if earlier_failures >= len(_RETRY_WAITS):
-        raise ModelError(f"{failure} Tried {earlier_failures + 1} times.") from None
-    if failure.wait is None:
-        return _RETRY_WAITS[earlier_failures] * random.uniform(0.75, 1.25)  # parallel branches should not return as one
-    if failure.wait > _MAX_WAIT:
-        raise ModelError(f"{failure} Its server asks to wait {failure.wait:.0f} s: try again then.") from None
-    return failure.wait
+def _final_error(failure: TransientError, attempts: int) -> ModelError:
+    if attempts == MAX_ATTEMPTS:
+        return ModelError(f"{failure} Tried {attempts} times.")
+    return ModelError(f"{failure} Its server asks to wait {failure.wait:.0f} s: try again then.")
 
 
 class Models:

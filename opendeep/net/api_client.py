@@ -4,11 +4,9 @@ A failure's message leaves out the service's name, which the caller gives as the
 """
 
 import asyncio
-import base64
 import functools
 import json
 import math
-import random
 import ssl
 import time
 from collections import defaultdict
@@ -21,26 +19,25 @@ import httpx
 import msgspec
 
 from opendeep.core.errors import ServiceError, describe
+from opendeep.core.messages import Message
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import environment
 from opendeep.core.text import one_line
 from opendeep.net.proxies import proxy_for
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
-from opendeep.runtime.retry import retry_after
+from opendeep.runtime.retry import retry_after, with_retries
 
 T = TypeVar("T")
 
-OUT_OF_CREDIT = "out of credit: top up the account, or use another service"
+OUT_OF_CREDIT = Message("net.out_of_credit")
 MAX_REPLY_BYTES = 32_000_000
 
-_ATTEMPTS = 3
-_FIRST_BACKOFF = 0.2
+_BACKOFF = (0.2, 0.4)
 _RATE_LIMIT_WAIT = 1.0  # when a 429 does not say how long; most limits count by the second
 _MAX_HOLD = 3600.0
 _MAX_REDIRECTS = 3
-_PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504, 529})
+_TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504, 529})
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,20 +61,34 @@ class StatusError(ServiceError):
         self.body = redact(body)
 
 
+class _Transient(Exception):
+    """Wraps an error after which the same request may work."""
+
+    def __init__(self, error: ServiceError, wait: float | None = None) -> None:
+        self.error, self.wait = error, wait
+
+
 class ApiClient:
     """The connections to services, whose addresses are built in or set by the user, and so are trusted.
 
-    It drives httpx's transports itself: a client would log each URL, and some services take their key there.
+    It uses httpx's transports and not its client, which logs each URL (some services take their key there),
+    sends key headers on to other origins, and reads a redirect's body without a limit.
     """
 
-    def __init__(self, settings: Settings, rate_limiter: RateLimiter | None = None) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        *,
+        endpoints: Mapping[str, str] | None = None,
+        contact: str | None = None,
+        rate_limiter: RateLimiter | None = None,
+    ) -> None:
+        self._endpoints, self._contact = endpoints or {}, contact
         self._transports: dict[httpx.URL, httpx.AsyncHTTPTransport] = {}
         self._rate_limiter = rate_limiter or RateLimiter()
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def base_url(self, service: Service) -> str:
-        return self._settings.endpoints.get(service.name, service.base_url)
+        return self._endpoints.get(service.name, service.base_url)
 
     async def request(
         self,
@@ -97,41 +108,43 @@ class ApiClient:
                 self.base_url(service) + path,
                 params=params,
                 json=json,
-                headers={"User-Agent": user_agent(self._settings), "Accept-Encoding": "gzip", **(headers or {})},
+                headers={"User-Agent": user_agent(self._contact), "Accept-Encoding": "gzip", **(headers or {})},
             )
         except (httpx.InvalidURL, UnicodeError) as problem:
-            raise ServiceError(f"the request cannot be written ({describe(problem)})") from None
+            raise ServiceError(Message("net.bad_request", cause=describe(problem))) from None
+        if request.url.userinfo:
+            request = next(httpx.BasicAuth(request.url.username, request.url.password).auth_flow(request))
         deadline = time.monotonic() + timeout
         try:
             async with asyncio.timeout(timeout), self._one_at_a_time[service.name] if service.serial else nullcontext():
-                return await self._with_retries(service, _with_url_password(request), deadline)
+                return await with_retries(
+                    lambda: self._attempt(service, request, deadline),
+                    _Transient,
+                    backoff=_BACKOFF,
+                    asked_wait=lambda failure: failure.wait or None,
+                    max_wait=lambda: deadline - time.monotonic(),
+                    give_up=lambda failure, _: failure.error,
+                )
         except TimeoutError:
-            raise ServiceError(f"timed out after {timeout:.3g} s") from None
+            raise ServiceError(Message("net.timed_out", seconds=f"{timeout:.3g}")) from None
 
-    async def _with_retries(self, service: Service, request: httpx.Request, deadline: float) -> httpx.Response:
-        for attempt in range(_ATTEMPTS):
-            await self._wait_for_turn(service, deadline)
-            wait = _FIRST_BACKOFF * 2**attempt * random.uniform(0.75, 1.25)
-            try:
-                response = await self._follow(request)
-            except (httpx.RequestError, ssl.SSLError) as problem:
-                cause = f"cannot reach {request.url.netloc.decode()} ({describe(problem)})"
-                if "CERTIFICATE_VERIFY_FAILED" in str(problem):
-                    raise ServiceError(f"{cause}: if you trust it, name its issuer in SSL_CERT_FILE") from None
-                failure = ServiceError(f"{cause}: check the address and the connection")
-            else:
-                if response.is_success:
-                    return response
-                own_cause = service.explain(response) if service.explain else None
-                cause = own_cause or _usual_cause(service, response)
-                failure = StatusError(f"{cause} (HTTP {response.status_code})", response.status_code, response.text)
-                if own_cause or response.status_code not in _PASSING_STATUSES:
-                    break
-                wait = await self._hold_back(service, response) or wait
-            if attempt == _ATTEMPTS - 1 or time.monotonic() + wait >= deadline:
-                break
-            await asyncio.sleep(wait)
-        raise failure
+    async def _attempt(self, service: Service, request: httpx.Request, deadline: float) -> httpx.Response:
+        await self._wait_for_turn(service, deadline)
+        try:
+            response = await self._follow(request)
+        except (httpx.RequestError, ssl.SSLError) as problem:
+            host, cause = request.url.netloc.decode(), describe(problem)
+            if "CERTIFICATE_VERIFY_FAILED" in str(problem):  # OpenSSL's name for it
+                raise ServiceError(Message("net.untrusted_certificate", host=host, cause=cause)) from None
+            raise _Transient(ServiceError(Message("net.unreachable", host=host, cause=cause))) from None
+        if response.is_success:
+            return response
+        status, own_cause = response.status_code, service.explain(response) if service.explain else None
+        message = Message("net.http_status", cause=own_cause or _usual_cause(service, response), status=status)
+        error = StatusError(message, status, response.text)
+        if own_cause or status not in _TRANSIENT_STATUSES:
+            raise error
+        raise _Transient(error, await self._hold_back(service, response))
 
     async def _hold_back(self, service: Service, response: httpx.Response) -> float | None:
         """The wait that a reply asks for, which binds the service's other requests too."""
@@ -157,7 +170,7 @@ class ApiClient:
             target = _redirect_target(request.url, response.headers["Location"])
             headers = [(name, value) for name, value in request.headers.items() if name != "host"]
             request = httpx.Request(request.method, target, headers=headers, content=request.content)
-        raise ServiceError("too many redirects: check the service's address")
+        raise ServiceError(Message("net.too_many_redirects"))
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         response = await (await self._transport(request.url)).handle_async_request(request)
@@ -166,7 +179,7 @@ class ApiClient:
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
-                    raise ServiceError(f"the reply is over the limit of {MAX_REPLY_BYTES // 10**6} MB")
+                    raise ServiceError(Message("net.reply_too_large", megabytes=MAX_REPLY_BYTES // 10**6))
         finally:
             await response.aclose()
         for name in ("Content-Encoding", "Content-Length"):  # they describe the body as it was sent
@@ -175,7 +188,7 @@ class ApiClient:
 
     async def _transport(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
         if not 0 <= (url.port or 0) < 2**16:
-            raise ServiceError(f"{url.port} is not a port: check the service's address")
+            raise ServiceError(Message("net.bad_port", port=url.port))
         origin = httpx.URL(scheme=url.scheme, netloc=url.netloc)
         if origin not in self._transports:
             self._transports.setdefault(origin, await bridge.in_thread(_new_transport, str(origin)))
@@ -193,28 +206,21 @@ def _new_transport(origin: str) -> httpx.AsyncHTTPTransport:
     try:
         return httpx.AsyncHTTPTransport(verify=context, proxy=proxy)
     except (ValueError, ImportError, httpx.InvalidURL) as problem:
-        raise ServiceError(f"cannot use the proxy that the environment names ({describe(problem)})") from None
-
-
-def _with_url_password(request: httpx.Request) -> httpx.Request:
-    if request.url.userinfo:
-        login = base64.b64encode(f"{request.url.username}:{request.url.password}".encode()).decode()
-        request.headers["Authorization"] = f"Basic {login}"
-    return request
+        raise ServiceError(Message("net.bad_proxy", cause=describe(problem))) from None
 
 
 def _redirect_target(url: httpx.URL, location: str) -> httpx.URL:
     try:
         target = url.join(location)
     except (httpx.InvalidURL, ValueError):
-        raise ServiceError("redirected to something that is not an address") from None
+        raise ServiceError(Message("net.bad_redirect")) from None
     if target.netloc != url.netloc or target.scheme not in (url.scheme, "https"):
         elsewhere = f"{target.scheme}://{target.netloc.decode()}"
-        raise ServiceError(f"redirected to {elsewhere}: if the service has moved there, set that address")
+        raise ServiceError(Message("net.redirected_elsewhere", origin=elsewhere))
     return target
 
 
-def _usual_cause(service: Service, response: httpx.Response) -> str:
+def _usual_cause(service: Service, response: httpx.Response) -> Message:
     status = response.status_code
     if status == 402:
         return OUT_OF_CREDIT
@@ -223,18 +229,18 @@ def _usual_cause(service: Service, response: httpx.Response) -> str:
     if status == 429:
         return _rate_limited(service, retry_after(response.headers))
     if status == 404:
-        return "not found: check the service's address"
-    cause = "the service failed" if status >= 500 else "the request was refused"
-    return f"{cause}: {detail}" if (detail := error_detail(response)) else cause
+        return Message("net.not_found")
+    cause = Message("net.service_failed" if status >= 500 else "net.refused")
+    return Message("net.with_detail", cause=cause, detail=detail) if (detail := error_detail(response)) else cause
 
 
-def _rate_limited(service: Service, wait: float | None) -> str:
-    cause = f"rate limited: try again {f'in {math.ceil(wait)} s' if wait else 'later'}"
-    return f"{cause}, or {service.rate_limit_hint}" if service.rate_limit_hint else cause
+def _rate_limited(service: Service, wait: float | None) -> Message:
+    cause = Message("net.rate_limited_for", seconds=math.ceil(wait)) if wait else Message("net.rate_limited")
+    return Message("net.with_hint", cause=cause, hint=service.rate_limit_hint) if service.rate_limit_hint else cause
 
 
-def key_refused(variable: str) -> str:
-    return f"the key was refused: check {variable}"
+def key_refused(variable: str) -> Message:
+    return Message("net.key_refused", variable=variable)
 
 
 def error_detail(response: httpx.Response) -> str:
@@ -254,18 +260,18 @@ def decode(response: httpx.Response, shape: type[T]) -> T:
         # The standard parser takes half a surrogate pair, which a service leaves when it cuts a snippet in an emoji.
         return msgspec.convert(json.loads(response.content.decode("utf-8-sig", errors="replace")), shape, strict=False)
     except msgspec.ValidationError as problem:
-        raise ServiceError(f"the reply has an unexpected shape: {problem}") from None
+        raise ServiceError(Message("net.unexpected_shape", detail=str(problem))) from None
     except (ValueError, RecursionError):
-        raise ServiceError("the reply is not JSON: check the service's address") from None
+        raise ServiceError(Message("net.not_json")) from None
 
 
 def bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def user_agent(settings: Settings) -> str:
+def user_agent(contact: str | None) -> str:
     """In the form that Wikimedia asks for: product, the operator's contact, library."""
-    return f"opendeep/{_release()} ({settings.contact or 'open-source search agent'}) httpx/{httpx.__version__}"
+    return f"opendeep/{_release()} ({contact or 'open-source search agent'}) httpx/{httpx.__version__}"
 
 
 @functools.cache
@@ -284,4 +290,4 @@ def tls_context() -> ssl.SSLContext:
     try:
         return httpx.create_ssl_context()
     except OSError as problem:
-        raise ServiceError(f"cannot load certificates ({describe(problem)}): check SSL_CERT_FILE") from None
+        raise ServiceError(Message("net.bad_certificates", cause=describe(problem))) from None

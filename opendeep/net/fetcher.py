@@ -133,7 +133,11 @@ class Fetcher:
         raise TooManyRedirects
 
     def _headers(self) -> dict[str, str]:
-        headers = {"User-Agent": user_agent(self._settings), "Accept": _ACCEPT, "Accept-Encoding": "gzip, deflate"}
+        headers = {
+            "User-Agent": user_agent(self._settings.contact),
+            "Accept": _ACCEPT,
+            "Accept-Encoding": "gzip, deflate",
+        }
         if language := self._settings.language:
             headers["Accept-Language"] = f"{language}, *;q=0.5"
         return headers

@@ -9,6 +9,7 @@ import numpy as np
 
 from opendeep.core.errors import ServiceError, describe
 from opendeep.core.evidence import Failure
+from opendeep.core.messages import Message
 from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.text import cut_to_tokens, one_line
 from opendeep.ranking.chunking import Chunk
@@ -62,8 +63,8 @@ class Ranker:
                 if contenders[first:] and not _has_clear_winner(contenders, relevance):
                     relevance += await _scores(self._reranker, query, contenders[first:])
         except Exception as error:  # a user's reranker may raise anything
-            cause = "timed out" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
-            return Ranking(scores, Failure(where="reranker", reason=f"lexical order used; {cause}"))
+            reason = Message("search.not_reranked", cause=failure_cause(error))
+            return Ranking(scores, Failure(where="reranker", reason=reason))
         return Ranking(reranked(scores, shortlisted[: len(relevance)], relevance if local else as_logits(relevance)))
 
     async def rejects(self, query: str, terms: Terms, texts: Sequence[str]) -> bool | None:
@@ -74,11 +75,18 @@ class Ranker:
         return max(await local.rerank(RerankRequest(query=query, texts=tuple(texts)))) < 0
 
 
+def failure_cause(error: Exception) -> Message:
+    """The error as a clause, to follow what the search did instead."""
+    if isinstance(error, TimeoutError):
+        return Message("search.timed_out")
+    return describe(error).cleaned(lambda text: text.rstrip("."))
+
+
 async def _scores(reranker: Reranker, query: str, chunks: Sequence[tuple[Page, Chunk]]) -> list[float]:
     request = RerankRequest(query=query, texts=tuple(reranker_text(*chunk) for chunk in chunks))
     scores = [float(score) for score in await reranker.rerank(request)]
     if len(scores) != len(chunks) or not all(map(math.isfinite, scores)):
-        raise ServiceError("it did not give one number for each text")
+        raise ServiceError(Message("search.bad_scores"))
     return scores
 
 

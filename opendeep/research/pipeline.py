@@ -41,7 +41,10 @@ async def run_research(
         )
         words = Labels(language_of(request.question, components.settings.language), components.prompts)
         context = ResearchContext(
-            request, deps, SharedSearch(components.search, request.profile, deps.result_tokens), words
+            request,
+            deps,
+            SharedSearch(components.search, request.profile, deps.result_tokens, components.settings.time_range),
+            words,
         )
         context.failures += remote.failures
         dossier = await (revise(context, run, request.revision) if request.revision else _afresh(context, run, user))

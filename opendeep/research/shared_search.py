@@ -1,48 +1,40 @@
 """The search pipeline as researchers share it: each query is searched once, and each page is read once."""
 
-import re
 from dataclasses import replace
-from typing import Any, cast
 
 from opendeep.core.documents import Document
 from opendeep.core.errors import out_of_budget
 from opendeep.core.evidence import Evidence, Failure, Hit
-from opendeep.core.text import count_tokens, counted
+from opendeep.core.messages import Message
+from opendeep.core.text import count_tokens
 from opendeep.core.urls import in_domains, page_key
-from opendeep.reading.page_reader import PageReader
 from opendeep.research.profiles import Profile
 from opendeep.runtime.run import Run
 from opendeep.runtime.single_flight import SingleFlight
-from opendeep.search.deadline import Deadline
-from opendeep.search.finder import HitFinder
+from opendeep.search.filters import SearchFilter
 from opendeep.search.page_tables import PageTables
-from opendeep.search.pipeline import SearchPipeline, checked_query
+from opendeep.search.pipeline import DocumentReader, SearchPipeline, checked_query
 from opendeep.search.render import CitationRegistry, render
 from opendeep.sources.dates import range_start
+from opendeep.sources.hits import PaperHit
 from opendeep.sources.pool import SearchResults
 
 _MAX_SEARCHES = 2000
 _MAX_PAGES = 200  # kept in memory; the cache on disk has the rest
-_BYLINE = re.compile(
-    r"\n\nAuthors: (.+?)(?: and others)?\. Full text: \S+/pdf/(\S+)\Z"
-)  # as the arxiv source writes it
 _MAX_AUTHORS = 3
 
 
 class SharedSearch:
-    def __init__(self, pipeline: SearchPipeline, profile: Profile, tokens: int) -> None:
-        self.pipeline = replace(
-            pipeline,
-            finder=_ProfiledFinder(pipeline.finder, profile),
-            page_reader=cast(PageReader, _ReadOnce(pipeline.page_reader)),
-        )
+    def __init__(self, pipeline: SearchPipeline, profile: Profile, tokens: int, time_range: str | None) -> None:
+        pipeline = pipeline.with_filter(_ProfileFilter(profile.preferred_domains))
+        self.pipeline = replace(pipeline, page_reader=_ReadOnce(pipeline.page_reader))
         self.queries: list[str] = []
-        self._profile = profile
+        self._dated, self._time_range = profile.dated, time_range
         self._tokens = tokens
         self._searches: SingleFlight[Evidence] = SingleFlight(_MAX_SEARCHES, keep=lambda evidence: not evidence.outage)
 
     async def search(self, query: str, payer: Run, branch: str) -> Evidence:
-        """Which branch asks first is chance. So the journal knows a search by its query alone, and no branch pays."""
+        """Any branch may ask first, so the journal keys a search by its query alone and `payer` is charged."""
         key = " ".join(query.casefold().rstrip("?？").split())
 
         async def search() -> Evidence:
@@ -51,28 +43,25 @@ class SharedSearch:
             wording = run.decide("wording", lambda: query, str)
             evidence = await self.pipeline.search(wording, run, max_tokens=self._tokens)
             self.queries.append(wording)
-            return self._recent(evidence, run) if self._profile.dated else evidence
+            return self._recent(evidence, run) if self._dated else evidence
 
         return await self._searches.get(key, search)
 
     def _recent(self, evidence: Evidence, run: Run) -> Evidence:
         """Sources filter by the date of a hit, and many pages show theirs only once they are read."""
-        span = self.pipeline.settings.time_range
-        first_day = range_start(span, run.today).isoformat() if span else ""
+        first_day = range_start(self._time_range, run.today).isoformat() if self._time_range else ""
         recent = [passage for passage in evidence.passages if not passage.date or passage.date >= first_day]
         old = len({passage.url for passage in evidence.passages}) - len({passage.url for passage in recent})
-        dropped = [Failure(where="dates", reason=f"left out {counted(old, 'page')} from before {first_day}")] * bool(
-            old
-        )
+        dropped = [Failure(where="dates", reason=Message("search.old_pages", count=old, day=first_day))] if old else []
         dated = [passage for passage in recent if passage.date]
         return replace(evidence, passages=tuple(dated or recent), failures=(*evidence.failures, *dropped))
 
 
 class BranchSearch:
-    """One branch's way to the shared search. A search counts against its share even if another has made it."""
+    """One branch's view of the shared search. A search counts against its limit even if another branch made it."""
 
-    def __init__(self, shared: SharedSearch, payer: Run, most: int | None = None) -> None:
-        self._shared, self._payer, self._left = shared, payer, most
+    def __init__(self, shared: SharedSearch, payer: Run, max_searches: int | None = None) -> None:
+        self._shared, self._payer, self._left = shared, payer, max_searches
 
     @property
     def uses_web(self) -> bool:
@@ -100,38 +89,33 @@ class BranchSearch:
     async def tables(self, url: str, run: Run) -> PageTables:
         return await self._shared.pipeline.tables(url, run)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._shared.pipeline, name)
-
 
 class _ReadOnce:
-    def __init__(self, page_reader: PageReader) -> None:
+    def __init__(self, page_reader: DocumentReader) -> None:
         self._page_reader = page_reader
         self._pages: SingleFlight[Document] = SingleFlight(_MAX_PAGES)
 
-    async def read(self, url: str, run: Run, **options: Any) -> Document:
-        return await self._pages.get(page_key(url), lambda: self._page_reader.read(url, run, **options))
+    def is_wiki(self, url: str) -> bool:
+        return self._page_reader.is_wiki(url)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._page_reader, name)
+    async def read(self, url: str, run: Run, *, seconds: float) -> Document:
+        return await self._pages.get(page_key(url), lambda: self._page_reader.read(url, run, seconds=seconds))
 
 
-class _ProfiledFinder:
-    def __init__(self, finder: HitFinder, profile: Profile) -> None:
-        self._finder, self._domains = finder, profile.preferred_domains
+class _ProfileFilter(SearchFilter):
+    def __init__(self, preferred_domains: tuple[str, ...]) -> None:
+        self._domains = preferred_domains
 
-    async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
+    def hits(self, results: SearchResults, run: Run) -> SearchResults:
         """Hits from the preferred domains make one more ranking, which lifts them when all are fused."""
-        listing = await self._finder.find(query, run, deadline)
-        rankings = [tuple(map(_with_reference, ranking)) for ranking in listing.rankings]
+        rankings = [tuple(map(_with_reference, ranking)) for ranking in results.rankings]
         preferred = tuple(hit for ranking in rankings for hit in ranking if in_domains(hit.url, self._domains))
-        return replace(listing, rankings=(*rankings, preferred) if preferred else tuple(rankings))
+        return replace(results, rankings=(*rankings, preferred) if preferred else tuple(rankings))
 
 
 def _with_reference(hit: Hit) -> Hit:
-    """A paper's title becomes its reference, which so reaches the writer, the citation check and the sources."""
-    if not (hit.text and (byline := _BYLINE.search(hit.text[-4000:]))):
+    """A paper's title becomes its reference, and so reaches the writer, the citation check and the sources."""
+    if not (isinstance(hit, PaperHit) and hit.authors and hit.identifier):
         return hit
-    authors = byline[1].split(", ")
-    named = ", ".join(authors[:_MAX_AUTHORS]) + (" et al." if authors[_MAX_AUTHORS:] else "")
-    return replace(hit, title=f"{named} ({(hit.date or 'n.d.')[:4]}). {hit.title.rstrip('.')}. arXiv:{byline[2]}")
+    authors = ", ".join(hit.authors[:_MAX_AUTHORS]) + (" et al." if hit.authors[_MAX_AUTHORS:] else "")
+    return replace(hit, title=f"{authors} ({(hit.date or 'n.d.')[:4]}). {hit.title.rstrip('.')}. {hit.identifier}")

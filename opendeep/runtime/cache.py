@@ -1,6 +1,5 @@
 """Keeps search results and pages for a while, and lets concurrent requests for one of them share the work."""
 
-import asyncio
 import hashlib
 import logging
 import sqlite3
@@ -8,17 +7,16 @@ import time
 import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import msgspec
 
 from opendeep.core.errors import describe
-from opendeep.core.messages import to_json
+from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
+from opendeep.runtime.single_flight import SingleFlight
 
 T = TypeVar("T")
 
@@ -42,10 +40,10 @@ _log = logging.getLogger("opendeep")
 class CacheFile:
     """Each call opens its own connection, which makes it safe across threads, forks and a deleted file."""
 
-    def __init__(self, folder: Path, *, seconds: float, most_bytes: int) -> None:
+    def __init__(self, folder: Path, *, seconds: float, max_bytes: int) -> None:
         self.path = folder / f"v{VERSION}.sqlite"  # releases that share a home leave each other's format alone
         self._seconds = seconds
-        self._most_bytes = most_bytes
+        self._max_bytes = max_bytes
 
     def get(self, key: str) -> bytes | None:
         def select(database: sqlite3.Connection) -> bytes | None:
@@ -69,11 +67,11 @@ class CacheFile:
             database.execute("DELETE FROM entries WHERE stored < ?", (time.time() - self._seconds,))
             database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (_digest(key), time.time(), packed))
             oldest = "DELETE FROM entries WHERE rowid = (SELECT rowid FROM entries ORDER BY stored LIMIT 1)"
-            while _used_bytes(database) > self._most_bytes and database.execute(oldest).rowcount:
+            while _used_bytes(database) > self._max_bytes and database.execute(oldest).rowcount:
                 pass
             database.execute("COMMIT")
 
-        if len(packed) <= self._most_bytes // 2:  # one value must not push out all the others
+        if len(packed) <= self._max_bytes // 2:  # one value must not push out all the others
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._use(insert)
 
@@ -115,22 +113,14 @@ def _used_bytes(database: sqlite3.Connection) -> int:
     return int((pages - free) * size)
 
 
-@dataclass
-class _Shared:
-    task: asyncio.Task[Any]
-    waiters: int = 0
-
-
 class Cache:
     """Trouble with the disk never fails a request: the value is made afresh, and the user is told once."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._file = CacheFile(
-            settings.home / "cache", seconds=settings.cache_hours * 3600, most_bytes=settings.cache_megabytes * 10**6
-        )
-        self._on_disk = settings.cache
-        self._under_way: dict[str, _Shared] = {}
-        self._told = False
+    def __init__(self, folder: Path, *, hours: float, megabytes: int, on_disk: bool = True) -> None:
+        self._file = CacheFile(folder, seconds=hours * 3600, max_bytes=megabytes * 10**6)
+        self._on_disk = on_disk
+        self._single_flight: SingleFlight[Any] = SingleFlight()
+        self._warned = False
 
     async def get_or_make(
         self,
@@ -141,18 +131,7 @@ class Cache:
         keep: Callable[[T], bool] = lambda _: True,
     ) -> T:
         """The stored value, or what `make` returns, which is stored if `keep` agrees. Failures are never stored."""
-        shared = self._under_way.get(key)
-        if shared is None or shared.task.done():
-            shared = self._under_way[key] = _Shared(asyncio.create_task(self._obtain(key, make, value_type, keep)))
-        shared.waiters += 1
-        try:
-            return cast(T, await asyncio.shield(shared.task))
-        finally:
-            shared.waiters -= 1
-            if not shared.waiters:
-                shared.task.cancel()
-                if self._under_way.get(key) is shared:
-                    del self._under_way[key]
+        return cast(T, await self._single_flight.get(key, lambda: self._obtain(key, make, value_type, keep)))
 
     async def _obtain(
         self, key: str, make: Callable[[], Awaitable[T]], value_type: type[T], keep: Callable[[T], bool]
@@ -166,28 +145,41 @@ class Cache:
 
     def _load(self, key: str, value_type: type[T]) -> T | None:
         try:
-            data = self._file.get(key)
-            return msgspec.json.decode(data, type=value_type) if data else None
+            data, _, codes = (self._file.get(key) or b"").partition(b"\n")
+            if not data:
+                return None
+            return with_codes(
+                msgspec.json.decode(data, type=value_type), msgspec.json.decode(codes or "{}", type=Codes)
+            )
         except msgspec.DecodeError:  # written when the type had other fields
             return None
         except (OSError, sqlite3.Error) as problem:
-            self._tell(problem)
+            self._warn_once(problem)
             return None
 
     def _store(self, key: str, value: object) -> None:
+        """The value as one line of JSON; if it holds messages, their codes as a second."""
+        messages = []
+
+        def collect(message: object) -> str:
+            messages.append(message)
+            return as_text(message)
+
         try:
-            data = to_json(value)
+            data = msgspec.json.encode(value, enc_hook=collect)
+            if messages:
+                data += b"\n" + to_json(codes_in(messages))
             text = data.decode()
             if redact(text) == text:  # a masked copy would differ from the fresh value, so none is kept
                 self._file.put(key, data)
         except UnicodeEncodeError:  # half a surrogate pair: usable now, but JSON cannot hold it
             return
         except (OSError, sqlite3.Error) as problem:
-            self._tell(problem)
+            self._warn_once(problem)
 
-    def _tell(self, problem: Exception) -> None:
-        if not self._told and not is_busy(problem):
-            self._told = True
+    def _warn_once(self, problem: Exception) -> None:
+        if not self._warned and not is_busy(problem):
+            self._warned = True
             _log.warning(
                 "Going on without the cache %s (%s). Set OPENDEEP_HOME to a writable folder.",
                 self._file.path,

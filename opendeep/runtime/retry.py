@@ -1,10 +1,61 @@
-"""When to try a request again."""
+"""The retry policy of all requests to services and models."""
 
 import math
+import random
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import TypeVar
+
+T = TypeVar("T")
+E = TypeVar("E", bound=Exception)
+
+MAX_ATTEMPTS = 3
+
+
+async def with_retries(
+    send: Callable[[], Awaitable[T]],
+    transient: type[E],
+    *,
+    backoff: tuple[float, float],
+    asked_wait: Callable[[E], float | None],
+    max_wait: Callable[[], float],
+    give_up: Callable[[E, int], Exception],
+    on_retry: Callable[[E, float], None] = lambda error, seconds: None,
+) -> T:
+    """Calls `send` again after a `transient` error, waiting as long as the server asked, or else by `backoff`.
+
+    After the last attempt, or if the wait would be over `max_wait()`, it raises `give_up(error, attempts)`.
+    """
+    import tenacity
+
+    def error_of(state: tenacity.RetryCallState) -> E:
+        error = state.outcome and state.outcome.exception()
+        assert isinstance(error, transient)
+        return error
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        asked = asked_wait(error_of(state))
+        usual = backoff[0] if state.attempt_number == 1 else backoff[1]
+        return (
+            usual * random.uniform(0.75, 1.25) if asked is None else asked
+        )  # parallel callers should not retry as one
+
+    def fail(state: tenacity.RetryCallState) -> None:
+        raise give_up(error_of(state), state.attempt_number) from None
+
+    async def attempt() -> T:  # tenacity awaits only what is declared async
+        return await send()
+
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception_type(transient),
+        wait=wait,
+        stop=lambda state: state.attempt_number >= MAX_ATTEMPTS or state.upcoming_sleep > max_wait(),
+        before_sleep=lambda state: on_retry(error_of(state), state.upcoming_sleep),
+        retry_error_callback=fail,
+    )
+    return await retrying(attempt)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -2,33 +2,35 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import msgspec
 
-from opendeep.core.errors import BudgetError, ModelError, describe
+from opendeep.core.errors import BudgetError, ModelError
 from opendeep.core.evidence import Failure
 from opendeep.core.languages import guess_language
+from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import SearchRequest
-from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.index.collection import Collection
-from opendeep.models.language_model import LanguageModel, Models
+from opendeep.models.language_model import LanguageModel
+from opendeep.ranking.ranker import failure_cause
 from opendeep.ranking.terms import Terms
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
 from opendeep.sources.pool import SearchResults, SourcePool
 
 _MAX_QUERY = 300
-_TOKENS_A_QUERY = 60
+_TOKENS_PER_QUERY = 60
 _REWRITES_WHEN_WEAK = 2
 _WEAK_COVERAGE = 0.4
 _MIN_HITS = 10
 _SECONDS_TO_REWRITE = 45
 # As shares of the search's time:
-_WAITED_BY = 0.2  # for another process that builds the index
-_LISTED_BY = 0.5
+_INDEX_READY_BY = 0.2  # when another process is building it
+_FOUND_BY = 0.5
 
 
 def terms_of(query: str, samples: Sequence[str], stated_language: str | None = None) -> Terms:
@@ -44,73 +46,68 @@ class HitFinder(Protocol):
 class Finder:
     def __init__(
         self,
-        settings: Settings,
         pool: SourcePool,
-        models: Models,
+        documents: Collection | None,
+        *,
+        template: SearchRequest,
+        pages: int,
+        rewrites: int | None,
+        model: LanguageModel | None,
         prompts: Prompts,
-        documents: Collection | None = None,
     ) -> None:
-        self._settings, self._pool, self._models, self._prompts = settings, pool, models, prompts
-        self._documents = documents
+        """`template` has the filters of every request. `rewrites=None` rewrites only when the results are weak."""
+        self._pool, self._documents, self._pages = pool, documents, pages
+        self._template = replace(template, count=max(_MIN_HITS, pages))
+        self._rewrites, self._model, self._prompts = rewrites, model, prompts
 
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         if self._documents:
             with deadline.paused():
-                await self._documents.update(run, patience=deadline.until(_WAITED_BY))
-        count = self._settings.rewrites if self._models.rewrite else 0
-        original = asyncio.ensure_future(self._list(query, run, deadline))
+                await self._documents.update(run, patience=deadline.until(_INDEX_READY_BY))
+        count = self._rewrites if self._model else 0
+        original = asyncio.ensure_future(self._search(query, run, deadline))
         try:
             if count is None:
                 count = _REWRITES_WHEN_WEAK if _is_weak(query, await original) else 0
-            more = await self._list_rewrites(query, count, run, deadline) if count else []
-            listings = [await original, *more]
+            more = await self._search_rewrites(query, count, run, deadline) if count else []
+            return _joined([await original, *more])
         finally:
             original.cancel()
-        return _joined(listings)
 
-    async def _list(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
-        settings = self._settings
-        request = SearchRequest(
-            query=query,
-            count=max(_MIN_HITS, settings.pages),
-            include_domains=settings.include_domains,
-            exclude_domains=settings.exclude_domains,
-            time_range=settings.time_range,
-            language=settings.language,
-            region=settings.region,
-        )
-        on_the_web = self._pool.search(request, run, seconds=deadline.until(_LISTED_BY))
+    async def _search(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
+        request = replace(self._template, query=query)
+        on_the_web = self._pool.search(request, run, seconds=deadline.until(_FOUND_BY))
         if not self._documents:
             return await on_the_web
-        in_documents = self._documents.search(terms_of(query, [], settings.language), query, settings.pages, run)
+        in_documents = self._documents.search(terms_of(query, [], request.language), query, self._pages, run)
         return _joined(await asyncio.gather(in_documents, on_the_web))
 
-    async def _list_rewrites(self, query: str, count: int, run: Run, deadline: Deadline) -> list[SearchResults]:
-        assert self._models.rewrite
+    async def _search_rewrites(self, query: str, count: int, run: Run, deadline: Deadline) -> list[SearchResults]:
+        assert self._model
         try:
             with deadline.paused():  # a slow model must not cost the pages their time
                 async with asyncio.timeout(_SECONDS_TO_REWRITE):
-                    queries = await rewrite(query, count, self._models.rewrite, self._prompts, run)
+                    queries = await rewrite(query, count, self._model, self._prompts, run)
         except (ModelError, BudgetError, TimeoutError) as error:
-            cause = "timed out" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
-            failure = Failure(where="rewrite", reason=f"only the original query was searched; {cause}")
+            cause = failure_cause(error)
+            failure = Failure(where="rewrite", reason=Message("search.not_rewritten", cause=cause))
             return [SearchResults(rankings=(), failures=(run.report(failure),), answered=False)]
         run.emit("rewrite", "; ".join(queries), queries=queries)
-        return await asyncio.gather(*(self._list(other, run, deadline) for other in queries))
+        return await asyncio.gather(*(self._search(other, run, deadline) for other in queries))
 
 
-def _joined(listings: Sequence[SearchResults]) -> SearchResults:
+def _joined(parts: Sequence[SearchResults]) -> SearchResults:
     return SearchResults(
-        rankings=tuple(ranking for listing in listings for ranking in listing.rankings),
-        failures=tuple(dict.fromkeys(failure for listing in listings for failure in listing.failures)),
-        answered=any(listing.answered for listing in listings),
+        rankings=tuple(ranking for part in parts for ranking in part.rankings),
+        failures=tuple(dict.fromkeys(failure for part in parts for failure in part.failures)),
+        answered=any(part.answered for part in parts),
     )
 
 
-def _is_weak(query: str, listing: SearchResults) -> bool:
-    """An outage is not weak: other words would not mend it."""
-    shown = [f"{hit.title} {hit.snippet}" for ranking in listing.rankings for hit in ranking]
-    return listing.answered and terms_of(query, shown).best_coverage(shown) < _WEAK_COVERAGE
+def _is_weak(query: str, results: SearchResults) -> bool:
+    """An outage is not weak: other words would not fix it."""
+    shown = [f"{hit.title} {hit.snippet}" for ranking in results.rankings for hit in ranking]
+    return results.answered and terms_of(query, shown).best_coverage(shown) < _WEAK_COVERAGE
 
 
 class _Rewrites(msgspec.Struct):
@@ -125,10 +122,10 @@ async def rewrite(query: str, count: int, model: LanguageModel, prompts: Prompts
         [{"role": "user", "content": prompt}],
         _Rewrites,
         default=_Rewrites([]),
-        max_tokens=_TOKENS_A_QUERY * count,
+        max_tokens=_TOKENS_PER_QUERY * count,
     )
     if not reply.queries:
-        raise ModelError("the model's reply held no queries")
+        raise ModelError(Message("search.no_rewrites"))
     distinct = {line.casefold(): line for line in map(one_line, reply.queries) if 0 < len(line) <= _MAX_QUERY}
     distinct.pop(query.casefold(), None)
     return list(distinct.values())[:count]

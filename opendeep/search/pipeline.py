@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 from opendeep.core.documents import Document
-from opendeep.core.errors import ReadError, UsageError
+from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.events import Listener
-from opendeep.core.evidence import Evidence, Failure, Hit
-from opendeep.core.settings import Settings
+from opendeep.core.evidence import Evidence, Failure, Hit, Passage
+from opendeep.core.messages import Message
 from opendeep.core.text import counted, one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
@@ -18,11 +19,11 @@ from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.terms import Terms
-from opendeep.reading.page_reader import PageReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.deadline import Deadline
 from opendeep.search.embedding_matches import with_embedding_matches
+from opendeep.search.filters import SearchFilter
 from opendeep.search.finder import HitFinder, terms_of
 from opendeep.search.fusion import fuse
 from opendeep.search.packing import pack
@@ -45,14 +46,32 @@ def checked_query(query: object, name: str = "query") -> str:
     return line
 
 
-@dataclass(frozen=True)
+class DocumentReader(Protocol):
+    """The `PageReader`, or something in front of it."""
+
+    def is_wiki(self, url: str) -> bool: ...
+
+    async def read(self, url: str, run: Run, *, seconds: float) -> Document: ...
+
+
+@dataclass(frozen=True, kw_only=True)
 class SearchPipeline:
-    settings: Settings
+    """For a variant with another finder, reader or limit, use `dataclasses.replace`: the rest is shared."""
+
     finder: HitFinder
-    page_reader: PageReader
+    page_reader: DocumentReader
     quality: QualityFilter
     ranker: Ranker
-    documents: Collection | None = field(default=None, kw_only=True)
+    documents: Collection | None
+    fast: bool  # snippets and one Wikipedia article, in place of pages
+    pages: int
+    max_tokens: int
+    seconds: float
+    language: str | None
+    filters: tuple[SearchFilter, ...] = ()
+
+    def with_filter(self, search_filter: SearchFilter) -> Self:
+        return replace(self, filters=(*self.filters, search_filter))
 
     @property
     def uses_web(self) -> bool:
@@ -64,64 +83,92 @@ class SearchPipeline:
             await self.documents.get_ready(Run(on_event=on_event))
 
     async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
-        query, tokens = checked_query(query), max_tokens or self.settings.max_tokens
-        return await run.call(
+        query, tokens = checked_query(query), max_tokens or self.max_tokens
+        evidence = await run.call(
             "search", [query, tokens], lambda run: self._search(query, tokens, run), Evidence, cost=Usage(searches=1)
         )
+        return replace(evidence, passages=self._filtered(evidence.passages, run))
 
     async def read(self, url: str, goal: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
         """The page's best passages for the goal."""
-        goal, tokens = checked_query(goal, "goal"), max_tokens or self.settings.max_tokens
-        return await run.call("read", [url, goal, tokens], lambda run: self._read(url, goal, tokens, run), Evidence)
+        goal, tokens = checked_query(goal, "goal"), max_tokens or self.max_tokens
+        try:
+            self._check_address(url, run)
+            evidence = await run.call(
+                "read", [url, goal, tokens], lambda run: self._read(url, goal, tokens, run), Evidence
+            )
+            return replace(evidence, passages=self._filtered_page(evidence.passages, run))
+        except ReadError as refusal:
+            return Evidence(query=goal, failures=(Failure(where=url, reason=describe(refusal)),))
 
     async def tables(self, url: str, run: Run) -> PageTables:
         async def read_tables(run: Run) -> PageTables:
             try:
-                document = await self.page_reader.read(url, run, seconds=self.settings.search_seconds)
+                document = await self.page_reader.read(url, run, seconds=self.seconds)
             except ReadError as error:
-                return PageTables(failure=str(error))  # journalled, so that a resumed run sees the same
+                return PageTables(failure=describe(error))  # journalled, so that a resumed run sees the same
             return await bridge.compute(page_tables, document)
 
+        self._check_address(url, run)
         tables = await run.call("tables", url, read_tables, PageTables)
         if tables.failure:
             raise ReadError(tables.failure)
-        return tables
+        passages = self._filtered_page(tables.passages, run)
+        blocks = (block for block, passage in zip(tables.blocks, tables.passages, strict=True) if passage in passages)
+        return PageTables(blocks=tuple(blocks), passages=passages)
+
+    def _check_address(self, url: str, run: Run) -> None:
+        for search_filter in self.filters:
+            if refusal := search_filter.refusal(url, run):
+                raise ReadError(refusal)
+
+    def _filtered(self, passages: tuple[Passage, ...], run: Run) -> tuple[Passage, ...]:
+        for search_filter in self.filters:
+            passages = search_filter.passages(passages, run)
+        return passages
+
+    def _filtered_page(self, passages: tuple[Passage, ...], run: Run) -> tuple[Passage, ...]:
+        """A redirect, or the page's text, may show only now that a filter refuses the page."""
+        kept = self._filtered(passages, run)
+        for url in {passage.url for passage in passages}:
+            self._check_address(url, run)
+        return kept
 
     async def _search(self, query: str, tokens: int, run: Run) -> Evidence:
         run.emit("search", query, query=query)
-        deadline = Deadline(self.settings.search_seconds)
+        deadline = Deadline(self.seconds)
         models_ready = self._start_loading(run)
-        listing = await self.finder.find(query, run, deadline)
-        listed = [hit for ranking in listing.rankings for hit in ranking]
-        terms = terms_of(query, [hit.snippet[:300] for hit in listed[:_MAX_SNIPPETS]], self.settings.language)
-        hits = fuse(listing.rankings, terms)
+        results = await self.finder.find(query, run, deadline)
+        for search_filter in self.filters:
+            results = search_filter.hits(results, run)
+        found = [hit for ranking in results.rankings for hit in ranking]
+        terms = terms_of(query, [hit.snippet[:300] for hit in found[:_MAX_SNIPPETS]], self.language)
+        hits = fuse(results.rankings, terms)
 
         async def read(hit: Hit) -> Page:
             return await self._page(hit, terms, run, deadline)
 
         # Files and pages are counted apart, so that neither keeps the other from being ranked.
-        files, web = (
-            [hit for hit in hits if isinstance(hit, FileHit)],
-            [hit for hit in hits if not isinstance(hit, FileHit)],
-        )
-        wanted = self.settings.pages
-        if self.settings.mode == "fast":
+        files = [hit for hit in hits if isinstance(hit, FileHit)]
+        web = [hit for hit in hits if not isinstance(hit, FileHit)]
+        wanted = self.pages
+        if self.fast:
             web, wanted = [hit for hit in web if self.page_reader.is_wiki(hit.url)], 1
         from_files, from_web = await asyncio.gather(
-            read_hits(files, self.settings.pages, read, deadline), read_hits(web, wanted, read, deadline)
+            read_hits(files, self.pages, read, deadline), read_hits(web, wanted, read, deadline)
         )
         pages, failures = _pages_and_failures(
-            [*dict.fromkeys(hit for hit in listed if hit.direct), *hits], from_files | from_web, run
+            [*dict.fromkeys(hit for hit in found if hit.direct), *hits], from_files | from_web, run
         )
-        failed = tuple(dict.fromkeys((*listing.failures, *failures)))
-        outage = not listing.answered or bool(failures and not pages)
+        failed = tuple(dict.fromkeys((*results.failures, *failures)))
+        outage = not results.answered or bool(failures and not pages)
         evidence = Evidence(query=query, failures=failed, outage=outage, max_tokens=tokens)
         return await self._with_passages(evidence, pages, terms, run, deadline, models_ready)
 
     async def _read(self, url: str, goal: str, tokens: int, run: Run) -> Evidence:
-        deadline = Deadline(self.settings.search_seconds)
+        deadline = Deadline(self.seconds)
         models_ready = self._start_loading(run)
-        hit, terms = Hit(url=url), terms_of(goal, [], self.settings.language)
+        hit, terms = Hit(url=url), terms_of(goal, [], self.language)
         try:
             outcome: Page | ReadError = await self._page(hit, terms, run, deadline)
         except ReadError as error:
@@ -148,7 +195,7 @@ class SearchPipeline:
         if isinstance(hit, FileHit) and hit.matches:
             page = await bridge.compute(with_embedding_matches, page, hit.matches)
         if not page.chunks:
-            raise ReadError("the page has no text")
+            raise ReadError(Message("search.no_text"))
         return page
 
     async def _with_passages(
@@ -188,7 +235,7 @@ def _pages_and_failures(
                 failures.append(Failure(where=hit.url, reason=outcome.document.cut))
             continue
         if outcome:
-            failures.append(Failure(where=hit.url, reason=str(outcome)))
+            failures.append(Failure(where=hit.url, reason=describe(outcome)))
         if one_line(hit.snippet) and not isinstance(hit, FileHit) and len(pages) < _MAX_SNIPPETS:
             pages[f"snippet {len(pages)}"] = snippet_page(hit)
     return list(pages.values()), [run.report(failure) for failure in failures]

@@ -10,6 +10,7 @@ from opendeep.core.text import one_line
 from opendeep.net.api_client import Service
 from opendeep.sources.base import HttpSource, keywords
 from opendeep.sources.dates import range_start
+from opendeep.sources.hits import PaperHit
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -21,6 +22,7 @@ _SECONDS = 15.0  # room for a search's rewritten queries to wait their turns
 
 
 class Arxiv(HttpSource):
+    hit_type = PaperHit
     service = Service("arxiv", "https://export.arxiv.org", min_interval=3.0, serial=True)
 
     async def search(self, request: SearchRequest) -> list[Hit]:
@@ -55,7 +57,16 @@ def _hit(entry: "Element") -> Hit:
     if "/api/errors" in url:  # an error comes as a feed of one result
         raise ServiceError(f"the request was refused: {abstract:.160}")
     url = url.replace("http://arxiv.org/", "https://arxiv.org/")
-    authors = [name.text or "" for name in entry.iterfind("author/name", _ATOM)]
+    authors = tuple(one_line(name.text or "") for name in entry.iterfind("author/name", _ATOM))
     byline = ", ".join(authors[:_MAX_AUTHORS]) + (" and others" if len(authors) > _MAX_AUTHORS else "")
     text = f"{abstract}\n\nAuthors: {byline}. Full text: {url.replace('/abs/', '/pdf/')}"
-    return Hit(url=url, title=title, snippet=abstract, date=published, text=text)
+    number = url.partition("/abs/")[2]
+    return PaperHit(
+        url=url,
+        title=title,
+        snippet=abstract,
+        date=published,
+        text=text,
+        authors=authors[:_MAX_AUTHORS],
+        identifier=number and f"arXiv:{number}",
+    )

@@ -100,6 +100,7 @@ class HttpSource(ABC):
     """A subclass only writes a request and parses the reply. The roster tidies, filters and caches its hits."""
 
     service: Service
+    hit_type: ClassVar[type[Hit]] = Hit  # what the cache and the journal restore its hits as
     key_setting: ClassVar[str | None] = None
 
     def __init__(self, settings: Settings, api_client: ApiClient) -> None:

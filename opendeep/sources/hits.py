@@ -1,6 +1,7 @@
 """Cleans the hits that a source returned and applies the request's filters, whoever wrote the source."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 
@@ -19,6 +20,14 @@ _MAX_URL = 4000
 _MAX_TITLE = 300
 _MAX_SNIPPET = 2000
 _MAX_TEXT = 2_000_000  # a longer page is left to the reader, which has limits of its own
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class PaperHit(Hit):
+    """A scholarly paper, with what a reference to it needs."""
+
+    authors: tuple[str, ...] = ()
+    identifier: str = ""  # such as arXiv:2401.00001v2
 
 
 def clean_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ...]:
@@ -44,7 +53,8 @@ def clean_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, .
 def _tidy(hit: Hit, today: date) -> Hit:
     url, text = one_line(_text(hit.url)).replace(" ", "%20"), _text(hit.text)
     snippet = one_line(_text(hit.snippet)[:_MAX_SNIPPET])
-    return Hit(
+    return replace(
+        hit if type(hit) is PaperHit else Hit(url=""),  # the fields of a user's subclass could not be stored
         url=url if len(url) <= _MAX_URL else "",
         title=one_line(_text(hit.title)[:_MAX_TITLE]),
         snippet=snippet,

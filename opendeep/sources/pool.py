@@ -7,6 +7,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from types import GenericAlias
+from typing import Any
 
 from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
@@ -65,6 +67,8 @@ class _Suspended(ServiceError):
 class ManagedSource:
     def __init__(self, source: Source, cache: Cache) -> None:
         self.name = source.name
+        hit_type = source.hit_type if isinstance(source, HttpSource) else Hit
+        self.result_type: Any = GenericAlias(tuple, (hit_type, ...))
         self._source = source
         self._cache = cache
         self._breaker = CircuitBreaker()
@@ -78,7 +82,7 @@ class ManagedSource:
                 hits = await self._cache.get_or_make(
                     self._key(request, today),
                     lambda: self._fresh(request, today),
-                    tuple[Hit, ...],
+                    self.result_type,
                     # An empty result may be an outage; a user's source may hold private or changing data.
                     keep=lambda hits: bool(hits) and self._built_in,
                 )
@@ -92,7 +96,7 @@ class ManagedSource:
 
     def _key(self, request: SearchRequest, today: date) -> str:
         origin = self._source.address if isinstance(self._source, HttpSource) else type(self._source).__module__
-        return f"search {self.name} {origin} {request!r} {today if request.time_range else ''}"
+        return f"search {self.result_type} {self.name} {origin} {request!r} {today if request.time_range else ''}"
 
     async def _fresh(self, request: SearchRequest, today: date) -> tuple[Hit, ...]:
         if reason := self._breaker.reason(time.monotonic()):
@@ -167,7 +171,7 @@ async def _ask(managed: ManagedSource, request: SearchRequest, run: Run, seconds
         return hits
 
     try:
-        return await run.call("source", [managed.name, request], work, tuple[Hit, ...])
+        return await run.call("source", [managed.name, request], work, managed.result_type)
     except ServiceError as problem:
         run.emit("source", f"{managed.name}: {problem}", source=managed.name, query=request.query, error=str(problem))
         return Failure(where=managed.name, reason=str(problem))

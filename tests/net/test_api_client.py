@@ -9,7 +9,6 @@ import pytest
 import trustme
 
 from opendeep.core.errors import ServiceError
-from opendeep.core.settings import Settings
 from opendeep.net.api_client import MAX_REPLY_BYTES, ApiClient, Service, StatusError
 from opendeep.net.proxies import proxy_for
 from opendeep.runtime import bridge
@@ -19,7 +18,7 @@ from tests.support.web import Reply, json_reply
 
 @pytest.fixture
 def api_client():
-    api_client = ApiClient(Settings())
+    api_client = ApiClient()
     yield api_client
     bridge.wait(api_client.aclose())
 
@@ -34,7 +33,7 @@ def in_turn(*replies):
     return lambda _: next(remaining)
 
 
-def test_a_passing_failure_is_retried(serve, get):
+def test_a_transient_failure_is_retried(serve, get):
     site = serve({"/": in_turn(Reply("", 503), Reply("", 502), "fine")})
     assert get(site.url).text == "fine"
 
@@ -121,6 +120,14 @@ def test_a_server_that_is_down_is_named_without_the_query(serve, get):
     with pytest.raises(ServiceError, match=f"cannot reach {site.url.removeprefix('http://')}") as caught:
         get(site.url, params={"key": "short"})
     assert "short" not in str(caught.value)
+
+
+def test_a_key_in_the_address_reaches_no_log(serve, get, caplog):
+    caplog.set_level("DEBUG")
+    site = serve({"/": in_turn(Reply("", 503), "fine")})
+    assert get(site.url, params={"key": "short"}).text == "fine"
+    assert caplog.records
+    assert "short" not in caplog.text
 
 
 def test_an_impossible_port_is_named(get):

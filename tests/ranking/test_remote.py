@@ -13,7 +13,7 @@ KEYS = {"jina_api_key": "jina-test-key", "cohere_api_key": "cohere-test-key", "r
 
 def rerank(name, url, texts=("bb", "a", "ccc"), **options):
     settings = Settings(reranker=name, reranker_url=url, **KEYS | options)
-    api_client = ApiClient(settings)
+    api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact)
     try:
         return bridge.wait(remote_reranker(settings, api_client).rerank(RerankRequest(query="q", texts=texts)))
     finally:
@@ -89,4 +89,4 @@ def test_a_failure_is_named(serve, status, body, message):
 def test_a_missing_key_or_address_is_named(name, variable):
     settings = Settings(reranker=name)
     with pytest.raises(UsageError, match=variable):
-        remote_reranker(settings, ApiClient(settings))
+        remote_reranker(settings, ApiClient(endpoints=settings.endpoints, contact=settings.contact))

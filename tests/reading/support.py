@@ -24,8 +24,18 @@ class Shelf:
     def __init__(self, home, readers=(), **options):
         defaults = {"home": home, "cache": False, "browser": False, "allow_networks": ("127.0.0.0/8",)}
         self.settings = Settings(**defaults | options)
-        self._api_client = ApiClient(self.settings)
-        self.page_reader = PageReader(self.settings, self._api_client, Cache(self.settings), readers)
+        self._api_client = ApiClient(endpoints=self.settings.endpoints, contact=self.settings.contact)
+        self.page_reader = PageReader(
+            self.settings,
+            self._api_client,
+            Cache(
+                self.settings.home / "cache",
+                hours=self.settings.cache_hours,
+                megabytes=self.settings.cache_megabytes,
+                on_disk=self.settings.cache,
+            ),
+            readers,
+        )
 
     def read(self, url, seconds=60, run=None):
         return bridge.wait(self.page_reader.read(url, run or Run(), seconds=seconds))

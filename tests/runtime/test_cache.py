@@ -9,10 +9,15 @@ from contextlib import closing
 
 import pytest
 
+from opendeep.core import secrets
 from opendeep.core.documents import Document
-from opendeep.core.settings import Settings
+from opendeep.core.messages import Message
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import VERSION, Cache, CacheFile
+
+
+def cache_in(home, hours=24, megabytes=500, on_disk=True):
+    return Cache(home / "cache", hours=hours, megabytes=megabytes, on_disk=on_disk)
 
 
 @pytest.fixture
@@ -25,7 +30,7 @@ def fetch(tmp_path):
                 raise fresh
             return fresh
 
-        cache = Cache(Settings(home=tmp_path, **options))
+        cache = cache_in(tmp_path, **options)
         return bridge.wait(cache.get_or_make(key, make, type(fresh), keep=keep))
 
     return through_cache
@@ -34,6 +39,11 @@ def fetch(tmp_path):
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / f"cache/v{VERSION}.sqlite"
+
+
+def test_a_message_in_a_value_keeps_its_code(fetch):
+    fetch("key", Document(url="https://a.org/", cut=Message("search.timed_out")))
+    assert fetch("key", Document(url="https://other.org/")).cut.code == "search.timed_out"
 
 
 def test_a_value_comes_back_with_its_type(fetch):
@@ -46,7 +56,7 @@ def test_a_value_comes_back_with_its_type(fetch):
 def test_a_value_expires(fetch):
     fetch("key", "old")
     time.sleep(0.02)
-    assert fetch("key", "new", cache_hours=0.01 / 3600) == "new"
+    assert fetch("key", "new", hours=0.01 / 3600) == "new"
 
 
 def test_failures_and_unwanted_values_are_not_stored(fetch):
@@ -57,12 +67,13 @@ def test_failures_and_unwanted_values_are_not_stored(fetch):
 
 
 def test_with_the_cache_off_the_disk_is_left_alone(fetch, file):
-    assert [fetch("key", value, cache=False) for value in "ab"] == ["a", "b"]
+    assert [fetch("key", value, on_disk=False) for value in "ab"] == ["a", "b"]
     assert not file.parent.exists()
 
 
 def test_a_value_that_holds_a_key_is_not_stored(fetch):
-    assert fetch("key", "token=cache-secret-1", serper_api_key="cache-secret-1") == "token=cache-secret-1"
+    secrets.remember("cache-secret-1")
+    assert fetch("key", "token=cache-secret-1") == "token=cache-secret-1"
     assert fetch("key", "fresh") == "fresh"
 
 
@@ -75,7 +86,7 @@ def test_the_oldest_values_make_room(fetch, file):
     noise = random.Random(0)
     values = [noise.randbytes(150_000).hex() for _ in range(10)]
     for number, value in enumerate(values):
-        fetch(str(number), value, cache_megabytes=1)
+        fetch(str(number), value, megabytes=1)
         assert file.stat().st_size <= 1_000_000
     assert fetch("9", "gone") == values[9]
     assert fetch("0", "gone") == "gone"
@@ -108,7 +119,7 @@ def test_a_damaged_cache_is_rebuilt(fetch, file, caplog, damage):
 
 def test_an_unwritable_home_is_told_once_and_breaks_nothing(tmp_path, caplog):
     (tmp_path / "a file").touch()
-    cache = Cache(Settings(home=tmp_path / "a file"))
+    cache = cache_in(tmp_path / "a file")
     assert [bridge.wait(cache.get_or_make(key, lambda: asyncio.sleep(0, "made"), str)) for key in "ab"] == ["made"] * 2
     (record,) = caplog.records
     assert "OPENDEEP_HOME" in record.getMessage()
@@ -133,7 +144,7 @@ class Work:
 @pytest.mark.parametrize("on_disk", [True, False])
 def test_concurrent_callers_share_the_work_even_if_the_first_leaves(tmp_path, on_disk):
     async def scenario():
-        cache, work = Cache(Settings(home=tmp_path, cache=on_disk)), Work()
+        cache, work = cache_in(tmp_path, on_disk=on_disk), Work()
         first, *others = [asyncio.create_task(cache.get_or_make("key", work, str)) for _ in range(3)]
         await work.started.wait()
         first.cancel()
@@ -146,7 +157,7 @@ def test_concurrent_callers_share_the_work_even_if_the_first_leaves(tmp_path, on
 
 def test_work_that_nobody_waits_for_is_cancelled_and_can_start_again(tmp_path):
     async def scenario():
-        cache, work = Cache(Settings(home=tmp_path)), Work()
+        cache, work = cache_in(tmp_path), Work()
         caller = asyncio.create_task(cache.get_or_make("key", work, str))
         await work.started.wait()
         caller.cancel()
@@ -160,14 +171,14 @@ def test_work_that_nobody_waits_for_is_cancelled_and_can_start_again(tmp_path):
 WRITER = """
 import pathlib, sys
 from opendeep.runtime.cache import CacheFile
-file = CacheFile(pathlib.Path(sys.argv[1]), seconds=600, most_bytes=10**7)
+file = CacheFile(pathlib.Path(sys.argv[1]), seconds=600, max_bytes=10**7)
 for number in range(30):
     file.put(f"{sys.argv[2]} {number}", f"{sys.argv[2]} {number}".encode())
 """
 
 
 def test_threads_and_processes_write_at_once(tmp_path):
-    file = CacheFile(tmp_path, seconds=600, most_bytes=10**7)
+    file = CacheFile(tmp_path, seconds=600, max_bytes=10**7)
     keys = [f"{writer} {number}" for writer in ("a", "b", "threads") for number in range(30)]
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, name]) for name in "ab"]
     with ThreadPoolExecutor(4) as pool:

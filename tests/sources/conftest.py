@@ -14,8 +14,18 @@ class Searcher:
     """A roster that can be called from a test: `searcher("query", language="de")` gives its Listing."""
 
     def __init__(self, settings, sources):
-        self.api_client = ApiClient(settings)
-        self.pool = SourcePool(settings, self.api_client, Cache(settings), sources)
+        self.api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact)
+        self.pool = SourcePool(
+            settings,
+            self.api_client,
+            Cache(
+                settings.home / "cache",
+                hours=settings.cache_hours,
+                megabytes=settings.cache_megabytes,
+                on_disk=settings.cache,
+            ),
+            sources,
+        )
 
     def __call__(self, query="marlow tower", *, run=None, seconds=20, **filters):
         return bridge.wait(self.pool.search(SearchRequest(query=query, **filters), run or Run(), seconds=seconds))

@@ -95,7 +95,7 @@ class Browser:
                 if problem := browser_problem(self._settings):
                     raise ReadError(problem)
                 program = str(find_browser(self._settings))
-                self._process = BrowserProcess(program, user_agent(self._settings), _IDLE_SECONDS)
+                self._process = BrowserProcess(program, user_agent(self._settings.contact), _IDLE_SECONDS)
             return self._process
 
     async def aclose(self) -> None:

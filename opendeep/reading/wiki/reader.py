@@ -97,7 +97,7 @@ class WikiReader:
     async def _prose(self, api: _Api, article: Article, variant: str | None, seconds: float) -> _Part:
         wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")
         client = wikipediaapi.AsyncWikipedia(
-            user_agent(self._settings),
+            user_agent(self._settings.contact),
             variant=variant,
             extra_api_params={"prop": "extracts|revisions", "rvprop": "timestamp", "converttitles": 1},
             max_retries=0,
