@@ -61,12 +61,12 @@ def names_of(page: Page) -> set[str]:
 
 
 class Maker:
-    def __init__(self, chance: random.Random, other_names: list[str]) -> None:
-        self._chance = chance
+    def __init__(self, rng: random.Random, other_names: list[str]) -> None:
+        self._rng = rng
         self._other_names = other_names
 
     def cases(self, page: Page, sentences: list[str], names: set[str]) -> Iterator[Case]:
-        passage, sentence = " ".join(sentences), self._chance.choice(sentences)
+        passage, sentence = " ".join(sentences), self._rng.choice(sentences)
         others = " ".join(other for other in sentences if other != sentence)
         respelt = self._respelt(sentence)
         true = {
@@ -79,7 +79,7 @@ class Maker:
         for kind in ("number", "date", "name"):
             if not (places := _places(kind, sentence, names)):
                 continue
-            place = self._chance.choice(places)
+            place = self._rng.choice(places)
             fresh = (self._fresh(kind, place[0]) for _ in range(20))
             nearby = [other[0] for other in _places(kind, others, names) if _is_year(other[0]) == _is_year(place[0])]
             swaps = {
@@ -90,12 +90,12 @@ class Maker:
                 if new:
                     claim = sentence[: place.start()] + new + sentence[place.end() :]
                     # Altered claims are respelt and reworded too, or any change at all would give them away.
-                    if self._chance.random() < 0.5:
+                    if self._rng.random() < 0.5:
                         claim = self._reworded(self._respelt(claim), page, names)
                     yield Case(f"{how}: {kind}", claim, passage, page)
 
     def _fresh(self, kind: str, old: str) -> str:
-        choose = self._chance.choice
+        choose = self._rng.choice
         if kind == "name":
             *first, _ = old.split()
             new = choose(self._other_names)
@@ -111,7 +111,7 @@ class Maker:
         return old[:place] + choose("123456789") + old[place + 1 :]
 
     def _respelt(self, sentence: str) -> str:
-        sentence = _DATE.sub(lambda date: self._chance.choice(_spellings(_parts(date[0]), date[0])[1:]), sentence)
+        sentence = _DATE.sub(lambda date: self._rng.choice(_spellings(_parts(date[0]), date[0])[1:]), sentence)
         pattern = r"(?<![\w.,/–-])(\d+(?:\.\d+)?) (m|b)illion|(?<![\w.,])[1-9]\d{0,2}(?:,\d{3})+(?![,.]?\d)|(?<=\d)%"
         sentence = re.sub(pattern, _other_spelling, sentence)
         small = rf"(?<=[a-z] )(?:{'|'.join(_SMALL)}|[2-9])(?= (?!hundred|thousand|[mb]illion|{_MONTH})[a-z])"
@@ -130,7 +130,7 @@ class Maker:
         inner = first.lower() + sentence[len(first) :] if f" {first.lower()} " in page.text else sentence
         if moved := _TIME_LAST.fullmatch(inner):
             return f"{moved[2].title()} {moved[3]}, {moved[1]}."
-        return self._chance.choice(_LEAD_INS) + inner if " the " in page.text else sentence
+        return self._rng.choice(_LEAD_INS) + inner if " the " in page.text else sentence
 
 
 def _places(kind: str, text: str, names: set[str]) -> list[re.Match[str]]:

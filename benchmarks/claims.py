@@ -35,12 +35,12 @@ def read_pages(folder: Path, part: str) -> list[Page]:
     return [page for page in pages if (zlib.crc32(page.title.encode()) % 4 == 0) == (part == "dev")]
 
 
-def make_cases(pages: list[Page], chance: random.Random) -> Iterator[Case]:
+def make_cases(pages: list[Page], rng: random.Random) -> Iterator[Case]:
     names = {page: names_of(page) for page in pages}
-    maker = Maker(chance, sorted(set().union(*names.values())) or ["Nobody"])
+    maker = Maker(rng, sorted(set().union(*names.values())) or ["Nobody"])
     for page in pages:
         passages = list(passages_of(page))
-        for sentences in chance.sample(passages, min(len(passages), _PASSAGES_PER_PAGE)):
+        for sentences in rng.sample(passages, min(len(passages), _PASSAGES_PER_PAGE)):
             yield from maker.cases(page, sentences, names[page])
 
 

@@ -55,8 +55,8 @@ def write_pages(pages: Sequence[dict[str, Any]], folder: Path) -> None:
 def excerpts(web: OfflineWeb, count: int) -> Iterator[str]:
     """Stretches of real pages, from random places."""
     text = "\n\n".join(page["text"].replace("\n", "\n\n") for page in pages_of(web, "simpleqa") if "text" in page)
-    chance = random.Random(0)
-    return (text[start : start + CHARACTERS] for start in chance.sample(range(len(text) - CHARACTERS), count))
+    rng = random.Random(0)
+    return (text[start : start + CHARACTERS] for start in rng.sample(range(len(text) - CHARACTERS), count))
 
 
 @contextmanager

@@ -28,12 +28,12 @@ MAX_PEAK_MEGABYTES = 400
 QUESTION = "How tall is the Marlow Tower?"
 FACT = "The Marlow Tower is 74 metres tall."
 
-_chance = random.Random(0)
-_WORDS = ["".join(_chance.choices("abcdefghilmnoprstu", k=_chance.randint(2, 9))) for _ in range(20_000)]
+_rng = random.Random(0)
+_WORDS = ["".join(_rng.choices("abcdefghilmnoprstu", k=_rng.randint(2, 9))) for _ in range(20_000)]
 
 
 def _words(count: int) -> str:
-    return " ".join(_chance.choices(_WORDS, k=count))
+    return " ".join(_rng.choices(_WORDS, k=count))
 
 
 def _section() -> str:
@@ -43,7 +43,7 @@ def _section() -> str:
 
 
 def _row() -> str:
-    return f"<tr><td>{_words(3)}</td><td>{_chance.randint(1800, 2020)}</td><td>{_words(8)}</td></tr>"
+    return f"<tr><td>{_words(3)}</td><td>{_rng.randint(1800, 2020)}</td><td>{_words(8)}</td></tr>"
 
 
 # What each kind of page starts with, and what it then repeats.

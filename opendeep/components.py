@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from opendeep.runtime.cache import Cache
 from opendeep.search.finder import Finder
 from opendeep.search.pipeline import SearchPipeline
 from opendeep.sources.pool import SourcePool
+from opendeep.sources.registry import build_sources
 
 
 class Components:
@@ -50,7 +52,7 @@ class Components:
             megabytes=settings.cache_megabytes,
             on_disk=settings.cache,
         )
-        pool = SourcePool(settings, self.api_client, self._cache, sources)
+        pool = SourcePool(*build_sources(settings, self.api_client, sources), self._cache)
         documents = Collection(settings, alone=pool.is_empty) if settings.docs else None
         readers = [documents, *readers] if documents else readers
         self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
@@ -92,7 +94,13 @@ class Components:
         if name == "none":
             return None
         if name in REMOTE_RERANKERS:
-            return remote_reranker(self.settings, self.api_client)
+            return remote_reranker(
+                name,
+                self.api_client,
+                url=self.settings.reranker_url,
+                model=self.settings.reranker_model,
+                key_for=partial(getattr, self.settings),
+            )
         if "/" not in name and not Path(name).is_dir():
             raise UsageError(
                 f"Unknown reranker {name!r}: name a hub model as owner/name, a folder, "

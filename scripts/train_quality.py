@@ -58,7 +58,7 @@ def _decoded(body: str) -> str:
         return str(from_bytes(data).best() or data.decode("cp1252", "replace"))
 
 
-def block_labels(page: LabelledPage, blocks: tuple[Block, ...], chance: random.Random) -> Iterator[tuple[int, str]]:
+def block_labels(page: LabelledPage, blocks: tuple[Block, ...], rng: random.Random) -> Iterator[tuple[int, str]]:
     """The given labels, several times over, and a sample of those that the page's structure implies."""
 
     def holding(texts: list[str]) -> list[list[int]]:
@@ -83,24 +83,24 @@ def block_labels(page: LabelledPage, blocks: tuple[Block, ...], chance: random.R
         and (block.level != 1)
     ]
     for numbers, label, copies in ((inside, CONTENT, 2), (outside, BOILERPLATE, 1)):
-        yield from [(n, label) for n in chance.sample(numbers, min(len(numbers), _MAX_INFERRED_A_PAGE))] * copies
+        yield from [(n, label) for n in rng.sample(numbers, min(len(numbers), _MAX_INFERRED_A_PAGE))] * copies
 
 
-def examples(page: LabelledPage, chance: random.Random) -> Iterator[str]:
+def examples(page: LabelledPage, rng: random.Random) -> Iterator[str]:
     """Words and class names are often left out, so that the model copes with languages and sites it never saw."""
     blocks = parse_html(page.html, page.url).blocks
     structures = structure_words(blocks, range(len(blocks)))
-    for number, label in block_labels(page, blocks, chance):
+    for number, label in block_labels(page, blocks, rng):
         if blocks[number].kind != "table":
-            names_kept = chance.choice((0, 0.7, 1, 1))
-            structure = [w for w in structures[number].split() if w[0] != "." or chance.random() < names_kept]
-            yield " ".join([label, *structure, text_words(blocks[number]) if chance.random() < 0.5 else ""])
+            names_kept = rng.choice((0, 0.7, 1, 1))
+            structure = [w for w in structures[number].split() if w[0] != "." or rng.random() < names_kept]
+            yield " ".join([label, *structure, text_words(blocks[number]) if rng.random() < 0.5 else ""])
 
 
 def train(pages: list[LabelledPage], target: Path) -> int:
-    chance = random.Random(0)
-    lines = [line for page in pages for line in examples(page, chance)]
-    chance.shuffle(lines)
+    rng = random.Random(0)
+    lines = [line for page in pages for line in examples(page, rng)]
+    rng.shuffle(lines)
     with tempfile.TemporaryDirectory() as scratch:
         corpus = Path(scratch) / "examples.txt"
         corpus.write_text("\n".join(lines) + "\n", encoding="utf-8")

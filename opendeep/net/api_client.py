@@ -47,7 +47,7 @@ class Service:
     key_variable: str | None = None  # named when the key is refused
     min_interval: float = 0.0  # seconds between the starts of two requests
     serial: bool = False  # one request at a time
-    rate_limit_hint: str = ""  # what lifts its limit, if anything but waiting does
+    rate_limit_hint: str = ""  # how to raise its rate limit
     # Names the cause of an error reply that has a meaning of its own at this service. Such a reply is not retried.
     explain: Callable[[httpx.Response], str | None] | None = None
 
@@ -237,6 +237,10 @@ def _usual_cause(service: Service, response: httpx.Response) -> Message:
 def _rate_limited(service: Service, wait: float | None) -> Message:
     cause = Message("net.rate_limited_for", seconds=math.ceil(wait)) if wait else Message("net.rate_limited")
     return Message("net.with_hint", cause=cause, hint=service.rate_limit_hint) if service.rate_limit_hint else cause
+
+
+def refused(detail: str) -> Message:
+    return Message("net.with_detail", cause=Message("net.refused"), detail=detail)
 
 
 def key_refused(variable: str) -> Message:

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TextIO
 
 from opendeep.core.errors import ServiceError, describe, missing_extra
-from opendeep.core.settings.mcp_servers import Server
+from opendeep.core.messages import Message
+from opendeep.core.settings.mcp_servers import McpServerConfig
 from opendeep.core.text import one_line
 from opendeep.runtime import bridge
 
@@ -33,7 +34,7 @@ class ListedTool:
     name: str
     description: str
     schema: dict[str, Any]
-    destructive: bool  # by the server's own word
+    destructive: bool  # as the server declares it
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,7 @@ def require_sdk() -> None:
 class McpConnection:
     """Opened on first use. Whatever goes wrong is a ServiceError."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: McpServerConfig) -> None:
         self._server = server
         self._closing = asyncio.Event()
         self._client: asyncio.Future[Client | str] = asyncio.get_running_loop().create_future()  # or why there is none
@@ -66,7 +67,7 @@ class McpConnection:
                 if not (cursor := page.next_cursor):
                     break
         except Exception as problem:
-            raise ServiceError(f"it did not list its tools ({_cause(problem)})") from None
+            raise ServiceError(Message("net.mcp_no_tools", cause=_cause(problem))) from None
         return [
             ListedTool(
                 name=tool.name,
@@ -82,7 +83,7 @@ class McpConnection:
         try:
             result = await client.call_tool(tool, arguments)
         except Exception as problem:
-            raise ServiceError(f"the call failed ({_cause(problem)})") from None
+            raise ServiceError(Message("net.mcp_call_failed", cause=_cause(problem))) from None
         parts = [(part.type, _text_of(part)) for part in result.content]
         texts = [text for _, text in parts if text]
         if not texts and result.structured_content:
@@ -101,7 +102,7 @@ class McpConnection:
         try:
             client = await asyncio.wait_for(asyncio.shield(self._client), _START_SECONDS)
         except TimeoutError:
-            raise ServiceError(f"it did not answer within {_START_SECONDS} s") from None
+            raise ServiceError(Message("net.mcp_no_answer", seconds=_START_SECONDS)) from None
         if isinstance(client, str):
             raise ServiceError(client)
         return client
@@ -119,8 +120,13 @@ class McpConnection:
                     await self._closing.wait()
             except Exception as problem:
                 if not self._client.done():
-                    failed = f"cannot start {self._server.command}" if self._server.command else "cannot connect"
-                    self._client.set_result(f"{failed} ({_cause(problem)}){_last_words(log)}")
+                    self._client.set_result(self._start_failure(_cause(problem), _last_line(log)))
+
+    def _start_failure(self, cause: str, stderr: str) -> Message:
+        if not (command := self._server.command):
+            return Message("net.mcp_cannot_connect", cause=cause)
+        failure = Message("net.mcp_cannot_start", command=command, cause=cause)
+        return Message("net.mcp_stderr", cause=failure, line=repr(stderr)[:300]) if stderr else failure
 
     async def _transport(self, stack: AsyncExitStack, log: TextIO) -> Any:
         import httpx2
@@ -159,7 +165,7 @@ def _leaves(problem: BaseException) -> Iterator[BaseException]:
         yield problem
 
 
-def _last_words(log: TextIO) -> str:
+def _last_line(log: TextIO) -> str:
     log.seek(max(0, os.fstat(log.fileno()).st_size - 2000))
     lines = log.read().strip().splitlines()
-    return f": it said {one_line(lines[-1])!r:.300}" if lines else ""
+    return one_line(lines[-1]) if lines else ""

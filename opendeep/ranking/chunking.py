@@ -1,4 +1,4 @@
-"""Cuts a document into pieces: a sentence or a few, a run of short lines, or a table row."""
+"""Cuts a document into chunks: a sentence or a few, a run of short lines, or a table row."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
@@ -89,7 +89,7 @@ def _split_stretch(text: str) -> Iterator[tuple[str, int]]:
 
 
 def split(document: Document, skipped: Collection[int] = (), choose: Chooser | None = None) -> list[Chunk]:
-    """All of the document but the blocks whose numbers are `skipped`. Headings become the pieces' paths."""
+    """All of the document but the blocks whose numbers are `skipped`. Headings become the chunks' paths."""
     chunks: list[Chunk] = []
     path: list[Block] = []
     headings: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from opendeep.core.errors import ModelError
+from opendeep.core.messages import Message
 
 _FORMAT = "v1"
 _GRAPH, _TOKENIZER, _CONFIG, _WEIGHTS = "model.onnx", "tokenizer.json", "config.json", "model.safetensors"
@@ -23,7 +24,7 @@ _GRAPHS_SMALLEST_FIRST = tuple(
     for folder in ("onnx/", "")
 )
 
-Finder = Callable[[str], Path | None]
+FileLookup = Callable[[str], Path | None]
 
 
 class ModelFiles(NamedTuple):
@@ -62,12 +63,12 @@ def _kept_folder(name: str, models_dir: Path) -> Path:
     return models_dir / "rerankers" / _FORMAT / f"{label}-{hashlib.sha256(origin.encode()).hexdigest()[:10]}"
 
 
-def _prepare(name: str, find: Finder, target: Path) -> None:
+def _prepare(name: str, find: FileLookup, target: Path) -> None:
     from opendeep.ranking import bert_graph
 
     for file in (_CONFIG, _TOKENIZER):
         if not (found := find(file)):
-            raise ModelError(f"{name} has no {file}")
+            raise ModelError(Message("search.model_lacks_file", name=name, file=file))
         shutil.copyfile(found, target / file)
     config = json.loads((target / _CONFIG).read_bytes())
     if bert_graph.can_build(config) and (weights := find(_WEIGHTS)):
@@ -77,18 +78,18 @@ def _prepare(name: str, find: Finder, target: Path) -> None:
         if outside_data := find(f"onnx/{graph.name}_data"):  # a graph over 2 GB keeps its weights beside it
             shutil.copyfile(outside_data, target / outside_data.name)
     else:
-        raise ModelError(f"{name} has neither an ONNX file nor the safetensors of a BERT or RoBERTa cross-encoder")
+        raise ModelError(Message("search.model_lacks_weights", name=name))
 
 
-def _first_graph(find: Finder) -> Path | None:
+def _first_graph(find: FileLookup) -> Path | None:
     return next(filter(None, map(find, _GRAPHS_SMALLEST_FIRST)), None)
 
 
-def _in_folder(folder: Path) -> Finder:
+def _in_folder(folder: Path) -> FileLookup:
     return lambda file: folder / file if (folder / file).is_file() else None
 
 
-def _on_hub(repository: str) -> Finder:
+def _on_hub(repository: str) -> FileLookup:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
@@ -99,7 +100,7 @@ def _on_hub(repository: str) -> Finder:
             status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
             if status == 404 and file != _CONFIG:  # a mirror's way of saying that there is no such file
                 return None
-            raise ModelError("the model hub could not be reached, or has no such model") from None
+            raise ModelError(Message("search.hub_unreachable")) from None
         except EntryNotFoundError:
             return None
 

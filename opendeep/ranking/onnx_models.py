@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opendeep.core.errors import ModelError, describe
+from opendeep.core.messages import Message
 from opendeep.ranking.model_files import ModelFiles, fetch_files, ready_files
 
 T = TypeVar("T")
@@ -60,11 +61,11 @@ class LazyModel(Generic[T]):
             if not self.loaded and time.monotonic() >= self._next_try:
                 try:
                     if not (files := ready_files(self._name, self._models_dir)):
-                        announce(f"Getting the {self._role} {self._name}; this happens once")
+                        announce(Message("search.getting_model", role=self._role, name=self._name))
                         files = fetch_files(self._name, self._models_dir)
                     self.loaded = self._make(files)
                 except Exception as error:  # the hub, onnxruntime and tokenizers share no error type
-                    self._failure = f"{self._name} could not be loaded: {describe(error)}"
+                    self._failure = Message("search.model_not_loaded", name=self._name, cause=describe(error))
                     self._next_try = time.monotonic() + _SECONDS_BEFORE_ANOTHER_TRY
             if not self.loaded:
                 raise ModelError(self._failure)

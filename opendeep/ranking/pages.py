@@ -1,4 +1,4 @@
-"""A document made ready for ranking: boilerplate left out, the rest in pieces."""
+"""A document made ready for ranking: boilerplate left out, the rest in chunks."""
 
 import re
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Page(NamedTuple):
     snippet: str = ""  # what the search service showed of it
     is_snippet: bool = False  # the document is only that
     is_direct: bool = False  # and the service offered it as the answer
-    prior: Floats | None = None  # by piece: a share of the chance that it gets whatever its words
+    prior: Floats | None = None  # by chunk: the probability that it gets regardless of its words
 
 
 def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: str = "") -> Page:
@@ -93,7 +93,7 @@ def _lines_asked_for(document: Document, terms: Terms, dropped: set[int]) -> set
     wanted = set()
     for match, start in sorted(zip(-matches, unlinked, strict=True))[:_MAX_LINES]:
         if match and -2 * match >= untitled.sum():
-            # A label, a question or a lead-in is answered by what follows it.
+            # A label, a question or an introduction is answered by what follows it.
             reach = 1 if _COMPLETE.search(blocks[start].text) else _MAX_BLOCKS_OF_A_LABEL
             for n, block in enumerate(blocks[start : start + reach], start):
                 if block.kind != "text" or is_furniture(block) != is_furniture(blocks[start]):
@@ -108,10 +108,10 @@ def _nearest_to_query(texts: list[str], terms: Terms, title: str, characters: in
     if lengths.sum() <= characters or len(texts) <= _ALWAYS_KEPT:
         return set(range(len(texts)))
     counts = terms.count(texts)
-    own = bm25(counts, lengths, terms.telling(rarity(counts), title))
+    own = bm25(counts, lengths, terms.within_page(rarity(counts), title))
     scores = own + np.convolve(own, _SHARED_WITH_NEIGHBOURS)[2:-2]
     scores[[0, 1, 2, -1]] = np.inf
     order = np.argsort(-scores, kind="stable")
-    # A huge text is thinned out later, so here it must not crowd out all the others.
+    # A huge text is reduced later, so here it must not crowd out all the others.
     spent = np.cumsum(np.minimum(lengths[order], characters / 4))
     return set(order[: max(int(np.searchsorted(spent, characters)) + 1, _ALWAYS_KEPT)].tolist())

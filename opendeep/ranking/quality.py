@@ -136,7 +136,7 @@ def _badness(path: Path, lines: list[str]) -> Iterator[float]:
         return
     with _loading:
         model, bad_labels = _load(path)
-    # Every bar is above a half, so only a line's likeliest label can pass it.
+    # Every threshold is above a half, so only a line's likeliest label can pass it.
     for labels, scores in zip(*model.predict(lines), strict=True):
         yield float(scores[0]) if labels and labels[0] in bad_labels else 0.0
 

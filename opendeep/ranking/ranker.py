@@ -1,4 +1,4 @@
-"""Ranks the pieces of some pages for a query."""
+"""Ranks the chunks of some pages for a query."""
 
 import asyncio
 import math
@@ -20,7 +20,7 @@ from opendeep.ranking.signals import signals
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.runtime import bridge
 
-# A local model costs CPU for each piece, so it sees only the contenders; a service costs one request either way.
+# A local model costs CPU for each chunk, so it sees only a shortlist; a service costs one request either way.
 _LOCAL_SHORTLIST = 16
 _CLEAR_WINNERS = 0.85
 _FIRST_ROUND = 8
@@ -29,7 +29,7 @@ _SERVICE_SHORTLIST = 32
 
 
 class Ranking(NamedTuple):
-    scores: Floats  # over the pieces of all pages, in order
+    scores: Floats  # over the chunks of all pages, in order
     failure: Failure | None = None
 
 
@@ -55,13 +55,13 @@ class Ranker:
         if len(shortlisted) < 2:
             return Ranking(scores)
         chunks = [(page, chunk) for page in pages for chunk in page.chunks]
-        contenders = [chunks[n] for n in shortlisted]
-        first = _FIRST_ROUND if local else len(contenders)
+        candidates = [chunks[n] for n in shortlisted]
+        first = _FIRST_ROUND if local else len(candidates)
         try:
             async with asyncio.timeout(seconds):
-                relevance = await _scores(self._reranker, query, contenders[:first])
-                if contenders[first:] and not _has_clear_winner(contenders, relevance):
-                    relevance += await _scores(self._reranker, query, contenders[first:])
+                relevance = await _scores(self._reranker, query, candidates[:first])
+                if candidates[first:] and not _has_clear_winner(candidates, relevance):
+                    relevance += await _scores(self._reranker, query, candidates[first:])
         except Exception as error:  # a user's reranker may raise anything
             reason = Message("search.not_reranked", cause=failure_cause(error))
             return Ranking(scores, Failure(where="reranker", reason=reason))
@@ -96,7 +96,7 @@ def _has_clear_winner(chunks: Sequence[tuple[Page, Chunk]], logits: list[float])
 
 
 def reranker_text(page: Page, chunk: Chunk) -> str:
-    """The piece with enough of its surroundings to be understood alone."""
+    """The chunk with enough of its surroundings to be understood alone."""
     table = page.document.blocks[chunk.block]
     text = chunk.text
     if chunk.row is not None and table.columns:

@@ -1,7 +1,7 @@
 """Rerankers behind an HTTP API. Jina, Cohere, Infinity and llama.cpp share one request and one reply."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,9 @@ import httpx
 import msgspec
 
 from opendeep.core.errors import ServiceError, UsageError
+from opendeep.core.messages import Message
 from opendeep.core.protocols import Reranker, RerankRequest
-from opendeep.core.settings import Settings, variable_of
+from opendeep.core.settings import variable_of
 from opendeep.net.api_client import OUT_OF_CREDIT, ApiClient, Service, bearer, decode, error_detail
 
 _MAX_TEXTS = 1000  # in one request
@@ -46,7 +47,7 @@ class _Score(msgspec.Struct):
     relevance_score: float
 
 
-class _Reply(msgspec.Struct):
+class _RerankReply(msgspec.Struct):
     results: list[_Score]
 
 
@@ -68,23 +69,24 @@ class _RemoteReranker:
         response = await self.api_client.request(
             self.service, "POST", "", json=body, headers=bearer(self.key), timeout=_SECONDS
         )
-        scores = {row.index: row.relevance_score for row in decode(response, _Reply).results}
+        scores = {row.index: row.relevance_score for row in decode(response, _RerankReply).results}
         if scores.keys() != set(range(len(texts))) or not all(map(math.isfinite, scores.values())):
-            raise ServiceError(f"the reply does not hold one score for each of the {len(texts)} passages")
+            raise ServiceError(Message("search.missing_scores", count=len(texts)))
         return [scores[index] for index in range(len(texts))]
 
 
-def remote_reranker(settings: Settings, api_client: ApiClient) -> Reranker:
-    """The reranker that `settings.reranker` names, which is one of REMOTE_RERANKERS."""
-    name = settings.reranker
+def remote_reranker(
+    name: str, api_client: ApiClient, *, url: str | None, model: str | None, key_for: Callable[[str], str | None]
+) -> Reranker:
+    """`name` is one of REMOTE_RERANKERS. `key_for` gives the value of a setting that holds a key."""
     provider = _PROVIDERS[name]
-    key, key_variable = getattr(settings, provider.key_setting), variable_of(provider.key_setting)
-    base_url = settings.reranker_url or provider.hosted_at
+    key, key_variable = key_for(provider.key_setting), variable_of(provider.key_setting)
+    base_url = url or provider.hosted_at
     if not base_url:
         raise UsageError(f"The reranker {name} needs its server's address: set {variable_of('reranker_url')}.")
     if provider.hosted_at and not key:
         raise UsageError(f"The reranker {name} needs {key_variable}: set it, or choose another reranker.")
-    model = settings.reranker_model or provider.model
+    model = model or provider.model
     options = provider.options | ({"model": model} if model else {})
     return _RemoteReranker(
         api_client, Service(name, _endpoint(base_url, provider), key_variable, explain=_explain), options, key
@@ -103,7 +105,7 @@ def _explain(response: httpx.Response) -> str | None:
     if "INSUFFICIENT_BALANCE" in response.text:  # Jina, with a 403
         return OUT_OF_CREDIT
     if "--reranking" in detail:
-        return "the server does not rerank: start llama-server with --reranking"
+        return Message("search.reranking_off")
     if "batch size" in detail:
-        return "a passage is too long for the server: start llama-server with a larger --ubatch-size"
+        return Message("search.batch_too_small")
     return None

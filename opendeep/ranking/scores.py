@@ -1,4 +1,4 @@
-"""Each piece's chance of holding the answer: from cheap signals first, then from a reranker on a shortlist."""
+"""Each chunk's probability of holding the answer: from cheap signals first, then from a reranker on a shortlist."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from opendeep.ranking.terms import Floats
 
-# Each is the signal's effect on the logarithm of the chance. docs/benchmarks.md says how they were chosen.
+# Each is the signal's effect on the log-probability. docs/benchmarks.md says how they were chosen.
 WEIGHTS = {
     "bm25": 1.5,
     "covered": 2.0,
@@ -35,18 +35,18 @@ def lexical_scores(signals: Mapping[str, Floats]) -> Floats:
     return _softmax(np.sum([weight * signals[name] for name, weight in WEIGHTS.items()], axis=0))
 
 
-def shortlist(scores: Floats, most: int, share: float) -> list[int]:
-    """The likeliest pieces, and no more of them than it takes to cover this share of the chance."""
-    order = np.argsort(-scores, kind="stable")[:most]
+def shortlist(scores: Floats, max_chunks: int, share: float) -> list[int]:
+    """The likeliest chunks, and no more of them than it takes to cover this share of the probability."""
+    order = np.argsort(-scores, kind="stable")[:max_chunks]
     return [int(n) for n in order[: int(np.searchsorted(np.cumsum(scores[order]), share)) + 1]]
 
 
 def reranked(scores: Floats, shortlisted: list[int], logits: Sequence[float]) -> Floats:
-    """Share the shortlist's chance out again, by both opinions."""
+    """Redistributes the shortlist's probability by the lexical and the reranker's scores."""
     before = scores[shortlisted]
-    opinions = _LEXICAL_WEIGHT * np.log(before + 1e-300) + _RERANKER_WEIGHT * np.array(logits)
+    combined = _LEXICAL_WEIGHT * np.log(before + 1e-300) + _RERANKER_WEIGHT * np.array(logits)
     after = scores.copy()
-    after[shortlisted] = before.sum() * _softmax(opinions)
+    after[shortlisted] = before.sum() * _softmax(combined)
     return after
 
 

@@ -1,4 +1,4 @@
-"""Cheap signs that a piece holds the answer, each as one number a piece."""
+"""Cheap ranking signals: each gives one number per chunk."""
 
 import re
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from opendeep.ranking.question_types import wanted_pattern
 from opendeep.ranking.table_signals import table_signals
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 
-_NEAR, _AROUND = 200, 1500  # characters over which a term's pull fades
+_NEAR, _AROUND = 200, 1500  # characters over which a term's effect fades
 _SHINGLE = 16
 
 
 def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats]:
-    """Over the pieces of all pages, in order. Pages come best first, and each has a piece."""
+    """Over the chunks of all pages, in order. Pages come best first, and each has a chunk."""
     chunks = [chunk for page in pages for chunk in page.chunks]
     sizes = [len(page.chunks) for page in pages]
     page_of = np.repeat(np.arange(len(pages)), sizes)
@@ -37,7 +37,7 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
     distances = _distances(has, middles)
     found = {
         "bm25": bm25(counts, lengths, weights),
-        # The share of the query that stands in the piece or its headings, then also near it, then further off.
+        # The share of the query that stands in the chunk or its headings, then also near it, then further off.
         "covered": has_or_inherits @ weights,
         "near": np.maximum(np.exp(-distances / _NEAR), has_or_inherits) @ weights,
         "around": np.maximum(np.exp(-distances / _AROUND), has_or_inherits) @ weights,
@@ -66,7 +66,7 @@ def _count_distinct(terms: Terms, texts: list[str]) -> Floats:
 
 
 def _distances(has: np.ndarray, middles: Floats) -> Floats:
-    """By piece and term: how far it is to the nearest piece that has the term."""
+    """By chunk and term: how far it is to the nearest chunk that has the term."""
     here = middles[:, None]
     before = np.maximum.accumulate(np.where(has, here, -np.inf), axis=0)
     after = np.minimum.accumulate(np.where(has, here, np.inf)[::-1], axis=0)[::-1]
@@ -75,7 +75,7 @@ def _distances(has: np.ndarray, middles: Floats) -> Floats:
 
 
 def _snippet_overlap(page: Page) -> Floats:
-    """The share of the search service's snippet that stands in each piece."""
+    """The share of the search service's snippet that stands in each chunk."""
     snippet = "" if page.is_snippet else " ".join(page.snippet[:500].split())
     shingles = [snippet[n : n + _SHINGLE] for n in range(0, len(snippet) - _SHINGLE + 1, _SHINGLE)]
     shared = [sum([shingle in chunk.text for shingle in shingles]) for chunk in page.chunks]
@@ -83,7 +83,7 @@ def _snippet_overlap(page: Page) -> Floats:
 
 
 def _has_wanted_kind(query: str, chunks: list[Chunk]) -> Floats:
-    """Whether the piece has a date, number or name that the query lacks, if the query asks for one."""
+    """Whether the chunk has a date, number or name that the query lacks, if the query asks for one."""
     if not (pattern := wanted_pattern(query)):
         return np.zeros(len(chunks))
     given = set(re.findall(pattern, query))

@@ -1,4 +1,4 @@
-"""Signs that a table row holds the answer. It often shares no word with the question: the largest, the next."""
+"""Ranking signals for table rows. The right row ("the largest", "the next") may share no word with the query."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,23 +19,23 @@ _MIN_ROWS_TO_COMPARE = 3
 def table_signals(
     query: str, terms: Terms, pages: Sequence[Page], has: np.ndarray, weights: Floats
 ) -> dict[str, Floats]:
-    """`has` says by piece and term whether the term stands in the piece."""
+    """`has` says by chunk and term whether the term stands in the chunk."""
     found = {name: np.zeros(len(has)) for name in _NAMES}
     tables = list(_tables(pages))
     in_columns = terms.count([name for table, *_ in tables for name in table.columns]) > 0
-    telling_by_page = [terms.telling(weights, page.document.title) for page in pages] if tables else []
+    weights_by_page = [terms.within_page(weights, page.document.title) for page in pages] if tables else []
     is_comparison, wants_neighbour = compares(query), asks_for_neighbour(query)
     for table, page, positions, rows in tables:
         named, in_columns = in_columns[: len(table.columns)], in_columns[len(table.columns) :]
-        telling = telling_by_page[page]
+        page_weights = weights_by_page[page]
         in_rows = has[positions]
-        match = in_rows @ (telling / np.maximum(1, in_rows.sum(axis=0)))
+        match = in_rows @ (page_weights / np.maximum(1, in_rows.sum(axis=0)))
         match_share = match / (match.max() or 1)
         beside = np.maximum(np.append(match_share[1:], 0), np.append(0, match_share[:-1]))
         named_columns = np.flatnonzero(named.any(axis=1)).tolist()
         values = {
             "is_row": 1.0,
-            "table_terms": (in_rows.any(axis=0) | named.any(axis=0)) @ telling,
+            "table_terms": (in_rows.any(axis=0) | named.any(axis=0)) @ page_weights,
             "table_compared": (is_comparison or wants_neighbour) and len(rows) >= _MIN_ROWS_TO_COMPARE,
             "row_beside_match": beside * wants_neighbour,
             "row_at_edge": _at_edge(len(rows)) * (1.0 if is_comparison else 0.3),
@@ -47,7 +47,7 @@ def table_signals(
 
 
 def _tables(pages: Sequence[Page]) -> Iterator[tuple[Block, int, list[int], list[int]]]:
-    """Each table with its page's number, its rows' positions among all pieces, and their numbers in the table."""
+    """Each table with its page's number, its rows' positions among all chunks, and their numbers in the table."""
     offset = 0
     for number, page in enumerate(pages):
         rows = [(chunk.block, offset + n, chunk.row) for n, chunk in enumerate(page.chunks) if chunk.row is not None]

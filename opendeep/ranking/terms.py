@@ -64,7 +64,7 @@ class Terms:
                     counts[:, term] = np.bincount(np.searchsorted(ends, positions, side="right"), minlength=len(texts))
         return counts
 
-    def telling(self, weights: Floats, title: str) -> Floats:
+    def within_page(self, weights: Floats, title: str) -> Floats:
         """Weights for use inside one page, where the title's words are true of every part."""
         return np.where(self.count([title])[0] > 0, _WEIGHT_OF_TITLE_WORDS, 1) * weights
 

@@ -1,4 +1,4 @@
-"""Lets what was found by its meaning compete with what has the query's words."""
+"""Lets the chunks that embeddings found compete with those that have the query's words."""
 
 from collections.abc import Sequence
 
@@ -8,19 +8,19 @@ from opendeep.index.embeddings import EmbeddingMatch
 from opendeep.ranking.chunking import Chunk, split
 from opendeep.ranking.pages import Page
 
-_SHARE = 0.3  # of all the chance, before reranking
+_SHARE = 0.3  # of the total probability, before reranking
 
 
 def with_embedding_matches(page: Page, matches: Sequence[EmbeddingMatch]) -> Page:
-    """Puts back what they point to: a long document is thinned out to the parts that have words of the query."""
+    """Restores the matched chunks, since `prepare` keeps only those parts of a long document that have query words."""
     skipped, start = set(), 0
     for number, block in enumerate(page.document.blocks):
         end = start + len(block.full_text)
         if block.kind != "heading" and not any(match.start < end and start < match.end for match in matches):
             skipped.add(number)
         start = end + 2
-    led = [chunk for chunk in split(page.document, skipped) if any(_overlap(chunk, match) for match in matches)]
-    added = [chunk for chunk in led if not any(_overlap(chunk, other) for other in page.chunks)]
+    matched = [chunk for chunk in split(page.document, skipped) if any(_overlap(chunk, match) for match in matches)]
+    added = [chunk for chunk in matched if not any(_overlap(chunk, other) for other in page.chunks)]
     chunks = sorted([*page.chunks, *added], key=lambda chunk: chunk.start)
     shares = np.zeros(len(chunks))
     for match in matches:

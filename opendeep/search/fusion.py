@@ -1,4 +1,4 @@
-"""Merges the lists of several sources and queries, and orders the addresses by how worth reading they look."""
+"""Reciprocal rank fusion of the hits of several sources and queries, which decides what pages are read."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from opendeep.core.evidence import Hit
 from opendeep.core.urls import host_of, is_file_url, page_key
 from opendeep.ranking.terms import Terms, rarity
 
-_RANK_DAMPING = 2  # reciprocal rank fusion; small, because the lists are short and their order is good
+_RANK_DAMPING = 2  # small, because the lists are short and their order is good
 _WORDS_WEIGHT = 0.2
 _SAME_HOST = 0.8  # for each better page from the same host
 

@@ -1,4 +1,4 @@
-"""Fills a budget of tokens with the pieces that give the most chance for their cost, and joins them into passages."""
+"""Fills a budget of tokens with the chunks that have the highest score per token, and joins them into passages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,8 @@ from opendeep.search.render import passage_lines, source_line
 from opendeep.search.table_view import TableView
 
 _NUMBER_ROOM = 99_999  # passages are numbered later, in a tool that may have been running for long
-# Tokens are paid for again at each later step of an agent, so long shots get half the budget at most.
-_MIN_SCORE_A_TOKEN = 2e-6
+# Tokens are paid for again at each later step of an agent, so unlikely chunks get half the budget at most.
+_MIN_SCORE_PER_TOKEN = 2e-6
 _MAX_TRIED = 400
 _MAX_NEW_PAIRS_IN_A_COPY = 0.1
 _MIN_REPEAT = 40  # characters
@@ -26,22 +26,22 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass
-class _Shown:
-    """What has been chosen of one page."""
+class _Selection:
+    """The chunks chosen from one page."""
 
     page: Page
-    scores: dict[int, float] = field(default_factory=dict)  # by the piece's position in the page
+    scores: dict[int, float] = field(default_factory=dict)  # by the chunk's position in the page
     tables: dict[int, TableView] = field(default_factory=dict)
 
 
-class _Said:
-    """The wording chosen so far, to keep mirrors and quotations of it out."""
+class _DuplicateFilter:
+    """Remembers the text chosen so far, to keep mirrors and quotations of it out."""
 
     def __init__(self) -> None:
         self._words: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
 
-    def learns_from(self, text: str) -> bool:
+    def is_new(self, text: str) -> bool:
         """One new word is enough, since it may be the figure on which two sources differ."""
         words = _WORD.findall(fold(text))
         pairs = set(pairwise(words))
@@ -54,17 +54,17 @@ class _Said:
 
 def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> tuple[Passage, ...]:
     """Pages in the order of their best passage, and each page's passages best first."""
-    shown = [_Shown(page) for page in pages]
-    places = [(part, n) for part in shown for n in range(len(part.page.chunks))]
+    selections = [_Selection(page) for page in pages]
+    places = [(part, n) for part in selections for n in range(len(part.page.chunks))]
     lengths = np.array([len(part.page.chunks[n].text) for part, n in places])
     likeliest = int(scores.argmax())
     worth = scores / (lengths / 4 + _USUAL_OVERHEAD)
     order = [likeliest, *(n for n in np.argsort(-worth, kind="stable")[:_MAX_TRIED] if n != likeliest)]
-    said = _Said()
+    duplicates = _DuplicateFilter()
     left = tokens
     for index in order:
         part, n = places[index]
-        if left < 3 or (worth[index] < _MIN_SCORE_A_TOKEN and left < tokens / 2):
+        if left < 3 or (worth[index] < _MIN_SCORE_PER_TOKEN and left < tokens / 2):
             break
         chunk = part.page.chunks[n]
         if chunk.row is not None and chunk.block not in part.tables:
@@ -73,16 +73,16 @@ def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> 
             if index == likeliest:
                 return _cut_to_fit(part, n, float(scores[index]), tokens)
             continue
-        if chunk.row is None and not said.learns_from(chunk.text):
+        if chunk.row is None and not duplicates.is_new(chunk.text):
             continue
         part.scores[n] = float(scores[index])
         left += _drop_repeats(part, n) - cost
-    by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in shown if part.scores]
+    by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in selections if part.scores]
     return tuple(passage for passages in sorted(by_page, key=lambda found: -found[0].score) for passage in passages)
 
 
-def _drop_repeats(part: _Shown, n: int) -> float:
-    """Takes back the lone pieces that stand whole in this one, such as a caption. Returns the tokens freed."""
+def _drop_repeats(part: _Selection, n: int) -> float:
+    """Removes single chunks that this one contains, such as a caption. Returns the tokens freed."""
     chunks = part.page.chunks
     repeats = [
         other
@@ -98,7 +98,7 @@ def _drop_repeats(part: _Shown, n: int) -> float:
 
 
 def _joins(page: Page, first: int, second: int) -> bool:
-    """Whether two neighbouring pieces of prose read as one passage."""
+    """Whether two neighbouring chunks of prose read as one passage."""
     one, other = page.chunks[first], page.chunks[second]
     return (
         one.row is None
@@ -109,8 +109,8 @@ def _joins(page: Page, first: int, second: int) -> bool:
     )
 
 
-def _added_cost(part: _Shown, n: int) -> float:
-    """Never less than what showing the piece adds to the rendered text."""
+def _added_cost(part: _Selection, n: int) -> float:
+    """Never less than what showing the chunk adds to the rendered text."""
     chunk = part.page.chunks[n]
     if chunk.row is not None:
         if any(
@@ -127,14 +127,14 @@ def _added_cost(part: _Shown, n: int) -> float:
     return token_weight("\n".join(lines)) + 0.5
 
 
-def _cut_to_fit(part: _Shown, n: int, score: float, tokens: float) -> tuple[Passage, ...]:
-    """A budget too small for even the best piece gets its beginning."""
+def _cut_to_fit(part: _Selection, n: int, score: float, tokens: float) -> tuple[Passage, ...]:
+    """A budget too small for even the best chunk gets its beginning."""
     passage = _passage(part, [n])
     text = cut_to_tokens(passage.text, tokens - _added_cost(part, n) + token_weight(passage.text))
     return (replace(passage, text=text, score=score),) if text else ()
 
 
-def _passages(part: _Shown) -> Iterator[Passage]:
+def _passages(part: _Selection) -> Iterator[Passage]:
     chunks = part.page.chunks
     runs: list[list[int]] = []
     for n in sorted(n for n in part.scores if chunks[n].row is None):
@@ -147,7 +147,7 @@ def _passages(part: _Shown) -> Iterator[Passage]:
     return (_passage(part, run) for run in runs)
 
 
-def _passage(part: _Shown, run: list[int]) -> Passage:
+def _passage(part: _Selection, run: list[int]) -> Passage:
     document, chunks = part.page.document, [part.page.chunks[n] for n in run]
     first, block = chunks[0], document.blocks[chunks[0].block]
     if first.row is not None:

@@ -10,7 +10,7 @@ from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Failure, Hit, Passage
 from opendeep.core.messages import Message
-from opendeep.core.text import counted, one_line
+from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
 from opendeep.index.collection import Collection, FileHit
@@ -216,7 +216,11 @@ class SearchPipeline:
             passages = await bridge.compute(pack, pages, scores, terms, room_for_passages(evidence))
             evidence = replace(evidence, passages=passages)
         urls = list(dict.fromkeys(passage.url for passage in evidence.passages))
-        summary = f"{counted(len(evidence.passages), 'passage')} from {counted(len(urls), 'page')}"
+        summary = Message(
+            "search.evidence",
+            passages=Message("search.passages", count=len(evidence.passages)),
+            pages=Message("search.pages", count=len(urls)),
+        )
         run.emit("evidence", summary, query=evidence.query, urls=urls)
         return evidence
 

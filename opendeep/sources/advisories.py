@@ -2,10 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable, Coroutine, Iterable
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable
 
-from opendeep.core.settings import Settings
 from opendeep.core.text import UNSPACED, one_line
 from opendeep.net.api_client import ApiClient
 from opendeep.runtime.single_flight import SingleFlight
@@ -19,7 +17,7 @@ _MAX_PRODUCT_WORDS = 3
 _REMEMBERED_SECONDS = 900
 _UNSPACED = re.compile(f"[{UNSPACED}]+")
 # A query's words for what is asked about the product. The services would look for them in each description.
-_ASKING = frozenset(
+_QUESTION_WORDS = frozenset(
     """
     active actively advisories advisory affect affected affecting affects all apply attack attackers attacks available
     been being brief bug bugs catalog catalogue cisa critical current cve cves cvss defender defenders details evidence
@@ -35,11 +33,11 @@ _ASKING = frozenset(
 class AdvisorySource(HttpSource):
     """Researchers ask about one subject in many words, which all come to the same few requests."""
 
-    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
-        super().__init__(settings, api_client)
+    def __init__(self, api_client: ApiClient, key: str = "") -> None:
+        super().__init__(api_client, key)
         self._replies: SingleFlight[list[Json]] = SingleFlight(64)
 
-    async def _once(self, subject: str, ask: Callable[[], Coroutine[Any, Any, list[Json]]]) -> list[Json]:
+    async def _once(self, subject: str, ask: Callable[[], Awaitable[list[Json]]]) -> list[Json]:
         return await self._replies.get((subject, time.monotonic() // _REMEMBERED_SECONDS), ask)
 
 
@@ -50,7 +48,7 @@ def cve_ids(query: str) -> list[str]:
 def product_words(query: str) -> list[str]:
     """The first few words that are left when those for the question and for versions are taken away."""
     words = (word.lower() for word in keywords(_UNSPACED.sub(" ", query)))
-    named = [word for word in words if word not in _ASKING and not re.fullmatch(r"v?[\d.x-]+", word)]
+    named = [word for word in words if word not in _QUESTION_WORDS and not re.fullmatch(r"v?[\d.x-]+", word)]
     return list(dict.fromkeys(named))[:_MAX_PRODUCT_WORDS]
 
 

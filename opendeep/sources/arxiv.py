@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line
-from opendeep.net.api_client import Service
+from opendeep.net.api_client import Service, refused
 from opendeep.sources.base import HttpSource, keywords
 from opendeep.sources.dates import range_start
 from opendeep.sources.hits import PaperHit
@@ -44,9 +45,9 @@ def _feed(content: bytes) -> "Element":
     try:
         feed: Element = ElementTree.fromstring(content)
     except (ElementTree.ParseError, ValueError, LookupError):
-        raise ServiceError("the reply is not valid XML: check the service's address") from None
+        raise ServiceError(Message("sources.not_xml")) from None
     if not feed.tag.endswith("}feed"):
-        raise ServiceError("the reply is not an Atom feed: check the service's address")
+        raise ServiceError(Message("sources.not_atom"))
     return feed
 
 
@@ -55,7 +56,7 @@ def _hit(entry: "Element") -> Hit:
         one_line(entry.findtext(name, "", _ATOM)) for name in ("id", "title", "summary", "published")
     )
     if "/api/errors" in url:  # an error comes as a feed of one result
-        raise ServiceError(f"the request was refused: {abstract:.160}")
+        raise ServiceError(refused(abstract[:160]))
     url = url.replace("http://arxiv.org/", "https://arxiv.org/")
     authors = tuple(one_line(name.text or "") for name in entry.iterfind("author/name", _ATOM))
     byline = ", ".join(authors[:_MAX_AUTHORS]) + (" and others" if len(authors) > _MAX_AUTHORS else "")

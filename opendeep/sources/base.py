@@ -9,19 +9,20 @@ from typing import Any, ClassVar
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.core.settings import Settings
 from opendeep.net.api_client import ApiClient, Service, decode
 
 _MAX_SITES = 6  # each counts as words of the query, and engines ignore the end of a long one
 _SEPARATORS = re.compile(r"[\s\"“”«»()\[\]{}<>:;,|!~*?\\^=&/¿¡？！，。、：；（）「」《》]+|['’]s\b")
 _CHINESE_QUESTION_WORDS = re.compile("[是在]?(?:什[么麼]时候|什[么麼]|哪一?[个個年里裡些位]?|多少|[谁誰])|[吗嗎呢]$")
-_FILLER_TEXT = """
+_STOP_WORDS = frozenset(
+    """
     a about after an and any are as at be been before by called can could did do does during for from had has have he
     her his how in into is it its many much named not of on or she that the their there they this to was were what
     when where which who whom whose why will with would
-"""
-_FILLER = frozenset(_FILLER_TEXT.split())
+""".split()
+)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
@@ -46,10 +47,10 @@ def shortened(query: str, characters: int, words: int = 100) -> str:
 
 def keywords(query: str) -> list[str]:
     """The words that carry a query's meaning, with nothing left that a search syntax would act on."""
-    pieces = _SEPARATORS.split(_CHINESE_QUESTION_WORDS.sub(" ", query.rstrip("?？")))
-    words = [piece.lstrip("-+#'’").rstrip(".'’") for piece in pieces]
+    parts = _SEPARATORS.split(_CHINESE_QUESTION_WORDS.sub(" ", query.rstrip("?？")))
+    words = [part.lstrip("-+#'’").rstrip(".'’") for part in parts]
     words = [word for word in dict.fromkeys(words) if any(map(str.isalnum, word))]
-    return [word for word in words if word.lower() not in _FILLER or word in ("IT", "WHO")] or words
+    return [word for word in words if word.lower() not in _STOP_WORDS or word in ("IT", "WHO")] or words
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ class Json:
 
     def __iter__(self) -> Iterator["Json"]:
         if self.value and not isinstance(self.value, list):
-            raise ServiceError("the reply has an unexpected shape: check the service's address")
+            raise ServiceError(Message("sources.unexpected_shape"))
         return map(Json, self.value if isinstance(self.value, list) else [])
 
     def __bool__(self) -> bool:
@@ -87,7 +88,7 @@ def unless_error(hits: list[Hit], reply: Json) -> list[Hit]:
     """The hits; but an error that came with a status of 200 must not pass for an empty result."""
     error = reply["error"] or reply["detail"] or reply["message"]
     if error and not hits:
-        raise ServiceError(f"the service reported an error: {error.value!s:.160}")
+        raise ServiceError(Message("sources.reported_error", detail=str(error.value)[:160]))
     return hits
 
 
@@ -97,15 +98,16 @@ def fact_sheet(description: str, facts: list[tuple[str, Json]]) -> str:
 
 
 class HttpSource(ABC):
-    """A subclass only writes a request and parses the reply. The roster tidies, filters and caches its hits."""
+    """A subclass only writes a request and parses the reply. `SourcePool` cleans, filters and caches its hits."""
 
     service: Service
     hit_type: ClassVar[type[Hit]] = Hit  # what the cache and the journal restore its hits as
-    key_setting: ClassVar[str | None] = None
+    key_is_optional: ClassVar[bool] = False
 
-    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+    def __init__(self, api_client: ApiClient, key: str = "") -> None:
+        """`key` is the value of the variable that `service.key_variable` names."""
         self._api_client = api_client
-        self._key: str = (self.key_setting and getattr(settings, self.key_setting)) or ""
+        self._key = key
 
     @property
     def name(self) -> str:
@@ -119,14 +121,18 @@ class HttpSource(ABC):
     async def search(self, request: SearchRequest) -> list[Hit]: ...
 
     async def _get(self, path: str, params: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Json:
-        response = await self._api_client.request(self.service, "GET", path, params=given(params), headers=headers)
+        response = await self._api_client.request(
+            self.service, "GET", path, params=_without_empty(params), headers=headers
+        )
         return Json(decode(response, dict))
 
     async def _post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> Json:
-        response = await self._api_client.request(self.service, "POST", path, json=given(body), headers=headers)
+        response = await self._api_client.request(
+            self.service, "POST", path, json=_without_empty(body), headers=headers
+        )
         return Json(decode(response, dict))
 
 
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that have a value: services refuse nulls and empty lists."""
+def _without_empty(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Services refuse nulls and empty lists."""
     return {name: value for name, value in options.items() if value not in (None, "", ())}

@@ -4,6 +4,7 @@ import httpx
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
 from opendeep.sources.base import HttpSource, Json, unless_error
@@ -17,7 +18,6 @@ def _explain(response: httpx.Response) -> str | None:
 
 class Bocha(HttpSource):
     service = Service("bocha", "https://api.bochaai.com", "BOCHA_API_KEY", explain=_explain)
-    key_setting = "bocha_api_key"
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         body = {
@@ -30,8 +30,9 @@ class Bocha(HttpSource):
         }
         reply = await self._post("/v1/web-search", body, bearer(self._key))
         if (code := reply["code"].text) not in ("", "200"):
-            detail = f"the service reported error {code}: {(reply['message'] or reply['msg']).text:.160}"
-            raise ServiceError(OUT_OF_CREDIT if code == "403" else detail)
+            detail = (reply["message"] or reply["msg"]).text[:160]
+            reported = Message("sources.reported_error_code", code=code, detail=detail)
+            raise ServiceError(OUT_OF_CREDIT if code == "403" else reported)
         return unless_error([_hit(row) for row in reply["data"]["webPages"]["value"]], reply)
 
 

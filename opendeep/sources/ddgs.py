@@ -5,26 +5,26 @@ from typing import Any, Protocol
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.languages import base_language, language_by_script
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings.sources import environment
 from opendeep.net.proxies import proxy_for
 from opendeep.runtime import bridge
 from opendeep.sources.base import Json, with_sites
-from opendeep.sources.languages import base_language, language_by_script
 
 # ddgs wants a country with each language. These are the languages whose code is not their main country's.
 _HOME_COUNTRIES = (
     "ar-sa cs-cz da-dk el-gr en-us et-ee fa-ir he-il hi-in ja-jp ko-kr nb-no sl-si sv-se uk-ua vi-vn zh-cn"
 )
 _HOME_COUNTRY = dict(pair.split("-") for pair in _HOME_COUNTRIES.split())
-_HINT = "try again later, or choose another source with --sources"
 
 
-class Client(Protocol):
+class DdgsClient(Protocol):
     def text(self, query: str, **options: Any) -> list[dict[str, Any]]: ...
 
 
-def _real_client() -> Client:
+def _real_client() -> DdgsClient:
     from ddgs import DDGS
 
     return DDGS(proxy=proxy_for("https://duckduckgo.com", environment()), timeout=5)
@@ -33,7 +33,7 @@ def _real_client() -> Client:
 class Ddgs:
     name = "ddgs"
 
-    def __init__(self, make_client: Callable[[], Client] = _real_client) -> None:
+    def __init__(self, make_client: Callable[[], DdgsClient] = _real_client) -> None:
         self._make_client = make_client
 
     async def search(self, request: SearchRequest) -> list[Hit]:
@@ -51,11 +51,11 @@ class Ddgs:
                 max_results=request.count,
             )
         except TimeoutException:
-            raise ServiceError(f"its engines timed out: {_HINT}") from None
+            raise ServiceError(Message("sources.ddgs_timed_out")) from None
         except DDGSException as problem:
             if "No results found" in str(problem):  # it says the same when every engine has blocked it
-                raise ServiceError(f"nothing came back, so nothing matches or it is blocked: {_HINT}") from None
-            raise ServiceError(f"cannot reach its engines: check the connection ({problem!s:.120})") from None
+                raise ServiceError(Message("sources.ddgs_empty")) from None
+            raise ServiceError(Message("sources.ddgs_unreachable", detail=str(problem)[:120])) from None
 
 
 def _region(request: SearchRequest) -> str:

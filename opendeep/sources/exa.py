@@ -13,11 +13,10 @@ _SNIPPET_CHARACTERS = 300
 
 class Exa(HttpSource):
     service = Service("exa", "https://api.exa.ai", "EXA_API_KEY", min_interval=0.1)
-    key_setting = "exa_api_key"
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         since = request.time_range and f"{range_start(request.time_range, date.today())}T00:00:00.000Z"
-        # With an include list there is little left to exclude, and the roster does that.
+        # With an include list there is little left to exclude, and the pool does that.
         body = {
             "query": request.query,
             "numResults": min(request.count, 100),

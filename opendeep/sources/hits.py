@@ -7,13 +7,14 @@ from itertools import islice
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.languages import is_clearly_not
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import host_of, in_domains, is_web_url, page_key
 from opendeep.sources.dates import iso_day, range_start
-from opendeep.sources.languages import is_clearly_not
 
-_BORDERLESS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "sh", "so", "to", "tv", "ws"})
+_GENERIC_ENDINGS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "sh", "so", "to", "tv", "ws"})
 _SAMPLE_CHARACTERS = 400
 _MAX_HITS = 200
 _MAX_URL = 4000
@@ -36,21 +37,21 @@ def clean_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, .
     Without `web_only` a hit that brings its own text may have any address, since it will not be fetched.
     """
     if not isinstance(returned, Iterable) or isinstance(returned, str | bytes | Mapping):
-        raise ServiceError(f"it returned {type(returned).__name__}, not a list of Hit objects")
+        raise ServiceError(Message("sources.not_a_list", kind=type(returned).__name__))
     items = list(islice(returned, _MAX_HITS))
-    if strangers := [item for item in items if not isinstance(item, Hit)]:
-        raise ServiceError(f"its list holds {type(strangers[0]).__name__}, and must hold only Hit objects")
+    if others := [item for item in items if not isinstance(item, Hit)]:
+        raise ServiceError(Message("sources.not_hits", kind=type(others[0]).__name__))
     hits: dict[tuple[str, str], Hit] = {}
-    for hit in (_tidy(item, today) for item in items):
+    for hit in (_cleaned(item, today) for item in items):
         stands_alone = hit.url and (hit.text or hit.direct) and not web_only
         if is_web_url(hit.url) or stands_alone:
             hits.setdefault((page_key(hit.url), hit.snippet if hit.direct else ""), hit)
     if items and not hits:
-        raise ServiceError("none of its results has an http or https address")
+        raise ServiceError(Message("sources.no_web_address"))
     return tuple(hits.values())
 
 
-def _tidy(hit: Hit, today: date) -> Hit:
+def _cleaned(hit: Hit, today: date) -> Hit:
     url, text = one_line(_text(hit.url)).replace(" ", "%20"), _text(hit.text)
     snippet = one_line(_text(hit.snippet)[:_MAX_SNIPPET])
     return replace(
@@ -90,5 +91,5 @@ def _passes(request: SearchRequest, hit: Hit, today: date) -> bool:
 
 def _is_abroad(hit: Hit, region: str | None) -> bool:
     ending = host_of(hit.url).rpartition(".")[2]
-    is_country = len(ending) == 2 and ending.isalpha() and ending not in _BORDERLESS
+    is_country = len(ending) == 2 and ending.isalpha() and ending not in _GENERIC_ENDINGS
     return bool(region) and is_country and region not in (ending, {"uk": "gb"}.get(ending))

@@ -9,13 +9,14 @@ import httpx
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.core.settings import Settings
-from opendeep.net.api_client import ApiClient, Service, decode, key_refused
+from opendeep.net.api_client import ApiClient, Service, decode, key_refused, refused
 from opendeep.sources.advisories import AdvisorySource, cve_ids, product_words, section
 from opendeep.sources.base import Json
 
 _KEY_VARIABLE = "NVD_API_KEY"
+_SET_KEY = Message("sources.set_key", variable=_KEY_VARIABLE)
 _PAGE = 50
 _SECONDS = 45.0  # room for waiting its turn
 _WITH_KEY_INTERVAL = 0.6
@@ -34,8 +35,8 @@ def _explain(response: httpx.Response) -> str | None:
     if "apikey" in message.lower():
         return key_refused(_KEY_VARIABLE)
     if response.status_code == 403:
-        return f"rate limited: try again in 30 s, or set {_KEY_VARIABLE}"
-    return f"the request was refused: {message:.160}" if message else None
+        return Message("net.with_hint", cause=Message("net.rate_limited_for", seconds=30), hint=_SET_KEY)
+    return refused(message[:160]) if message else None
 
 
 class Nvd(AdvisorySource):
@@ -44,13 +45,14 @@ class Nvd(AdvisorySource):
         "https://services.nvd.nist.gov",
         _KEY_VARIABLE,
         min_interval=6.0,
-        rate_limit_hint=f"set {_KEY_VARIABLE}",
+        rate_limit_hint=_SET_KEY,
         explain=_explain,
     )
+    key_is_optional = True
 
-    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
-        super().__init__(settings, api_client)
-        self._headers = {"apiKey": settings.nvd_api_key} if settings.nvd_api_key else {}
+    def __init__(self, api_client: ApiClient, key: str = "") -> None:
+        super().__init__(api_client, key)
+        self._headers = {"apiKey": key} if key else {}
         if self._headers:
             self.service = replace(self.service, min_interval=_WITH_KEY_INTERVAL)
 
@@ -86,7 +88,7 @@ class Nvd(AdvisorySource):
         response = await self._api_client.request(self.service, "GET", path, headers=self._headers, timeout=_SECONDS)
         reply = Json(decode(response, dict))
         if not reply["totalResults"].text.isdecimal():
-            raise ServiceError("the reply is not NVD's: check the service's address")
+            raise ServiceError(Message("sources.other_service", service="NVD"))
         return reply
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import Service, StatusError
 from opendeep.sources.advisories import MAX_IDS, AdvisorySource, cve_ids, product_words, section
@@ -42,7 +43,7 @@ class Osv(AdvisorySource):
         async def ask() -> list[Json]:
             reply = await self._post("/v1/querybatch", {"queries": queries}, {})
             if not reply["results"]:
-                raise ServiceError("the reply is not OSV's: check the service's address")
+                raise ServiceError(Message("sources.other_service", service="OSV"))
             return [entry for result in reply["results"] for entry in result["vulns"]]
 
         found = await self._once(f"package {words}", ask) if words else []

@@ -12,27 +12,24 @@ from typing import Any
 
 from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest, Source
-from opendeep.core.settings import Settings
-from opendeep.core.text import counted
-from opendeep.net.api_client import ApiClient
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
 from opendeep.sources.base import HttpSource
 from opendeep.sources.ddgs import Ddgs
 from opendeep.sources.hits import apply_filters, clean_hits
-from opendeep.sources.registry import build_source, check_endpoints, source_names
 
 _FAILURES_ALLOWED = 2
-_FIRST_SECONDS = 30.0
+_FIRST_SUSPENSION = 30.0  # seconds
 _MAX_DOUBLINGS = 4
 
 _SHARE_BEFORE_FALLBACK = 0.6  # of the time left: a source that hangs must leave some for the next
 
 
 class CircuitBreaker:
-    """One source's record. Times are seconds on any steady clock."""
+    """Suspends a source that keeps failing, for longer each time. Times are seconds on a monotonic clock."""
 
     def __init__(self) -> None:
         self._failures = 0
@@ -40,11 +37,11 @@ class CircuitBreaker:
         self._until = -math.inf
         self._cause = ""
 
-    def reason(self, now: float) -> str | None:
+    def reason(self, now: float) -> Message | None:
         """Why the source is not to be asked now, if it is not."""
         if now >= self._until:
             return None
-        return f"suspended for {math.ceil(self._until - now)} s after repeated failures; the last: {self._cause}"
+        return Message("sources.suspended", seconds=math.ceil(self._until - now), cause=self._cause)
 
     def succeeded(self) -> None:
         self._failures = 0
@@ -57,7 +54,7 @@ class CircuitBreaker:
         self._last_failure = now
         self._cause = cause
         if (excess := self._failures - _FAILURES_ALLOWED) > 0:
-            self._until = now + _FIRST_SECONDS * 2 ** min(excess - 1, _MAX_DOUBLINGS)
+            self._until = now + _FIRST_SUSPENSION * 2 ** min(excess - 1, _MAX_DOUBLINGS)
 
 
 class _Suspended(ServiceError):
@@ -65,6 +62,8 @@ class _Suspended(ServiceError):
 
 
 class ManagedSource:
+    """A source with a cache, a circuit breaker and a timeout around it."""
+
     def __init__(self, source: Source, cache: Cache) -> None:
         self.name = source.name
         hit_type = source.hit_type if isinstance(source, HttpSource) else Hit
@@ -89,7 +88,8 @@ class ManagedSource:
         except _Suspended:
             raise
         except (TimeoutError, ServiceError) as problem:
-            cause = str(problem) or f"timed out after {max(seconds, 0):.2g} s"
+            timed_out = Message("net.timed_out", seconds=f"{max(seconds, 0):.2g}")
+            cause = timed_out if isinstance(problem, TimeoutError) else describe(problem)
             self._breaker.failed(cause, started=started, now=time.monotonic())
             raise ServiceError(cause) from None
         return apply_filters(request, hits, today)
@@ -107,7 +107,7 @@ class ManagedSource:
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            raise ServiceError("it cancelled its own search") from None
+            raise ServiceError(Message("sources.cancelled")) from None
         except (Exception, SystemExit) as problem:  # an exit would end the loop that every search runs on
             raise ServiceError(describe(problem) or type(problem).__name__) from None
         self._breaker.succeeded()
@@ -128,23 +128,13 @@ class SearchResults:
 
 
 class SourcePool:
-    def __init__(
-        self, settings: Settings, api_client: ApiClient, cache: Cache, sources: Sequence[str | Source] | None = None
-    ) -> None:
-        """`sources` replaces those that the settings name."""
-        check_endpoints(settings)
-        first = [
-            build_source(wanted, settings, api_client) for wanted in (settings.sources if sources is None else sources)
-        ]
-        if not (first or settings.docs):
-            raise UsageError(f"No source is named: choose from {', '.join(source_names())}.")
-        names = [source.name for source in first]
+    def __init__(self, sources: Sequence[Source], fallbacks: Sequence[Source], cache: Cache) -> None:
+        names = [source.name for source in sources]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"Two sources are named {twice}: leave one out, or rename it.")
-        self.is_empty = not first  # the user's documents are searched alone, with nothing to fall back on
-        fallbacks = [build_source(name, settings, api_client) for name in settings.fallback_sources if first]
+        self.is_empty = not sources
         self._rounds = [
-            [ManagedSource(source, cache) for source in first],
+            [ManagedSource(source, cache) for source in sources],
             *([ManagedSource(source, cache)] for source in fallbacks if source.name not in names),
         ]
 
@@ -166,12 +156,14 @@ class SourcePool:
 async def _ask(managed: ManagedSource, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
     async def work(inner: Run) -> tuple[Hit, ...]:
         hits = await managed.hits(request, run.today, seconds)
-        message = f"{managed.name}: {counted(len(hits), 'result')} for {request.query}"
+        message = Message("sources.results", source=managed.name, count=len(hits), query=request.query)
         inner.emit("source", message, source=managed.name, query=request.query, hits=len(hits))
         return hits
 
     try:
         return await run.call("source", [managed.name, request], work, managed.result_type)
     except ServiceError as problem:
-        run.emit("source", f"{managed.name}: {problem}", source=managed.name, query=request.query, error=str(problem))
-        return Failure(where=managed.name, reason=str(problem))
+        reason = describe(problem)
+        message = Message("run.failure", where=managed.name, reason=reason)
+        run.emit("source", message, source=managed.name, query=request.query, error=reason)
+        return Failure(where=managed.name, reason=reason)

@@ -1,12 +1,12 @@
 """Finds a source by its name: built in, or installed by another package."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from opendeep.core.errors import UsageError, describe
 from opendeep.core.protocols import Source
-from opendeep.core.settings import Settings, variable_of
+from opendeep.core.settings import Settings, key_of, variable_of
 from opendeep.net.api_client import ApiClient
 from opendeep.sources.arxiv import Arxiv
 from opendeep.sources.base import HttpSource
@@ -26,19 +26,20 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 _ENTRY_POINT_GROUP = "opendeep.sources"
-_HTTP_SOURCES: dict[str, type[HttpSource]] = {
-    "wikipedia": Wikipedia,
-    "searxng": Searxng,
-    "serper": Serper,
-    "brave": Brave,
-    "tavily": Tavily,
-    "exa": Exa,
-    "serpapi": Serpapi,
-    "bocha": Bocha,
-    "arxiv": Arxiv,
-    "nvd": Nvd,
-    "osv": Osv,
-}
+_BUILT_IN: tuple[type[HttpSource], ...] = (
+    Wikipedia,
+    Searxng,
+    Serper,
+    Brave,
+    Tavily,
+    Exa,
+    Serpapi,
+    Bocha,
+    Arxiv,
+    Nvd,
+    Osv,
+)
+_HTTP_SOURCES = {source.service.name: source for source in _BUILT_IN}
 _OTHER_ENDPOINTS = ("jina-reader", "firecrawl", "wolfram")
 
 
@@ -47,25 +48,41 @@ def source_names() -> tuple[str, ...]:
     return tuple(dict.fromkeys([Ddgs.name, *_HTTP_SOURCES, *_installed()]))
 
 
-def requirements(name: str) -> tuple[str, ...]:
-    """The settings that a source cannot work without."""
-    if name == "searxng":
-        return ("searxng_url",)
-    key_setting = _HTTP_SOURCES[name].key_setting if name in _HTTP_SOURCES else None
-    return (key_setting,) if key_setting else ()
+def missing_variable(name: str, settings: Settings) -> str | None:
+    """The variable that must be set before this source can work, if there is one."""
+    source = _HTTP_SOURCES.get(name)
+    if source is Searxng and not settings.searxng_url:
+        return variable_of("searxng_url")
+    if source and not source.key_is_optional and not _key(source, settings):
+        return source.service.key_variable
+    return None
 
 
-def build_source(wanted: str | Source, settings: Settings, api_client: ApiClient) -> Source:
+def build_sources(
+    settings: Settings, api_client: ApiClient, given: Sequence[str | Source] | None = None
+) -> tuple[list[Source], list[Source]]:
+    """The sources and their fallbacks. `given` replaces the sources that the settings name."""
+    _check_endpoints(settings.endpoints)
+    sources = [_build(wanted, settings, api_client) for wanted in (settings.sources if given is None else given)]
+    if sources:
+        return sources, [_build(name, settings, api_client) for name in settings.fallback_sources]
+    if not settings.docs:
+        raise UsageError(f"No source is named: choose from {', '.join(source_names())}.")
+    return [], []  # the user's documents are searched alone, with nothing to fall back on
+
+
+def _build(wanted: str | Source, settings: Settings, api_client: ApiClient) -> Source:
     if not isinstance(wanted, str):
         return _checked(wanted)
     name = wanted.strip().lower()
-    for setting in requirements(name):
-        if not getattr(settings, setting):
-            raise UsageError(f"The source {name} needs {variable_of(setting)}: set it, or choose another source.")
+    if variable := missing_variable(name, settings):
+        raise UsageError(f"The source {name} needs {variable}: set it, or choose another source.")
     if name == Ddgs.name:
         return Ddgs()
-    if name in _HTTP_SOURCES:
-        return _HTTP_SOURCES[name](settings, api_client)
+    if name == Searxng.service.name:
+        return Searxng(api_client, _key(Searxng, settings), settings.searxng_url or "")
+    if source := _HTTP_SOURCES.get(name):
+        return source(api_client, _key(source, settings))
     if entry_point := _installed().get(name):
         try:
             loaded = entry_point.load()
@@ -77,10 +94,15 @@ def build_source(wanted: str | Source, settings: Settings, api_client: ApiClient
     raise UsageError(f"Unknown source {wanted!r}: {_hint(name, source_names())}")
 
 
-def check_endpoints(settings: Settings) -> None:
-    """A misspelt name would send the key and the queries to the public service without a word."""
+def _key(source: type[HttpSource], settings: Settings) -> str:
+    variable = source.service.key_variable
+    return (variable and key_of(variable, settings)) or ""
+
+
+def _check_endpoints(endpoints: Collection[str]) -> None:
+    """A misspelt name would send the key and the queries to the public service silently."""
     known = (*_HTTP_SOURCES, *_OTHER_ENDPOINTS)
-    for name in settings.endpoints:
+    for name in endpoints:
         if name not in known:
             raise UsageError(
                 f"Unknown service {name!r} in endpoints ({variable_of('endpoints')}): {_hint(name, known)}"

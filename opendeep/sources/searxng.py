@@ -2,35 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import httpx
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.languages import locale
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.core.settings import Settings
 from opendeep.net.api_client import ApiClient, Service, bearer
 from opendeep.sources.base import HttpSource, Json, fact_sheet, with_sites
-from opendeep.sources.languages import locale
 
 # Such a word would choose an engine, a language or a timeout, or redirect to another site. In quotes it is text.
 _COMMAND = re.compile(r"(?<!\S)[!:<?]\S+")
 
 
 def _explain(response: httpx.Response) -> str | None:
-    if response.status_code == 403:
-        return "the instance refuses JSON: enable the JSON format by adding json to search.formats in its settings.yml"
-    return None
+    return Message("sources.searxng_no_json") if response.status_code == 403 else None
 
 
 class Searxng(HttpSource):
-    key_setting = "searxng_api_key"
+    service = Service(
+        "searxng", "", "SEARXNG_API_KEY", rate_limit_hint=Message("sources.searxng_limiter"), explain=_explain
+    )
+    key_is_optional = True
 
-    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
-        super().__init__(settings, api_client)
-        instance = (settings.searxng_url or "").removesuffix("/search")
-        hint = "add this machine to its limiter's pass_ip"
-        self.service = Service("searxng", instance, "SEARXNG_API_KEY", rate_limit_hint=hint, explain=_explain)
+    def __init__(self, api_client: ApiClient, key: str = "", instance: str = "") -> None:
+        super().__init__(api_client, key)
+        self.service = replace(self.service, base_url=instance.removesuffix("/search"))
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         query = _COMMAND.sub(r'"\g<0>"', with_sites(request))
@@ -44,12 +44,12 @@ class Searxng(HttpSource):
         headers = bearer(self._key) | {"X-API-Key": self._key} if self._key else {}
         reply = await self._get("/search", params, headers)
         if "results" not in dict(reply.items()):
-            raise ServiceError("the reply is not SearXNG's: check SEARXNG_INSTANCE_URL")
+            raise ServiceError(Message("sources.not_searxng"))
         results_page = str(httpx.URL(f"{self.address}/search", params={"q": query}, userinfo=b""))
         hits = [*_direct_hits(reply, results_page), *map(_hit, reply["results"])]
         if not hits and reply["unresponsive_engines"]:
             engines = ", ".join(": ".join(part.text for part in pair) for pair in reply["unresponsive_engines"])
-            raise ServiceError(f"an outage: its engines did not respond ({engines:.160})")
+            raise ServiceError(Message("sources.searxng_outage", engines=engines[:160]))
         return hits
 
 

@@ -21,7 +21,6 @@ def _explain(response: httpx.Response) -> str | None:
 
 class Serpapi(HttpSource):
     service = Service("serpapi", "https://serpapi.com", "SERPAPI_API_KEY", explain=_explain)
-    key_setting = "serpapi_api_key"
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         reply = await self._get("/search", {"engine": "google", **google.options(request), "api_key": self._key})

@@ -15,7 +15,6 @@ def _explain(response: httpx.Response) -> str | None:
 
 class Serper(HttpSource):
     service = Service("serper", "https://google.serper.dev", "SERPER_API_KEY", explain=_explain)
-    key_setting = "serper_api_key"
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         body = {**google.options(request), "num": min(request.count, 100)}

@@ -3,10 +3,10 @@
 import httpx
 
 from opendeep.core.evidence import Hit
+from opendeep.core.languages import base_language
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
 from opendeep.sources.base import HttpSource, Json, shortened, unless_error
-from opendeep.sources.languages import base_language
 
 # Tavily takes a country's name, not its code.
 _COUNTRY_NAMES = """
@@ -26,7 +26,6 @@ def _explain(response: httpx.Response) -> str | None:
 
 class Tavily(HttpSource):
     service = Service("tavily", "https://api.tavily.com", "TAVILY_API_KEY", explain=_explain)
-    key_setting = "tavily_api_key"
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         body = {

@@ -5,10 +5,11 @@ from urllib.parse import quote
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
+from opendeep.core.languages import base_language, language_by_script
+from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import Service, decode
 from opendeep.sources.base import HttpSource, Json, keywords, shortened
-from opendeep.sources.languages import base_language, language_by_script
 
 _MAX_QUERY = 300
 _ESSENTIAL_WORDS = 4
@@ -16,7 +17,7 @@ _ESSENTIAL_WORDS = 4
 
 class Wikipedia(HttpSource):
     service = Service(
-        "wikipedia", "https://en.wikipedia.org", serial=True, rate_limit_hint="identify yourself in OPENDEEP_CONTACT"
+        "wikipedia", "https://en.wikipedia.org", serial=True, rate_limit_hint=Message("sources.wikipedia_contact")
     )
 
     async def search(self, request: SearchRequest) -> list[Hit]:
@@ -43,9 +44,10 @@ class Wikipedia(HttpSource):
         edition = replace(self.service, base_url=site)
         reply = Json(decode(await self._api_client.request(edition, "GET", "/w/api.php", params=params), dict))
         if error := reply["error"]:
-            raise ServiceError(f"the search failed: {error['info'].text:.160} ({error['code'].text:.60})")
+            detail, code = error["info"].text[:160], error["code"].text[:60]
+            raise ServiceError(Message("sources.wikipedia_failed", detail=detail, code=code))
         if not reply["query"]:
-            raise ServiceError("the reply is not MediaWiki's: check the service's address")
+            raise ServiceError(Message("sources.other_service", service="MediaWiki"))
         return [_hit(site, row) for row in reply["query"]["search"] if row["title"].text]
 
 

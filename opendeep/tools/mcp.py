@@ -85,7 +85,7 @@ async def remote_tools(settings: Settings, run: Run) -> AsyncIterator[RemoteTool
         await asyncio.gather(*(connection.aclose() for connection in remote.connections.values()))
 
 
-def usable_servers(settings: Settings) -> dict[str, mcp_servers.Server]:
+def usable_servers(settings: Settings) -> dict[str, mcp_servers.McpServerConfig]:
     """Raises UsageError for a missing extra or variable."""
     if servers := mcp_servers.enabled(settings.mcp_servers):
         require_sdk()

@@ -50,7 +50,7 @@ def test_no_text_is_lost_or_invented(blocks):
     assert all(count_tokens(chunk.text) <= MAX_TOKENS for chunk in chunks if chunk.row is None)
 
 
-def test_a_piece_keeps_its_heading_path():
+def test_a_chunk_keeps_its_heading_path():
     chunks = chunks_of("# Towers\n\n## Varn\n\n### Size\n\nTall.\n\n## Ost\n\nShort.\n\n## Alone")
     assert [(chunk.headings, chunk.text) for chunk in chunks] == [
         (("Towers", "Varn", "Size"), "Tall."),

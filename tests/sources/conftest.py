@@ -7,38 +7,30 @@ from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
 from opendeep.sources.pool import SourcePool
+from opendeep.sources.registry import build_sources
 from tests.sources.stand_ins import KEY, KEYED
 
 
 class Searcher:
-    """A roster that can be called from a test: `searcher("query", language="de")` gives its Listing."""
+    """A source pool that can be called from a test: `searcher("query", language="de")` gives its SearchResults."""
 
     def __init__(self, settings, sources):
         self.api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact)
-        self.pool = SourcePool(
-            settings,
-            self.api_client,
-            Cache(
-                settings.home / "cache",
-                hours=settings.cache_hours,
-                megabytes=settings.cache_megabytes,
-                on_disk=settings.cache,
-            ),
-            sources,
-        )
+        cache = Cache(settings.home / "cache", hours=settings.cache_hours, megabytes=10, on_disk=settings.cache)
+        self.pool = SourcePool(*build_sources(settings, self.api_client, sources), cache)
 
     def __call__(self, query="marlow tower", *, run=None, seconds=20, **filters):
         return bridge.wait(self.pool.search(SearchRequest(query=query, **filters), run or Run(), seconds=seconds))
 
     def hits(self, *arguments, **options):
-        listing = self(*arguments, **options)
-        assert listing.failures == ()
-        return [hit for ranking in listing.rankings for hit in ranking]
+        results = self(*arguments, **options)
+        assert results.failures == ()
+        return [hit for ranking in results.rankings for hit in ranking]
 
     def failure(self, *arguments, **options):
-        listing = self(*arguments, **options)
-        assert not listing.answered
-        (failure,) = listing.failures
+        results = self(*arguments, **options)
+        assert not results.answered
+        (failure,) = results.failures
         return failure.reason
 
 

@@ -42,10 +42,10 @@ def test_unresponsive_engines_are_an_outage_and_the_next_source_is_tried(serve, 
     site = serve({"/search": down, "/res/v1/web/search": results_reply("brave", ["https://example.org/"])})
     assert "outage" in searcher("searxng", at=site).failure()
 
-    listing = searcher("searxng", at=site, fallback_sources=["brave"])()
-    assert [failure.where for failure in listing.failures] == ["searxng"]
-    assert "google: CAPTCHA, bing: timeout" in listing.failures[0].reason
-    assert listing.rankings[0][0].url == "https://example.org/"
+    results = searcher("searxng", at=site, fallback_sources=["brave"])()
+    assert [failure.where for failure in results.failures] == ["searxng"]
+    assert "google: CAPTCHA, bing: timeout" in results.failures[0].reason
+    assert results.rankings[0][0].url == "https://example.org/"
 
 
 def test_some_unresponsive_engines_are_no_outage_if_others_found_something(serve, searcher):

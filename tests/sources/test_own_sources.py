@@ -25,9 +25,9 @@ HIT = Hit(url="https://example.org/own", title="Own")
     ],
 )
 def test_a_source_that_raises_or_returns_junk_fails_alone(searcher, outcome, reason):
-    listing = searcher(OwnSource(outcome, "bad"), OwnSource([HIT]))()
-    assert [(failure.where, failure.reason) for failure in listing.failures] == [("bad", reason)]
-    assert listing.rankings == ((HIT,),)
+    results = searcher(OwnSource(outcome, "bad"), OwnSource([HIT]))()
+    assert [(failure.where, failure.reason) for failure in results.failures] == [("bad", reason)]
+    assert results.rankings == ((HIT,),)
 
 
 def test_odd_fields_are_tidied_and_a_page_is_listed_once(searcher):

@@ -6,11 +6,13 @@ import pytest
 from opendeep.core.errors import StoppedError, UsageError
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.protocols import SearchRequest
+from opendeep.core.secrets import redact
+from opendeep.core.settings import Settings, key_of
 from opendeep.runtime import bridge
 from opendeep.runtime.journal import VERSION, Header, Journal
 from opendeep.runtime.run import Run
 from opendeep.sources.pool import CircuitBreaker
-from opendeep.sources.registry import requirements, source_names
+from opendeep.sources.registry import missing_variable, source_names
 from tests.sources.stand_ins import OwnSource, one_result, results_reply
 from tests.support.web import Reply, searxng_reply
 
@@ -29,20 +31,20 @@ def test_sources_are_asked_at_once_and_each_gives_a_ranking(serve, searcher):
 
     brave = results_reply("brave", ["https://b.org/"])
     site = serve({"/search": meeting(one_result("https://a.org/")), "/res/v1/web/search": meeting(brave)})
-    listing = searcher("searxng", "brave", at=site)()
-    assert [[hit.url for hit in ranking] for ranking in listing.rankings] == [["https://a.org/"], ["https://b.org/"]]
+    results = searcher("searxng", "brave", at=site)()
+    assert [[hit.url for hit in ranking] for ranking in results.rankings] == [["https://a.org/"], ["https://b.org/"]]
 
 
 def test_a_source_that_hangs_is_listed_and_the_others_count(searcher):
-    listing = searcher(OwnSource(never, "slow"), OwnSource([HIT]))(seconds=0.5)
-    assert listing.rankings == ((HIT,),)
-    assert listing.failures == (Failure(where="slow", reason="timed out after 0.5 s"),)
+    results = searcher(OwnSource(never, "slow"), OwnSource([HIT]))(seconds=0.5)
+    assert results.rankings == ((HIT,),)
+    assert results.failures == (Failure(where="slow", reason="timed out after 0.5 s"),)
 
 
 def test_a_source_that_hangs_leaves_time_for_the_fallback(serve, searcher):
-    listing = searcher(OwnSource(never), at=serve({"/search": one_result()}), fallback_sources=["searxng"])(seconds=2)
-    assert [failure.where for failure in listing.failures] == ["own"]
-    assert len(listing.rankings[0]) == 1
+    results = searcher(OwnSource(never), at=serve({"/search": one_result()}), fallback_sources=["searxng"])(seconds=2)
+    assert [failure.where for failure in results.failures] == ["own"]
+    assert len(results.rankings[0]) == 1
 
 
 def test_fallbacks_are_tried_in_turn_until_one_finds_something(serve, searcher):
@@ -145,6 +147,23 @@ def test_a_wrong_choice_of_sources_is_refused_at_once(searcher, sources, options
 
 
 def test_each_source_says_what_it_needs():
-    needs = {name: requirements(name) for name in source_names()}
-    assert [name for name, settings in needs.items() if not settings] == ["ddgs", "wikipedia", "arxiv", "nvd", "osv"]
-    assert (needs["searxng"], needs["tavily"]) == (("searxng_url",), ("tavily_api_key",))
+    needs = {name: missing_variable(name, Settings()) for name in source_names()}
+    assert [name for name, variable in needs.items() if not variable] == ["ddgs", "wikipedia", "arxiv", "nvd", "osv"]
+    assert (needs["searxng"], needs["tavily"]) == ("SEARXNG_INSTANCE_URL", "TAVILY_API_KEY")
+    assert missing_variable("tavily", Settings(tavily_api_key="given")) is None
+
+
+def test_a_key_that_has_no_setting_comes_from_the_environment_and_is_masked(monkeypatch):
+    assert key_of("HARBOUR_API_KEY", Settings()) is None
+    monkeypatch.setenv("HARBOUR_API_KEY", " harbour-key-0123 ")
+    monkeypatch.setenv("BRAVE_API_KEY", "only for Settings.load")
+    assert (key_of("HARBOUR_API_KEY", Settings()), key_of("BRAVE_API_KEY", Settings())) == ("harbour-key-0123", None)
+    assert redact("harbour-key-0123") == "[redacted]"
+    monkeypatch.setenv("HARBOUR_API_KEY", "two\nlines")
+    with pytest.raises(UsageError, match="Bad variable HARBOUR_API_KEY"):
+        key_of("HARBOUR_API_KEY", Settings())
+
+
+def test_a_failure_keeps_its_code_and_that_of_its_cause(serve, searcher):
+    reason = searcher("brave", at=serve({"*": Reply("", 402)})).failure()
+    assert (reason.code, reason.values["cause"].code) == ("net.http_status", "net.out_of_credit")

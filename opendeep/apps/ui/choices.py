@@ -15,7 +15,7 @@ from opendeep.core.usage import Budget
 from opendeep.models.profile import is_local
 from opendeep.research.profiles import profile_files
 from opendeep.research.request import ResearchOptions
-from opendeep.sources.registry import requirements, source_names
+from opendeep.sources.registry import missing_variable, source_names
 
 DOCUMENTS = "documents"  # among the sources, stands for the server's own `--docs`
 MAX_SAMPLES = 8
@@ -74,7 +74,7 @@ class Offer:
         """Documents that are searched alone stay alone, and strangers spend only the keys that were meant for it."""
         if self.is_shared or not self.settings.sources:
             return self.usual_sources
-        usable = (name for name in source_names() if all(getattr(self.settings, need) for need in requirements(name)))
+        usable = (name for name in source_names() if not missing_variable(name, self.settings))
         return list(dict.fromkeys([*self.usual_sources, *usable]))
 
     @property

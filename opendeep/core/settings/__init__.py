@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import platformdirs
 
@@ -14,7 +14,7 @@ from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import logins, mcp_servers
 from opendeep.core.settings import validators as parse
-from opendeep.core.settings.sources import gather
+from opendeep.core.settings.sources import environment, gather
 from opendeep.core.usage import Budget
 
 
@@ -207,6 +207,21 @@ class Settings:
 def variable_of(name: str) -> str:
     """The environment variable of a setting."""
     return Settings.__dataclass_fields__[name].metadata["variable"] or f"OPENDEEP_{name.upper()}"
+
+
+def key_of(variable: str, settings: Settings) -> str | None:
+    """A service's key. One that has no setting of its own is read from the environment or `.env`."""
+    for spec in fields(settings):
+        if spec.metadata["variable"] == variable:
+            return cast(str | None, getattr(settings, spec.name))
+    if not (value := environment().get(variable)):
+        return None
+    try:
+        key = parse.key(value)
+    except ValueError as problem:
+        raise UsageError(f"Bad variable {variable}: {problem}.") from None
+    secrets.remember(key)
+    return key
 
 
 def default_budget(settings: Settings, samples: int = 1) -> Budget:

@@ -20,8 +20,8 @@ _SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie|credential", re.IGN
 _MAX_BYTES = 10_000_000
 
 
-class Server(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
-    """Other fields are passed over, since the file may be another client's."""
+class McpServerConfig(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """Other fields are ignored, since the file may be another client's."""
 
     command: str = ""
     args: tuple[str | int, ...] = ()
@@ -58,9 +58,9 @@ def _contents(path: Path) -> bytes:
         raise ValueError(f"cannot read {path}: {problem.strerror}") from None
 
 
-def _server(name: object, entry: object) -> Server:
+def _server(name: object, entry: object) -> McpServerConfig:
     try:
-        server = msgspec.convert(entry, Server)
+        server = msgspec.convert(entry, McpServerConfig)
     except msgspec.ValidationError as problem:
         raise ValueError(f"in the server {name!r}: {problem}") from None
     if not server.disabled and bool(server.command) == bool(server.url):
@@ -74,41 +74,41 @@ def names(setting: str | None) -> list[str]:
     return list(_as_written(setting))
 
 
-def enabled(setting: str | None) -> dict[str, Server]:
+def enabled(setting: str | None) -> dict[str, McpServerConfig]:
     """The servers to use, with each `${VARIABLE}` filled in."""
     return {name: _filled(name, server) for name, server in _as_written(setting).items()}
 
 
-def _as_written(setting: str | None) -> dict[str, Server]:
-    servers = msgspec.json.decode(setting or "{}", type=dict[str, Server])
+def _as_written(setting: str | None) -> dict[str, McpServerConfig]:
+    servers = msgspec.json.decode(setting or "{}", type=dict[str, McpServerConfig])
     return {name: server for name, server in servers.items() if not server.disabled}
 
 
-def _filled(name: str, server: Server) -> Server:
+def _filled(name: str, server: McpServerConfig) -> McpServerConfig:
     variables = environment()
 
     def value_of(match: re.Match[str]) -> str:
         if (value := variables.get(match[1], match[2])) is None:
             raise UsageError(f"The MCP server {name} needs the variable {match[1]}: set it, or disable the server.")
-        return _guarded(match[1], value)
+        return _masked_if_secret(match[1], value)
 
     def fill(text: str | int) -> str:
         return _VARIABLE.sub(value_of, str(text))
 
     for key, value in parse_qsl(server.url.partition("?")[2]):
-        _guarded(key, value)
+        _masked_if_secret(key, value)
     return msgspec.structs.replace(
         server,
         command=fill(server.command),
         args=tuple(map(fill, server.args)),
-        env={key: _guarded(key, fill(value)) for key, value in server.env.items()},
+        env={key: _masked_if_secret(key, fill(value)) for key, value in server.env.items()},
         cwd=server.cwd and fill(server.cwd),
         url=fill(server.url),
-        headers={key: _guarded(key, fill(value)) for key, value in server.headers.items()},
+        headers={key: _masked_if_secret(key, fill(value)) for key, value in server.headers.items()},
     )
 
 
-def _guarded(name: str, value: str) -> str:
+def _masked_if_secret(name: str, value: str) -> str:
     if _SECRET_NAME.search(name):
         secrets.remember(value.removeprefix("Bearer "))
     return value

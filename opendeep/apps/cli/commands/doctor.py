@@ -16,7 +16,7 @@ from opendeep.client import ClientCore
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
 from opendeep.core.evidence import Failure
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings, variable_of
+from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import settings_file
 from opendeep.core.text import counted, one_line
 from opendeep.core.urls import is_file_url, is_web_url
@@ -29,7 +29,7 @@ from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.sources.registry import requirements, source_names
+from opendeep.sources.registry import missing_variable, source_names
 
 _TRIAL_QUERY = "How tall is the Eiffel Tower?"
 
@@ -136,8 +136,8 @@ def _documents(index: Index) -> Diagnosis:
 def _sources(settings: Settings) -> Iterator[Diagnosis]:
     fallbacks = "".join(f"; then {name}" for name in settings.fallback_sources)
     yield Diagnosis("ok", "sources", ", ".join(settings.sources) + fallbacks)
-    lacking = {name: [s for s in requirements(name) if not getattr(settings, s)] for name in source_names()}
-    if needs := [f"{name} ({variable_of(missing[0])})" for name, missing in lacking.items() if missing]:
+    lacking = {name: missing_variable(name, settings) for name in source_names()}
+    if needs := [f"{name} ({missing})" for name, missing in lacking.items() if missing]:
         yield Diagnosis("optional", "sources", f"Not set up: {', '.join(needs)}")
 
 
