@@ -22,18 +22,18 @@ from opendeep.runtime import bridge
 
 # These are filled only in the scheduler's process.
 _rate_limiter = RateLimiter()  # one for all evaluations, since they ask the same providers
-_purses: dict[str, CostCap] = {}
-_OF_EACH_MACHINE = ("home", "models_dir", "browser_path", "prompts_dir")
+_cost_caps: dict[str, CostCap] = {}
+_MACHINE_SETTINGS = ("home", "models_dir", "browser_path", "prompts_dir")
 _CONNECT_SECONDS = 10
 _connect: Any = distributed.Client  # which is only partly typed
 
 
 def open_cost_cap(evaluation: str, dollars: float) -> None:
-    _purses[evaluation] = CostCap(dollars)
+    _cost_caps[evaluation] = CostCap(dollars)
 
 
 def drop_cost_cap(evaluation: str) -> None:
-    _purses.pop(evaluation, None)
+    _cost_caps.pop(evaluation, None)
 
 
 def shared_limits(client: Any, evaluation: str, *, capped: bool) -> Limits:
@@ -44,7 +44,7 @@ def shared_limits(client: Any, evaluation: str, *, capped: bool) -> Limits:
 
 @dataclass(frozen=True, slots=True)
 class _Remote:
-    """Stands in for the scheduler's pacing, or for an evaluation's purse. All their methods are coroutines."""
+    """A proxy for the scheduler's rate limiter, or for an evaluation's cost cap. All their methods are coroutines."""
 
     client: Any
     evaluation: str | None
@@ -54,12 +54,12 @@ class _Remote:
 
 
 async def _call(evaluation: str | None, method: str, values: tuple[object, ...]) -> object:
-    return await getattr(_purses[evaluation] if evaluation else _rate_limiter, method)(*values)
+    return await getattr(_cost_caps[evaluation] if evaluation else _rate_limiter, method)(*values)
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
-    """What a worker needs to set up its station."""
+class _WorkerConfig:
+    """What a worker needs to build its `EvalWorker`."""
 
     evaluation: str
     setup: Setup
@@ -73,26 +73,26 @@ class Cluster:
     ) -> None:
         self._address = address
         self._announce = announce
-        self._under_way: set[object] = set()
+        self._in_flight: set[object] = set()
         shared = (spec.name for spec in fields(settings) if not spec.metadata["secret"])
-        values = {name: getattr(settings, name) for name in shared if name not in _OF_EACH_MACHINE}
-        self._order = _Order(secrets.token_hex(8), setup, values, capped=dollars is not None)
-        with self._naming_failures():
-            bridge.wait(_greet(address))
+        values = {name: getattr(settings, name) for name in shared if name not in _MACHINE_SETTINGS}
+        self._config = _WorkerConfig(secrets.token_hex(8), setup, values, capped=dollars is not None)
+        with self._translating_errors():
+            bridge.wait(_probe(address))
             self._client: Any = _connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             if dollars is not None:
-                self._client.run_on_scheduler(open_cost_cap, self._order.evaluation, dollars)
-        self.limits = shared_limits(self._client, self._order.evaluation, capped=dollars is not None)
+                self._client.run_on_scheduler(open_cost_cap, self._config.evaluation, dollars)
+        self.limits = shared_limits(self._client, self._config.evaluation, capped=dollars is not None)
 
     async def get_ready(self) -> None:
         """Workers set themselves up at their first question, since one may join at any time."""
-        with self._naming_failures():
+        with self._translating_errors():
             if not await bridge.in_thread(self._client.nthreads):
                 self._announce(f"The scheduler at {self._address} has no workers yet: waiting for one.")
 
     async def answer(self, trial: Trial) -> Result:
         """If its worker is lost, Dask gives the question to another. Only one result ever comes back."""
-        with self._naming_failures():
+        with self._translating_errors():
             try:
                 return await bridge.in_thread(self._result_of, trial)
             except distributed.KilledWorker:
@@ -100,14 +100,14 @@ class Cluster:
                 return Result(question=trial.question, trial=trial.trial, status="error", notes=(cause,))
 
     def _result_of(self, trial: Trial) -> Result:
-        future = self._client.submit(_answer_on_worker, self._order, trial, pure=False)
-        self._under_way.add(future)
+        future = self._client.submit(_answer_on_worker, self._config, trial, pure=False)
+        self._in_flight.add(future)
         try:
             result: Result = future.result()
         except (CancelledError, asyncio.CancelledError):
             raise ConnectionError("it dropped the question") from None
         finally:
-            self._under_way.discard(future)
+            self._in_flight.discard(future)
         return result
 
     async def aclose(self) -> None:
@@ -116,13 +116,13 @@ class Cluster:
     def _close(self) -> None:
         with suppress(Exception):  # a cluster that is gone has nothing left to tidy
             if self._client.status == "running":
-                self._client.cancel(list(self._under_way))
-                self._client.run(_close_on_worker, self._order.evaluation, on_error="ignore")
-                self._client.run_on_scheduler(drop_cost_cap, self._order.evaluation)
+                self._client.cancel(list(self._in_flight))
+                self._client.run(_close_on_worker, self._config.evaluation, on_error="ignore")
+                self._client.run_on_scheduler(drop_cost_cap, self._config.evaluation)
         self._client.close()
 
     @contextmanager
-    def _naming_failures(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except OpenDeepError:
@@ -134,7 +134,7 @@ class Cluster:
             ) from None
 
 
-async def _greet(address: str) -> None:
+async def _probe(address: str) -> None:
     """Dask's client waits for ever on a port where something else listens."""
     dask: Any = distributed
     try:
@@ -146,28 +146,28 @@ async def _greet(address: str) -> None:
 
 
 # These are filled only in a worker's process.
-_stations: dict[str, EvalWorker] = {}
+_workers: dict[str, EvalWorker] = {}
 _setting_up = threading.Lock()
 
 
-def _answer_on_worker(order: _Order, trial: Trial) -> Result:
+def _answer_on_worker(config: _WorkerConfig, trial: Trial) -> Result:
     with _setting_up:
-        if order.evaluation not in _stations:
-            _stations[order.evaluation] = _new_worker(order)
-        worker = _stations[order.evaluation]
+        if config.evaluation not in _workers:
+            _workers[config.evaluation] = _new_worker(config)
+        worker = _workers[config.evaluation]
     return bridge.wait(worker.answer(trial))
 
 
-def _new_worker(order: _Order) -> EvalWorker:
-    settings = replace(Settings.load(), **order.settings)
-    if prompt_hashes(settings) != order.setup.prompts:
+def _new_worker(config: _WorkerConfig) -> EvalWorker:
+    settings = replace(Settings.load(), **config.settings)
+    if prompt_hashes(settings) != config.setup.prompts:
         raise UsageError("A worker has other prompts: give it this release of opendeep and the same prompts_dir.")
-    limits = shared_limits(distributed.get_client(), order.evaluation, capped=order.capped)
-    worker = EvalWorker(order.setup, settings, limits)
+    limits = shared_limits(distributed.get_client(), config.evaluation, capped=config.capped)
+    worker = EvalWorker(config.setup, settings, limits)
     bridge.wait(worker.get_ready())
     return worker
 
 
 async def _close_on_worker(evaluation: str) -> None:
-    if worker := _stations.pop(evaluation, None):
+    if worker := _workers.pop(evaluation, None):
         await bridge.relay(worker.aclose())

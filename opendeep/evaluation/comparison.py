@@ -76,12 +76,12 @@ def _pair(a: list[Graded], b: list[Graded]) -> Flip:
         gold=question.answers,
         a=share_a,
         b=share_b,
-        answer_a=_telling_answer(a, correct=share_a > share_b),
-        answer_b=_telling_answer(b, correct=share_b > share_a),
+        answer_a=_example_answer(a, correct=share_a > share_b),
+        answer_b=_example_answer(b, correct=share_b > share_a),
     )
 
 
-def _telling_answer(rows: list[Graded], *, correct: bool) -> str:
+def _example_answer(rows: list[Graded], *, correct: bool) -> str:
     row = next((row for row in rows if row.is_correct == correct), rows[0])
     return row.result.answer or f"({row.grade.verdict})"
 

@@ -13,7 +13,7 @@ from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.messages import to_json
 from opendeep.core.secrets import redact
 from opendeep.evaluation.manifest import VERSION, Manifest
-from opendeep.evaluation.records import Grade, Key, Outline, Result
+from opendeep.evaluation.records import BriefResult, Grade, Key, Result
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Folder:
         """For the one process that writes. The system frees the lock if that process is killed."""
         self._refuse_other_files()
         lock = FileLock(self.path / ".lock")
-        with self._naming_failures():
+        with self._translating_errors():
             self.path.mkdir(parents=True, exist_ok=True)
             try:
                 lock.acquire(blocking=False)
@@ -54,7 +54,7 @@ class Folder:
         path = self.path / _MANIFEST
         if not self.has_manifest():
             raise UsageError(f"{self.path} is not the folder of an evaluation: it has no {_MANIFEST}.")
-        with self._naming_failures():
+        with self._translating_errors():
             data = path.read_bytes()
         try:
             if msgspec.json.decode(data, type=dict).get("version", 0) > VERSION:
@@ -69,21 +69,21 @@ class Folder:
     def results(self) -> Iterator[Result]:
         return self._read(_RESULTS, Result)
 
-    def outlines(self) -> Iterator[Outline]:
-        return self._read(_RESULTS, Outline)
+    def brief_results(self) -> Iterator[BriefResult]:
+        return self._read(_RESULTS, BriefResult)
 
     def grades(self, grader: str) -> dict[Key, Grade]:
         """That grader's latest."""
         return {grade.key: grade for grade in self._read(_GRADES, Grade) if grade.grader == grader}
 
     def recorded_dollars(self) -> float:
-        answering = sum(outline.usage.dollars or 0 for outline in self.outlines())
+        answering = sum(result.usage.dollars or 0 for result in self.brief_results())
         return answering + sum(grade.dollars or 0 for grade in self._read(_GRADES, Grade))
 
     def append(self, record: Result | Grade) -> None:
         line = redact(to_json(record).decode())
         path = self.path / (_GRADES if isinstance(record, Grade) else _RESULTS)
-        with self._naming_failures(), path.open("ab") as file:
+        with self._translating_errors(), path.open("ab") as file:
             file.write(f"{line}\n".encode())
 
     def write_json(self, name: str, value: object) -> None:
@@ -92,7 +92,7 @@ class Folder:
     def write(self, name: str, pieces: Iterable[str]) -> None:
         """Whole or not at all."""
         partial = self.path / f".{name}.partial"
-        with self._naming_failures():
+        with self._translating_errors():
             with partial.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(pieces)
                 file.flush()
@@ -113,7 +113,7 @@ class Folder:
     def _lines(self, path: Path) -> Iterator[bytes]:
         """Without a last line that was cut short, or is still being written."""
         if path.is_file():
-            with self._naming_failures(), path.open("rb") as file:
+            with self._translating_errors(), path.open("rb") as file:
                 yield from (line for line in file if line.endswith(b"\n"))
 
     def _refuse_other_files(self) -> None:
@@ -125,11 +125,11 @@ class Folder:
 
     def _drop_torn_line(self, path: Path) -> None:
         if path.is_file():
-            with self._naming_failures():
+            with self._translating_errors():
                 os.truncate(path, sum(map(len, self._lines(path))))
 
     @contextmanager
-    def _naming_failures(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as problem:

@@ -1,15 +1,29 @@
 """Grades a stored result, by a judge model or by rule, and says where a wrong answer went wrong."""
 
+import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol
 
+import msgspec
+
+from opendeep.citations.judge import fenced
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.citations.tokens import ARTICLES, Token, tokenize
+from opendeep.core.errors import BudgetError, ModelError
+from opendeep.core.prompts import Prompts
+from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
+from opendeep.core.usage import Budget
 from opendeep.evaluation.datasets import Benchmark
-from opendeep.evaluation.records import ANSWERED, DECLINED, Grade, Miss, Result, Verdict
+from opendeep.evaluation.limits import CapReached
+from opendeep.evaluation.manifest import GRADING_PROMPTS
+from opendeep.evaluation.records import ANSWERED, DECLINED, Grade, Miss, Result, Verdict, digest
+from opendeep.models.chat import Message
+from opendeep.models.language_model import LanguageModel
+from opendeep.models.replies import parse_as, schema_of
 from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
 
 _RANGE = re.compile(r"\(acceptable range: anything between (.+) and (.+)\)", re.IGNORECASE)  # SimpleQA Verified's
 _REMARK = re.compile(r"\s\([^()]*\)\W*$")
@@ -19,6 +33,9 @@ _DECLINES = re.compile(
     r"|\bnot (?:sure|found|known)\b|\bno (?:answer|information|idea)\b|^\W*(?:unknown)?\W*$",
     re.IGNORECASE,
 )
+_GRADES: dict[str, Verdict] = {"correct": "correct", "incorrect": "incorrect", "not_attempted": "not_attempted"}
+_TIME_LIMIT = Budget(seconds=300)
+_REPLY_TOKENS = 400
 
 
 def holds_answer(text: str, answers: Sequence[str]) -> bool:
@@ -70,7 +87,7 @@ class Grader(Protocol):
     def name(self) -> str:
         """Differs wherever its grades might."""
 
-    async def rule_on(self, result: Result) -> GraderResult: ...
+    async def grade(self, result: Result) -> GraderResult: ...
 
 
 class RuleGrader:
@@ -78,7 +95,7 @@ class RuleGrader:
 
     name = "rules"
 
-    async def rule_on(self, result: Result) -> GraderResult:
+    async def grade(self, result: Result) -> GraderResult:
         said = without_marks(result.answer).replace(result.question.text, "")
         if await bridge.compute(holds_answer, said, result.question.answers):
             return GraderResult("correct")
@@ -90,7 +107,7 @@ class EvidenceGrader:
 
     name = "evidence"
 
-    async def rule_on(self, result: Result) -> GraderResult:
+    async def grade(self, result: Result) -> GraderResult:
         return GraderResult("correct" if await bridge.compute(_is_in_evidence, result) else "incorrect")
 
 
@@ -101,7 +118,7 @@ def is_three_way(benchmark: Benchmark) -> bool:
 
 async def grade(result: Result, grader: Grader, benchmark: Benchmark, *, searched: bool) -> Grade:
     if result.status == ANSWERED:
-        verdict, reason, dollars = await grader.rule_on(result)
+        verdict, reason, dollars = await grader.grade(result)
     else:
         verdict, reason, dollars = GraderResult(
             "not_attempted" if result.status == DECLINED else "failed", result.status
@@ -138,3 +155,70 @@ def _page_recall(result: Result) -> float | None:
 
 def _page(url: str) -> str:
     return page_key(url).casefold().replace(" ", "_")
+
+
+class _ThreeWay(msgspec.Struct):
+    reason: str
+    grade: Annotated[str, msgspec.Meta(extra_json_schema={"enum": list(_GRADES)})]
+
+    def __post_init__(self) -> None:
+        self.grade = "_".join(self.grade.lower().split())
+        if self.grade not in _GRADES:
+            raise ValueError(f"the grade must be one of {', '.join(_GRADES)}")
+
+    @property
+    def verdict(self) -> Verdict:
+        return _GRADES[self.grade]
+
+
+class _TrueOrFalse(msgspec.Struct):
+    reason: str
+    correct: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        return "correct" if self.correct else "incorrect"
+
+
+class Judge:
+    """A language model as the grader. A reply that cannot be parsed leaves the result ungraded."""
+
+    def __init__(self, model: LanguageModel, benchmark: Benchmark, prompts: Prompts) -> None:
+        self._model = model
+        self._prompts = prompts
+        three_way = is_three_way(benchmark)
+        self._shape: type[_ThreeWay | _TrueOrFalse] = _ThreeWay if three_way else _TrueOrFalse
+        rubric = prompts.render(GRADING_PROMPTS, benchmark.rubric)
+        self._system = prompts.render(GRADING_PROMPTS, "system", rubric=rubric, three_way=three_way)
+        self.name = f"{model.id} (prompt {digest([self._system, prompts.load(GRADING_PROMPTS)['user']])[:8]})"
+
+    async def grade(self, result: Result) -> GraderResult:
+        run = Run(budget=_TIME_LIMIT)
+        try:
+            verdict, reason = await self._ask(result, run)
+        except (ModelError, BudgetError, CapReached) as failure:
+            verdict, reason = "ungraded", str(failure)
+        return GraderResult(verdict, one_line(reason), run.meter.spent.dollars)
+
+    async def _ask(self, result: Result, run: Run) -> tuple[Verdict, str]:
+        question, response = result.question, fenced(without_marks(result.answer))
+        case = self._prompts.render(
+            GRADING_PROMPTS, "user", question=question.text, answers=question.answers, response=response
+        )
+        messages: list[Message] = [{"role": "system", "content": self._system}, {"role": "user", "content": case}]
+        schema = schema_of(self._shape)
+        for _ in range(2):
+            reply = await self._model.complete(
+                run, messages, json_schema=schema, temperature=0, max_tokens=_REPLY_TOKENS
+            )
+            try:
+                read = parse_as(reply.text, self._shape)
+                return read.verdict, read.reason
+            except ValueError as problem:
+                again = self._prompts.render("model", "json_again", problem=str(problem), schema=json.dumps(schema))
+            messages = [
+                *messages,
+                {"role": "assistant", "content": reply.text or "…"},
+                {"role": "user", "content": again},
+            ]
+        return "ungraded", f"The judge's reply could not be read, twice: {reply.text[:200]}"

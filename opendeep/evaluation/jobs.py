@@ -12,8 +12,7 @@ from opendeep.core.errors import UsageError, missing_extra
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.evaluation.folder import Folder
-from opendeep.evaluation.grading import EvidenceGrader, Grader, RuleGrader, grade
-from opendeep.evaluation.judge import Judge
+from opendeep.evaluation.grading import EvidenceGrader, Grader, Judge, RuleGrader, grade
 from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
@@ -27,11 +26,11 @@ from opendeep.models.profile import is_local
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
 
-USUAL_WORKERS = 8
+DEFAULT_WORKERS = 8
 
 
 class WorkerPool(Protocol):
-    """Where questions are answered: a `EvalWorker` or a `Cluster`."""
+    """Where questions are answered: an `EvalWorker` or a `Cluster`."""
 
     limits: Limits
 
@@ -54,106 +53,110 @@ class EvalOptions:
     announce: Callable[[str], object] = lambda _: None
 
 
-def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, conduct: EvalOptions) -> tuple[EvalSummary, str]:
+def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, options: EvalOptions) -> tuple[EvalSummary, str]:
     """The scores so far, and why the run stopped early, or "" if it did not."""
     settings = plan.settings_from(settings)
     with folder.claimed():
         manifest = manifest_for(plan, settings, folder)
-        stopped = asyncio.run(_answer_and_grade(plan, manifest, settings, folder, conduct))
+        stopped = asyncio.run(_answer_and_grade(plan, manifest, settings, folder, options))
         return write_reports(folder), stopped
 
 
-def regrade(settings: Settings, folder: Folder, conduct: EvalOptions) -> EvalSummary:
+def regrade(settings: Settings, folder: Folder, options: EvalOptions) -> EvalSummary:
     folder.manifest()  # a mistyped folder is not created
     with folder.claimed():
-        asyncio.run(_grade_only(folder.manifest(), settings, folder, conduct))
+        asyncio.run(_grade_only(folder.manifest(), settings, folder, options))
         return write_reports(folder)
 
 
 async def _answer_and_grade(
-    plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions
+    plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
 ) -> str:
-    workplace = _workplace(manifest, settings, folder, conduct)
+    pool = _worker_pool(manifest, settings, folder, options)
     try:
-        await bridge.relay(workplace.get_ready())
+        await bridge.relay(pool.get_ready())
         planned = manifest.questions * manifest.trials
-        async with _runner(manifest, settings, folder, conduct, workplace.limits, planned) as runner:
-            return await runner.answer_all(plan.all_trials(), lambda trial: bridge.relay(workplace.answer(trial)))
+        async with _scheduler(manifest, settings, folder, options, pool.limits, planned) as scheduler:
+            return await scheduler.answer_all(plan.all_trials(), lambda trial: bridge.relay(pool.answer(trial)))
     finally:
-        await bridge.relay(workplace.aclose())
+        await bridge.relay(pool.aclose())
 
 
-async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions) -> None:
-    limits = _local_limits(_dollars_left(manifest, folder, conduct))
-    async with _runner(manifest, settings, folder, conduct, limits, sum(1 for _ in folder.outlines())):
+async def _grade_only(manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> None:
+    limits = _local_limits(_dollars_left(manifest, folder, options))
+    async with _scheduler(manifest, settings, folder, options, limits, sum(1 for _ in folder.brief_results())):
         pass
 
 
 @asynccontextmanager
-async def _runner(
-    manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions, limits: Limits, planned: int
+async def _scheduler(
+    manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions, limits: Limits, planned: int
 ) -> AsyncIterator[Scheduler]:
-    """A runner that has graded what the folder holds."""
+    """A scheduler that has graded what the folder holds."""
     async with AsyncExitStack() as ending:
         models = LimitedModels(settings, limits)
         ending.push_async_callback(lambda: bridge.relay(models.aclose()))
-        grader = await bridge.relay(_grader(manifest, settings, models, conduct))
+        grader = await bridge.relay(_grader(manifest, settings, models, options))
         manifest = replace(manifest, grader=grader.name)
         folder.save_manifest(manifest)
         if limits.cost_cap:
-            ending.push_async_callback(_note_abandoned, manifest, folder, limits.cost_cap, folder.recorded_dollars())
+            ending.push_async_callback(
+                _record_abandoned_dollars, manifest, folder, limits.cost_cap, folder.recorded_dollars()
+            )
 
         async def graded(result: Result) -> Grade:
             return await bridge.relay(grade(result, grader, manifest.benchmark, searched=manifest.setup.searches))
 
-        workers = conduct.workers or _usual_workers(settings)
-        runner = Scheduler(folder, graded, workers=workers, planned=planned, on_progress=conduct.on_progress)
-        await runner.grade_stored(grader.name)
-        yield runner
+        workers = options.workers or _default_workers(settings)
+        scheduler = Scheduler(folder, graded, workers=workers, planned=planned, on_progress=options.on_progress)
+        await scheduler.grade_stored(grader.name)
+        yield scheduler
 
 
-async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, conduct: EvalOptions) -> Grader:
+async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, options: EvalOptions) -> Grader:
     if manifest.setup.agent == SEARCH_ALONE:
-        if conduct.grader == "judge":
+        if options.grader == "judge":
             raise UsageError("`--agent search` gives no answer for a judge to grade: leave out --grader.")
         return EvidenceGrader()
-    if conduct.grader == "rules" or not (conduct.grader or models.judge):
+    if options.grader == "rules" or not (options.grader or models.judge):
         return RuleGrader()
     if not models.judge:
         raise UsageError("The judge needs a model: name one with --judge-model, or use `--grader rules`.")
-    if conduct.max_dollars:
+    if options.max_dollars:
         await models.judge.require_price()
     await models.judge.check()
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _workplace(manifest: Manifest, settings: Settings, folder: Folder, conduct: EvalOptions) -> WorkerPool:
-    dollars = _dollars_left(manifest, folder, conduct)
-    if not conduct.scheduler:
+def _worker_pool(manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> WorkerPool:
+    dollars = _dollars_left(manifest, folder, options)
+    if not options.scheduler:
         return EvalWorker(manifest.setup, settings, _local_limits(dollars))
     try:
         from opendeep.evaluation.cluster import Cluster
     except ModuleNotFoundError:
         raise missing_extra("cluster", "--scheduler") from None
-    return Cluster(conduct.scheduler, manifest.setup, settings, dollars, conduct.announce)
+    return Cluster(options.scheduler, manifest.setup, settings, dollars, options.announce)
 
 
 def _local_limits(dollars: float | None) -> Limits:
     return Limits(RateLimiter(), None if dollars is None else CostCap(dollars))
 
 
-def _usual_workers(settings: Settings) -> int:
+def _default_workers(settings: Settings) -> int:
     """A model in this process takes one request at a time, and questions would spend their time limit in its queue."""
-    return 1 if is_local(settings.reasoning_model or settings.model or "") else USUAL_WORKERS
+    return 1 if is_local(settings.reasoning_model or settings.model or "") else DEFAULT_WORKERS
 
 
-def _dollars_left(manifest: Manifest, folder: Folder, conduct: EvalOptions) -> float | None:
-    if conduct.max_dollars is None:
+def _dollars_left(manifest: Manifest, folder: Folder, options: EvalOptions) -> float | None:
+    if options.max_dollars is None:
         return None
-    return conduct.max_dollars - folder.recorded_dollars() - manifest.abandoned_dollars
+    return options.max_dollars - folder.recorded_dollars() - manifest.abandoned_dollars
 
 
-async def _note_abandoned(manifest: Manifest, folder: Folder, cost_cap: CostCap, recorded_before: float) -> None:
+async def _record_abandoned_dollars(
+    manifest: Manifest, folder: Folder, cost_cap: CostCap, recorded_before: float
+) -> None:
     abandoned = await bridge.relay(cost_cap.taken()) - (folder.recorded_dollars() - recorded_before)
     total = round(manifest.abandoned_dollars + max(0.0, abandoned), 9)
     folder.save_manifest(replace(manifest, abandoned_dollars=total))

@@ -16,7 +16,7 @@ _MAX_SHARED_WAIT = 60.0  # a call that is asked to wait longer fails instead
 
 
 class CapReached(StoppedError):
-    """No BudgetError, which would have the agent answer from what it has, and be scored on that."""
+    """Not a BudgetError, after which the agent would answer from what it has and be scored on that."""
 
 
 class CostCap:
@@ -50,8 +50,10 @@ class LimitedModels(Models):
         super().__init__(settings)
         self._limits = limits
 
-    def _backend(self, endpoint: Endpoint, facts: ModelProfile) -> Backend:
-        return _LimitedBackend(super()._backend(endpoint, facts), f"model {endpoint.model}", facts.price, self._limits)
+    def _backend(self, endpoint: Endpoint, profile: ModelProfile) -> Backend:
+        return _LimitedBackend(
+            super()._backend(endpoint, profile), f"model {endpoint.model}", profile.price, self._limits
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,20 +74,20 @@ class _LimitedBackend:
             raise
 
     async def _paid_for(self, chat: Chat) -> Reply:
-        """The most that the call can cost is taken first. That stays if the call is cut off, as it may be billed."""
+        """Reserves the call's maximum cost first. A cancelled call keeps it reserved, as it may be billed."""
         cost_cap = self.limits.cost_cap
         if not (cost_cap and self.price):
             return await self.backend.send(chat)
-        most = self.price.of(chat.estimate_tokens(), chat.max_tokens or 0)
-        if not await cost_cap.take(most):
+        reserved = self.price.of(chat.estimate_tokens(), chat.max_tokens or 0)
+        if not await cost_cap.take(reserved):
             raise CapReached("The dollar cap is reached.")
         try:
             reply = await self.backend.send(chat)
         except OpenDeepError:
-            await cost_cap.give_back(most)
+            await cost_cap.give_back(reserved)
             raise
-        cost = reply.usage.dollars or self.price.of(reply.usage.input_tokens, reply.usage.output_tokens) or most
-        await cost_cap.give_back(most - cost)
+        cost = reply.usage.dollars or self.price.of(reply.usage.input_tokens, reply.usage.output_tokens) or reserved
+        await cost_cap.give_back(reserved - cost)
         return reply
 
     async def check(self) -> None:

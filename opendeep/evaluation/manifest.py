@@ -68,7 +68,7 @@ def differences(first: Setup, second: Setup) -> Iterator[tuple[str, Any, Any]]:
     """Each with its two values. What only one release knows of is no difference."""
     one, other = _flat(first), _flat(second)
     for name, value in one.items():
-        if name in other and _essence(name, value) != _essence(name, other[name]):
+        if name in other and _comparable(name, value) != _comparable(name, other[name]):
             yield name, value, other[name]
 
 
@@ -79,7 +79,7 @@ def _flat(setup: Setup) -> dict[str, Any]:
     return values | setup.settings | {f"prompts/{name}.yaml": hashed for name, hashed in setup.prompts.items()}
 
 
-def _essence(name: str, value: Any) -> Any:
+def _comparable(name: str, value: Any) -> Any:
     """Of an address only the host counts, since a restarted server may get another port."""
     if name not in ADDRESSES or not value:
         return value

@@ -52,7 +52,7 @@ class EvalPlan:
 def manifest_for(plan: EvalPlan, settings: Settings, folder: Folder) -> Manifest:
     """Its grader is still to be named."""
     found = folder.manifest() if folder.has_manifest() else None
-    earlier = found if any(folder.outlines()) else None  # a start that gave no result binds to nothing
+    earlier = found if any(folder.brief_results()) else None  # without results, any settings may follow
     benchmark = plan.dataset.benchmark
     manifest = Manifest(
         release=metadata.version("opendeep-search"),

@@ -49,7 +49,7 @@ class Trial(msgspec.Struct, frozen=True, kw_only=True):
         return self.question.id, self.trial
 
 
-class Outline(Trial, frozen=True, kw_only=True):
+class BriefResult(Trial, frozen=True, kw_only=True):
     """The small part of a result, which is all that scores need."""
 
     status: str
@@ -71,7 +71,7 @@ class Excerpt(msgspec.Struct, frozen=True, kw_only=True):
     text: str
 
 
-class Result(Outline, frozen=True, kw_only=True):
+class Result(BriefResult, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # for a failure, its cause
     citations: tuple[Citation, ...] = ()
     evidence: tuple[Excerpt, ...] = ()  # every passage that a search or page gave

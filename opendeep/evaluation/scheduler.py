@@ -10,7 +10,7 @@ from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.records import Grade, Result, Trial
 
 MAX_FAILURES_IN_A_ROW = 10
-_SIGNS_OF_AN_OUTAGE = ("error", "outage")
+_OUTAGE_STATUSES = ("error", "outage")
 
 
 @dataclass(slots=True)
@@ -50,9 +50,9 @@ class Scheduler:
     async def grade_stored(self, grader: str) -> None:
         """Grades the results that this grader has not yet given a grade."""
         grades = {key: grade for key, grade in self._folder.grades(grader).items() if grade.verdict != "ungraded"}
-        for outline in self._folder.outlines():
-            if grade := grades.get(outline.key):
-                self._progress.count(grade, outline.usage.dollars)
+        for stored in self._folder.brief_results():
+            if grade := grades.get(stored.key):
+                self._progress.count(grade, stored.usage.dollars)
         self._on_progress(self._progress)
         waiting = (result for result in self._folder.results() if result.key not in grades)
 
@@ -64,7 +64,7 @@ class Scheduler:
 
     async def answer_all(self, trials: Iterable[Trial], answer: Callable[[Trial], Awaitable[Result]]) -> str:
         """Returns why some were left for later, or "" if none was."""
-        done = {outline.key for outline in self._folder.outlines()}
+        done = {stored.key for stored in self._folder.brief_results()}
         waiting = deque(trial for trial in trials if trial.key not in done)
         outage = ""
 
@@ -89,7 +89,7 @@ class Scheduler:
 
     def _outage_after(self, result: Result) -> str:
         """Results are never done again, so a server that is down must not use up the questions."""
-        self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in _SIGNS_OF_AN_OUTAGE else 0
+        self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in _OUTAGE_STATUSES else 0
         if self._failures_in_a_row < MAX_FAILURES_IN_A_ROW:
             return ""
         cause = (result.notes[0] if result.notes else result.answer).rstrip(".")

@@ -17,7 +17,7 @@ from opendeep.core.usage import Usage
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.grading import is_three_way
 from opendeep.evaluation.manifest import VERSION, Manifest
-from opendeep.evaluation.records import Grade, Key, Miss, Outline, Verdict
+from opendeep.evaluation.records import BriefResult, Grade, Key, Miss, Verdict
 from opendeep.evaluation.systems import SEARCH_ALONE
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -70,7 +70,7 @@ def sign_test(gains: int, losses: int) -> float:
 
 @dataclass(frozen=True, slots=True)
 class Graded:
-    result: Outline
+    result: BriefResult
     grade: Grade
 
     @property
@@ -106,14 +106,14 @@ class EvalSummary(msgspec.Struct, frozen=True, kw_only=True):
     grading_dollars: float | None
 
 
-def grade_of(result: Outline, grades: dict[Key, Grade]) -> Grade:
+def grade_of(result: BriefResult, grades: dict[Key, Grade]) -> Grade:
     missing = Grade(id=result.question.id, trial=result.trial, grader="", verdict="ungraded", reason="not graded yet")
     return grades.get(result.key, missing)
 
 
 def graded_results(folder: Folder, manifest: Manifest) -> list[Graded]:
     grades = folder.grades(manifest.grader)
-    return [Graded(result, grade_of(result, grades)) for result in folder.outlines()]
+    return [Graded(result, grade_of(result, grades)) for result in folder.brief_results()]
 
 
 def summarise(manifest: Manifest, rows: Sequence[Graded]) -> EvalSummary:

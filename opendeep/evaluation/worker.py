@@ -40,7 +40,7 @@ class EvalWorker:
         self._prompts = Prompts(settings.prompts_dir)
         self._budget = default_budget(settings, settings.samples)
         self._seconds = settings.budget_seconds
-        self._under_way: set[asyncio.Task[Answer]] = set()
+        self._in_flight: set[asyncio.Task[Answer]] = set()
 
     @property
     def _model(self) -> LanguageModel:
@@ -75,11 +75,11 @@ class EvalWorker:
             trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages
         )
         task = asyncio.create_task(self._attempt(trial.question.text, search, run))
-        self._under_way.add(task)
+        self._in_flight.add(task)
         try:
             answer = await task
         finally:
-            self._under_way.discard(task)
+            self._in_flight.discard(task)
             run.stop()  # cancelling a task does not reach its agents' threads
         out_of_time = answer.stop_reason != ANSWERED and "run.out_of_seconds" in map(code_of, answer.notes)
         return Result(
@@ -131,7 +131,7 @@ class EvalWorker:
         return _answer(question, reply.text, evidence)
 
     async def aclose(self) -> None:
-        for task in self._under_way:
+        for task in self._in_flight:
             task.cancel()
         await self._client.aclose()
 

@@ -8,7 +8,7 @@ import pytest
 from opendeep.core.usage import Usage
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.manifest import Manifest, Setup
-from opendeep.evaluation.records import Grade, Outline, Question
+from opendeep.evaluation.records import BriefResult, Grade, Question
 from opendeep.evaluation.report.plots import plots
 from opendeep.evaluation.statistics import Graded, paired_difference, share, sign_test, summarise
 
@@ -23,7 +23,7 @@ def bounds(estimate):
 
 def row(number, verdict, usage=None, **question):
     asked = Question(id=str(number), text="q", answers=("a",), **question)
-    result = Outline(question=asked, trial=1, status="timeout", usage=usage or Usage())
+    result = BriefResult(question=asked, trial=1, status="timeout", usage=usage or Usage())
     return Graded(result, Grade(id=asked.id, trial=1, grader="rules", verdict=verdict))
 
 

@@ -17,7 +17,7 @@ _RULE = "\n\n---\n\n"
 _MARK_OR_CODE = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\[(?P<number>\d{1,9})\]", re.DOTALL)
 _MAY_BE_MARKUP = re.compile(r"<|\][(:]|```|~~~")
 _ACTIVE = {"html_block", "html_inline", "image", "link_open"}
-_UNREMARKABLE_ENDS = ("answered", "quoted", "not_found")
+_NORMAL_STOP_REASONS = ("answered", "quoted", "not_found")
 
 
 class _Reader(MarkdownIt):
@@ -31,13 +31,13 @@ _reader = _Reader("commonmark").enable("table")
 
 def message_of(answer: Answer) -> dict[str, Any]:
     """The content also lists the sources and doubts, since many clients show nothing else."""
-    text = _harmless(printable(answer.text).strip())
+    text = _sanitized(printable(answer.text).strip())
     doubts = [
         f"- **Unsupported:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"
         for claim in answer.claims
         if claim.verdict == "unsupported"
     ]
-    ending = [] if answer.stop_reason in _UNREMARKABLE_ENDS else [outcome_line(answer)]
+    ending = [] if answer.stop_reason in _NORMAL_STOP_REASONS else [outcome_line(answer)]
     lines = [
         *doubts,
         *(_source(citation, with_quote=answer.stop_reason != "quoted") for citation in answer.citations),
@@ -56,7 +56,7 @@ def paragraph_of(step: str) -> str:
     return f"{escaped(step) if _MAY_BE_MARKUP.search(step) else step}\n\n"
 
 
-def _harmless(text: str) -> str:
+def _sanitized(text: str) -> str:
     """As it was written, unless it has HTML, an image or a link, or an open code block would swallow the sources."""
     if not _MAY_BE_MARKUP.search(text):
         return text

@@ -12,18 +12,18 @@ from opendeep.apps.common.service import JobService
 from opendeep.client import MAX_QUESTION
 from opendeep.core.answers import Answer
 
-_TURNS_OF_A_TOPIC = 4
-_STEPS_SENT_BACK = re.compile(r"\A<(think|details)\b.*?</\1>\s*", re.DOTALL)  # as some chat apps store them
+_MAX_TOPIC_TURNS = 4
+_ECHOED_STEPS = re.compile(r"\A<(think|details)\b.*?</\1>\s*", re.DOTALL)  # as some chat apps store them
 
 
 def start(request: ChatRequest, service: JobService) -> Job[Answer]:
     require_model(request.model)
-    request.refuse_what_cannot_be_honoured()
+    request.reject_unsupported_fields()
     question, history = _thread(request.messages)
     instructions = _joined([message for message in request.messages if message.role in ("system", "developer")])
     if request.model == RESEARCH:  # "and the costs?" is no topic without what came before
         asked = [*(answer.question for answer in history), question]
-        job = service.research("\n\n".join(asked[-_TURNS_OF_A_TOPIC:]), "messages")
+        job = service.research("\n\n".join(asked[-_MAX_TOPIC_TURNS:]), "messages")
     elif service.has_model:
         return service.ask(_instructed(question, instructions), "messages", history)
     else:
@@ -60,7 +60,7 @@ def _thread(messages: Sequence[Message]) -> tuple[str, list[Answer]]:
         if role == "user":
             question = text
         elif question:
-            said = without_appendix(_STEPS_SENT_BACK.sub("", text))
+            said = without_appendix(_ECHOED_STEPS.sub("", text))
             history.append(Answer(question=question, text=said, stop_reason="answered"))
     return question, history
 

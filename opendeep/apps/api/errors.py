@@ -1,4 +1,4 @@
-"""Whatever goes wrong with a request, in OpenAI's shape."""
+"""Formats every error in OpenAI's shape."""
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError

@@ -1,4 +1,4 @@
-"""What a client may send. Fields that are not named here are passed over."""
+"""What a client may send. Fields that are not named here are ignored."""
 
 from typing import Annotated, Any, Literal
 
@@ -49,8 +49,8 @@ class ChatRequest(BaseModel, extra="allow"):
         "json_schema_extra": {"examples": [{"model": ASK, "messages": [{"role": "user", "content": _EXAMPLE}]}]}
     }
 
-    def refuse_what_cannot_be_honoured(self) -> None:
-        """To pass these over would give the client something else than it relies on."""
+    def reject_unsupported_fields(self) -> None:
+        """Ignoring these would give the client another kind of reply than it expects."""
         given: dict[str, Any] = self.model_extra or {}
         for name, harmless, reason in (
             ("n", (1,), "a request gets one answer"),

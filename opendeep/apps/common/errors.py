@@ -1,4 +1,4 @@
-"""Why a client gets no result, in words that it may see."""
+"""The errors that a server sends to its clients."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,8 +26,8 @@ class Refusal(OpenDeepError):
 
 
 @contextmanager
-def blaming(param: str) -> Iterator[None]:
-    """Within this a UsageError is the client's. Anywhere else it is a fault in the server's settings."""
+def as_bad_request(param: str) -> Iterator[None]:
+    """Turns a UsageError into a 400. Outside this block, one means that the server's settings are wrong."""
     try:
         yield
     except UsageError as error:
@@ -35,6 +35,6 @@ def blaming(param: str) -> Iterator[None]:
 
 
 def bad_field(place: Sequence[object], problem: str) -> Refusal:
-    """For a validator's finding, which must not repeat the value."""
+    """For a validation error. `problem` must not repeat the value."""
     param = "".join(f"[{part}]" if isinstance(part, int) else f".{part!s:.60}" for part in place).removeprefix(".")
     return Refusal(400, "invalid_value", f"Bad {param or 'request'}: {problem}.", one_line(param) or None)

@@ -15,7 +15,7 @@ from opendeep.core.urls import host_of, is_loopback
 
 MAX_BYTES = 2_000_000
 SAFE_METHODS = ("GET", "HEAD")
-_SECONDS_FOR_A_BODY = 30
+_BODY_SECONDS = 30
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -98,14 +98,14 @@ async def _whole_body(headers: Headers, receive: Receive, policy: RequestPolicy)
     policy.check_size(int(headers.get("content-length", 0)))
     body = bytearray()
     try:
-        async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+        async with asyncio.timeout(_BODY_SECONDS):
             while (message := await receive())["type"] == "http.request":
                 body += message.get("body", b"")
                 policy.check_size(len(body))
                 if not message.get("more_body"):
                     break
     except TimeoutError:
-        raise Refusal(408, "timeout", f"The request's body did not arrive within {_SECONDS_FOR_A_BODY} s.") from None
+        raise Refusal(408, "timeout", f"The request's body did not arrive within {_BODY_SECONDS} s.") from None
     # A page may post text or a form to any address unasked, but not JSON.
     if body and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise Refusal(415, "not_json", "Send JSON, with the header `Content-Type: application/json`.")

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
-from opendeep.apps.common.errors import Refusal, blaming
+from opendeep.apps.common.errors import Refusal, as_bad_request
 from opendeep.apps.common.job import NO_RETRY, SHUTTING_DOWN, Job
 from opendeep.apps.common.job_queue import JobQueue
 from opendeep.apps.common.path_redactor import PathRedactor
@@ -43,7 +43,7 @@ class JobService:
         await bridge.relay(self.client.models.check())
 
     def search(self, query: str, max_tokens: int | None = None) -> Job[Evidence]:
-        with blaming("query"):
+        with as_bad_request("query"):
             checked_query(query)
 
         async def work(on_event: Listener) -> Evidence:
@@ -55,7 +55,7 @@ class JobService:
         return self._start(work)
 
     def read(self, url: str) -> Job[Document]:
-        with blaming("url"):
+        with as_bad_request("url"):
             address = checked_query(url, "address")
 
         async def work(on_event: Listener) -> Document:
@@ -67,12 +67,12 @@ class JobService:
         return self._start(work)
 
     def ask(self, question: str, param: str, history: Sequence[Answer] = ()) -> Job[Answer]:
-        with blaming(param):
+        with as_bad_request(param):
             (checked_text if self.has_model else checked_query)(question, "question")
         return self._answering(lambda on_event: self.client.ask(new_run_id(), question, on_event, history=history))
 
     def research(self, topic: str, param: str) -> Job[Answer]:
-        with blaming(param):
+        with as_bad_request(param):
             checked_text(topic, "topic")
         if not self.has_model:
             hint = "start it with --model or LITELLM_MODEL_ID"
@@ -84,7 +84,7 @@ class JobService:
         )
 
     async def aclose(self) -> None:
-        """Each client is told, and each run can be resumed."""
+        """Stops every job. Its client gets a 503, and its run can be resumed."""
         await self.queue.aclose()
         await bridge.relay(self.client.aclose())
 

@@ -8,8 +8,8 @@ from opendeep.core.answers import Answer
 from opendeep.core.documents import Document
 from opendeep.core.text import cut_to_tokens, one_line, printable
 
-_TOKENS_OF_A_PART = 5000
-_TOKENS_OF_AN_ANSWER = 20_000
+_MAX_PART_TOKENS = 5000
+_MAX_ANSWER_TOKENS = 20_000
 _MAX_TITLE = 300  # characters
 
 
@@ -18,7 +18,7 @@ def page_part(page: Document, start: int) -> str:
     text = printable("\n\n".join(_paragraphs(page)))
     if start and start >= len(text):
         raise Refusal(400, "invalid_value", f"Bad start: the page has {len(text):,} characters.")
-    part = cut_to_tokens(text[start:], _TOKENS_OF_A_PART)
+    part = cut_to_tokens(text[start:], _MAX_PART_TOKENS)
     if start + len(part) < len(text) and (last_line := part.rfind("\n")) > len(part) / 2:
         part = part[: last_line + 1]
     end = start + len(part)
@@ -43,6 +43,6 @@ def _paragraphs(page: Document) -> Iterator[str]:
 
 def whole_answer(answer: Answer) -> str:
     text = answer_text(answer)
-    if (part := cut_to_tokens(text, _TOKENS_OF_AN_ANSWER)) != text:
+    if (part := cut_to_tokens(text, _MAX_ANSWER_TOKENS)) != text:
         part += f"\n\nCut here. On the server, `opendeep resume {answer.run_id}` prints all of it."
     return f"{part}\n\n{outcome_line(answer)}"

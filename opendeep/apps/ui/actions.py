@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 import msgspec
 
 from opendeep.apps.common import job_queue
-from opendeep.apps.ui.choices import Choices, Offer
+from opendeep.apps.ui.choices import Choices, OfferedChoices
 from opendeep.apps.ui.own_model import require_the_same_models
 from opendeep.apps.ui.run_manager import LiveRun, RunManager, TurnJob
 from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
@@ -64,12 +64,12 @@ AnyAction = Send | Resume | ReplyAction | Stop | Delete | Remove
 
 
 class Actions:
-    def __init__(self, offer: Offer, work: RunManager, visitor: Visitor) -> None:
-        self._offer, self._work, self._visitor = offer, work, visitor
+    def __init__(self, offer: OfferedChoices, manager: RunManager, visitor: Visitor) -> None:
+        self._offer, self._manager, self._visitor = offer, manager, visitor
 
     async def do(self, action: AnyAction) -> str:
         """Returns the thread that it was done in."""
-        live = self._work.live(self._visitor).get(action.thread)
+        live = self._manager.live(self._visitor).get(action.thread)
         match action:
             case Send():
                 return await self._send(action)
@@ -105,14 +105,14 @@ class Actions:
         """Research that found nothing left no report to revise."""
         for turn in reversed(self._visitor.threads.read(thread_id).turns):
             if (turn.kind, turn.state) == ("research", "finished"):
-                report = self._work.client.stored_answer(turn.id)
+                report = self._manager.client.stored_answer(turn.id)
                 if report and report.citations:
                     return turn.id
         return ""
 
     async def _resume(self, action: Resume) -> None:
         """A turn that never got a journal starts afresh."""
-        runs, turn = self._work.runs, self._visitor.threads.read(action.thread).turn(action.turn)
+        runs, turn = self._manager.runs, self._visitor.threads.read(action.thread).turn(action.turn)
         journal = await bridge.in_thread(runs.read, turn.id) if runs.has(turn.id) else None
         thread = self._visitor.threads.read(action.thread)  # it may have changed meanwhile
         live = LiveRun(visitor=self._visitor, thread=thread, turn=thread.turn(turn.id), events=[])
@@ -125,7 +125,7 @@ class Actions:
             settings = self._offer.settings_for(choices, self._visitor)
             if journalled is not None:
                 require_the_same_models(journalled, settings)
-            self._work.start(
+            self._manager.start(
                 live,
                 settings,
                 self._job(live.turn, choices, settings) if journalled is None else _resume_job,
@@ -133,7 +133,7 @@ class Actions:
             )
 
     def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> TurnJob:
-        """What is wrong with the choices is refused here, while the question still stands in its box."""
+        """Bad choices are refused before the run starts, while the question is still in the text box."""
         has_model = bool(settings.model or settings.reasoning_model)
         if turn.kind == "research":
             if not has_model:
@@ -168,14 +168,14 @@ class Actions:
     async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:
             await job_queue.stop(live.task)
-        if thread_id in self._work.live(self._visitor):  # resumed in another tab this moment
+        if thread_id in self._manager.live(self._visitor):  # resumed in another tab this moment
             raise UiError("thread_is_busy")
         turns = []
         with suppress(StorageError):  # a damaged thread must be deletable
             turns = self._visitor.threads.read(thread_id).turns
         for turn in turns:
-            if self._work.runs.has(turn.id):
-                self._work.runs.delete(turn.id)
+            if self._manager.runs.has(turn.id):
+                self._manager.runs.delete(turn.id)
         self._visitor.threads.delete(thread_id)
 
 

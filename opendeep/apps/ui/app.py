@@ -8,12 +8,11 @@ import gradio as gr
 from gradio import networking
 from starlette.middleware import Middleware
 
-from opendeep.apps.ui.choices import Offer
-from opendeep.apps.ui.controls import translations
-from opendeep.apps.ui.gate import VisitorMiddleware
-from opendeep.apps.ui.page import BROWSER, build_page
+from opendeep.apps.ui.choices import OfferedChoices
+from opendeep.apps.ui.file_routes import FileRoutes
+from opendeep.apps.ui.middleware import VisitorMiddleware
+from opendeep.apps.ui.page import BROWSER, build_page, translations
 from opendeep.apps.ui.run_manager import RunManager
-from opendeep.apps.ui.transfers import Transfers
 from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.settings import Settings
 from opendeep.core.settings.logins import passwords_in
@@ -30,11 +29,11 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
     def is_right(name: str, password: str) -> bool:
         return hmac.compare_digest(password.encode(), passwords.get(name, "").encode()) and name in passwords
 
-    work = RunManager(settings)
+    manager = RunManager(settings)
     with ExitStack() as closing:
-        closing.callback(lambda: bridge.wait(work.aclose()))
-        bridge.wait(work.check())
-        page = build_page(Offer(settings, is_shared=bool(passwords)), work)
+        closing.callback(lambda: bridge.wait(manager.aclose()))
+        bridge.wait(manager.check())
+        page = build_page(OfferedChoices(settings, is_shared=bool(passwords)), manager)
         try:
             _, url, _ = page.launch(
                 server_name=f"[{host}]" if ":" in host else host,
@@ -42,7 +41,7 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
                 auth=is_right if passwords else None,
                 app_kwargs={
                     "middleware": [Middleware(VisitorMiddleware, settings=settings, host=host, head=_head())],
-                    "routes": Transfers(work.runs).routes,
+                    "routes": FileRoutes(manager.runs).routes,
                 },
                 theme=_theme(),
                 i18n=translations(),

@@ -1,4 +1,4 @@
-"""What a visitor may choose, and the settings that their choices come to. Nothing else of theirs reaches Settings."""
+"""What a visitor may choose, and the settings that result. No other input of theirs reaches Settings."""
 
 import re
 from dataclasses import dataclass, fields, replace
@@ -56,7 +56,9 @@ class Choices(msgspec.Struct, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class OfferedChoices:
+    """The choices that this server offers, and their validation."""
+
     settings: Settings
     is_shared: bool  # it has logins, so its visitors are not the person who started it
 
@@ -66,16 +68,16 @@ class Offer:
         return Path(model).name if is_local(model) else model
 
     @property
-    def usual_sources(self) -> list[str]:
+    def default_sources(self) -> list[str]:
         return [DOCUMENTS] * bool(self.settings.docs) + list(self.settings.sources)
 
     @property
     def sources(self) -> list[str]:
-        """Documents that are searched alone stay alone, and strangers spend only the keys that were meant for it."""
+        """A shared server, or one that searches only documents, offers just its configured sources."""
         if self.is_shared or not self.settings.sources:
-            return self.usual_sources
+            return self.default_sources
         usable = (name for name in source_names() if not missing_variable(name, self.settings))
-        return list(dict.fromkeys([*self.usual_sources, *usable]))
+        return list(dict.fromkeys([*self.default_sources, *usable]))
 
     @property
     def profiles(self) -> list[str]:
@@ -92,14 +94,14 @@ class Offer:
         if choices.mode:
             changes["mode"] = _checked("mode", choices.mode)
         if self.is_shared or not (changes["sources"] or changes["docs"] == self.settings.docs):
-            changes["mcp_servers"] = None  # their tools may read the server's files, or send the uploads' words out
+            changes["mcp_servers"] = None  # their tools may read the server's files, or leak text from the uploads
         return replace(self.settings, **changes)
 
     def _where_to_look(self, choices: Choices, visitor: Visitor) -> dict[str, Any]:
         uploads = (str(visitor.uploads.folder),) if choices.scope != "sources" and visitor.uploads.names() else ()
         if uploads and choices.scope == "files":
             return {"docs": uploads, "sources": ()}
-        wanted = self.usual_sources if choices.sources is None else choices.sources
+        wanted = self.default_sources if choices.sources is None else choices.sources
         if not (chosen := [name for name in self.sources if name in wanted]):
             raise UiError("no_source")
         return {
@@ -108,14 +110,14 @@ class Offer:
         }
 
     @property
-    def most_samples(self) -> int:
+    def max_samples(self) -> int:
         return max(MAX_SAMPLES, self.settings.samples)
 
     def samples(self, choices: Choices) -> int | None:
         if choices.samples is None:
             return None
-        if choices.samples > self.most_samples:
-            raise UiError("above_the_limit", control="samples", most=self.most_samples)
+        if choices.samples > self.max_samples:
+            raise UiError("above_the_limit", control="samples", most=self.max_samples)
         return int(_checked("samples", f"{choices.samples:g}"))
 
     def budget(self, choices: Choices) -> Budget:

@@ -5,6 +5,8 @@ each tab's inputs, a pasted key among them, in a session of Gradio's, and would 
 """
 
 import json
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +14,24 @@ import gradio as gr
 import msgspec
 
 from opendeep.apps.ui.actions import Actions, AnyAction
-from opendeep.apps.ui.choices import Offer
-from opendeep.apps.ui.controls import Drawer, part, say, worded
+from opendeep.apps.ui.choices import DOCUMENTS, LIMITS, OfferedChoices
+from opendeep.apps.ui.file_routes import explained
 from opendeep.apps.ui.run_manager import RunManager
-from opendeep.apps.ui.transfers import explained
-from opendeep.apps.ui.translation import Translator, UiError
-from opendeep.apps.ui.views import Look, View
+from opendeep.apps.ui.translation import Translator, UiError, language_tables
+from opendeep.apps.ui.views import View, ViewRequest
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import OpenDeepError
+from opendeep.research.request import LENGTHS, PRESETS
 from opendeep.runtime import bridge
 
 BROWSER = Path(__file__).with_name("browser")
 
-_SCRIPTS = ("draw.js", "talk.js", "clicks.js", "composer.js")  # they share one scope
+# They share one scope.
+_SCRIPTS = ("vendor/idiomorph-0.8.0.min.js", "draw.js", "talk.js", "clicks.js", "composer.js")
 _WHEN_READY = "while (!window.opendeep) await new Promise((go) => setTimeout(go, 20));"
 
 
-def build_page(offer: Offer, work: RunManager) -> gr.Blocks:
+def build_page(offer: OfferedChoices, manager: RunManager) -> gr.Blocks:
     page = gr.Blocks(title="opendeep", analytics_enabled=False, fill_width=True)
     with page, gr.Column(elem_id="app"):
         part("rail")
@@ -35,7 +39,7 @@ def build_page(offer: Offer, work: RunManager) -> gr.Blocks:
             elem_id="stage",
             html_template="<main></main>",
             js_on_load="\n".join((BROWSER / name).read_text(encoding="utf-8") for name in _SCRIPTS),
-            server_functions=_functions(offer, work),
+            server_functions=_functions(offer, manager),
             apply_default_css=False,
         )
         with gr.Column(elem_id="dock"):
@@ -63,15 +67,15 @@ def build_page(offer: Offer, work: RunManager) -> gr.Blocks:
             reset = gr.Button(say("reset"), size="md", elem_id="reset")
 
         names, inputs = json.dumps(list(controls)), list(controls.values())
-        usual = json.dumps([control.value for control in inputs])
-        page.load(None, None, inputs, js=f"async () => {{ {_WHEN_READY} return opendeep.start({names}, {usual}); }}")
+        default = json.dumps([control.value for control in inputs])
+        page.load(None, None, inputs, js=f"async () => {{ {_WHEN_READY} return opendeep.start({names}, {default}); }}")
         gr.on([control.change for control in inputs], None, inputs, js="(...values) => window.opendeep?.keep(values)")
         sending = [question.submit, send.click, stage.submit]
         gr.on(
             sending, None, [question, *inputs], [question, kind], js="(text, ...values) => opendeep.send(text, values)"
         )
         stop.click(None, js="() => opendeep.stop()")
-        reset.click(None, None, inputs, js=f"() => {usual}")
+        reset.click(None, None, inputs, js=f"() => {default}")
     return page
 
 
@@ -79,17 +83,21 @@ def _switch(name: str, values: tuple[str, ...]) -> gr.Radio:
     return gr.Radio(worded(name, values), value=values[0], label=say(name), container=False, elem_id=name)
 
 
-def _functions(offer: Offer, work: RunManager) -> list[Any]:
+def _functions(offer: OfferedChoices, manager: RunManager) -> list[Any]:
     def look(message: Any, request: gr.Request) -> dict[str, Any]:
         try:
-            return View(offer, work, request.state.visitor, _words(request)).of(msgspec.convert(message, Look))
+            return View(offer, manager, request.state.visitor, _words(request)).of(
+                msgspec.convert(message, ViewRequest)
+            )
         except msgspec.ValidationError as problem:
             return {"error": _words(request)("bad_message", problem=problem)}
 
     async def act(message: Any, request: gr.Request) -> dict[str, Any]:
         visitor, words = request.state.visitor, _words(request)
         try:
-            return {"thread": await bridge.relay(Actions(offer, work, visitor).do(msgspec.convert(message, AnyAction)))}
+            return {
+                "thread": await bridge.relay(Actions(offer, manager, visitor).do(msgspec.convert(message, AnyAction)))
+            }
         except msgspec.ValidationError as problem:
             return {"error": words("bad_message", problem=problem)}
         except (UiError, OpenDeepError) as error:
@@ -100,3 +108,103 @@ def _functions(offer: Offer, work: RunManager) -> list[Any]:
 
 def _words(request: gr.Request) -> Translator:
     return Translator(request.headers.get("accept-language", ""))
+
+
+@cache
+def translations() -> gr.I18n:
+    """Prefixed, since Gradio's own words are in the same table."""
+    return gr.I18n(
+        **{
+            language: {f"opendeep_{name}": text for name, text in words.items() if isinstance(text, str)}
+            for language, words in language_tables().items()
+        }
+    )
+
+
+def say(name: str) -> Any:
+    """Put into the browser's language there."""
+    return str(translations()(f"opendeep_{name}"))
+
+
+def worded(prefix: str, values: Iterable[str]) -> list[tuple[str, str]]:
+    return [(say(f"{prefix}_{value}") if f"{prefix}_{value}" in Translator() else value, value) for value in values]
+
+
+def part(name: str) -> gr.HTML:
+    """A place that the page's script fills with the template of this name."""
+    return gr.HTML(f'<div data-part="{name}"></div>', elem_id=name, js_on_load=None, apply_default_css=False)
+
+
+class Drawer:
+    """The controls in the settings drawer. Each is named as the field of `Choices` that it fills."""
+
+    def __init__(self, offer: OfferedChoices) -> None:
+        self.controls: dict[str, Any] = {}
+        self._offer = offer
+        for name, fill in (
+            ("model", self._model),
+            ("sources", self._sources),
+            ("filters", self._filters),
+            ("agent", self._agent),
+            ("budget", self._budget),
+            ("research", self._research),
+        ):
+            with gr.Accordion(say(f"about_{name}"), open=True, elem_classes="group"):
+                fill()
+
+    def _add(self, name: str, control: Any, **options: Any) -> None:
+        info = say(f"{name}_info") if f"{name}_info" in Translator() else None
+        self.controls[name] = control(label=say(name), info=info, elem_id=name, interactive=True, **options)
+
+    def _text(self, name: str, value: str = "", **options: Any) -> None:
+        plain = gr.InputHTMLAttributes(autocomplete="off", autocapitalize="off", spellcheck=False)
+        self._add(name, gr.Textbox, value=value, max_lines=1, min_width=90, html_attributes=plain, **options)
+
+    def _one_of(self, name: str, values: Iterable[str], value: str) -> None:
+        self._add(name, gr.Radio, choices=worded(name, values), value=value)
+
+    def _model(self) -> None:
+        offer = self._offer
+        choices = [(offer.model, "server")] * bool(offer.model) + worded("whose_model", ("none", "own"))
+        self._add("whose_model", gr.Radio, choices=choices, value=choices[0][1], show_label=False)
+        with gr.Column(elem_id="own_model"):
+            self._text("model", placeholder="openai/gpt-4o-mini")
+            self._text("api_key", type="password")
+            if not offer.is_shared:
+                self._text("base_url", placeholder="http://localhost:8000/v1")
+
+    def _sources(self) -> None:
+        offer = self._offer
+        choices = [(say("server_documents") if name == DOCUMENTS else name, name) for name in offer.sources]
+        self._add("sources", gr.CheckboxGroup, choices=choices, value=offer.default_sources, show_label=False)
+        self._one_of("mode", ("pro", "fast"), offer.settings.mode)
+
+    def _filters(self) -> None:
+        settings = self._offer.settings
+        self._one_of("time_range", ("", "day", "week", "month", "year"), settings.time_range or "")
+        with gr.Row():
+            self._text("include_domains", ", ".join(settings.include_domains), placeholder="example.org")
+            self._text("exclude_domains", ", ".join(settings.exclude_domains), placeholder="example.com")
+        with gr.Row():
+            self._text("language", settings.language or "", placeholder="en, zh, de…")
+            self._text("region", settings.region or "", placeholder="us, cn, de…")
+
+    def _agent(self) -> None:
+        offer = self._offer
+        agents = [
+            (say(f"agent_{name}") if f"agent_{name}" in Translator() else entry.title, name)
+            for name, entry in AGENTS.items()
+        ]
+        self._add("agent", gr.Radio, choices=agents, value=offer.settings.agent)
+        self._add("samples", gr.Slider, minimum=1, maximum=offer.max_samples, step=1, value=offer.settings.samples)
+
+    def _budget(self) -> None:
+        with gr.Row():
+            for name in (f"budget_{limit}" for limit in LIMITS):
+                default = getattr(self._offer.settings, name)
+                self._text(name, placeholder=f"{default:.10g}" if default else "∞")
+
+    def _research(self) -> None:
+        self._one_of("preset", PRESETS, "standard")
+        self._one_of("profile", self._offer.profiles, "general")
+        self._one_of("length", ("", *LENGTHS), "")

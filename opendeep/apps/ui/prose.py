@@ -1,11 +1,16 @@
-"""An answer's text as blocks of plain pieces, in which the claims that failed their check are marked."""
+"""Text in pieces for the templates: an answer with its unsupported claims marked, a passage with its query's words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from opendeep.core.answers import Answer, Claim
+from opendeep.core.text import UNSPACED
 from opendeep.research import markdown
+from opendeep.search.finder import terms_of
+
+_PIECE = re.compile(f"[^\\W{UNSPACED}]+|.", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +55,11 @@ class Prose:
             ]
             for doubt, run in groupby(zip(span.text, doubts, strict=True), key=lambda pair: pair[1]):
                 yield Piece(span, "".join(letter for letter, _ in run), doubt)
+
+
+def highlighted(text: str, query: str) -> list[tuple[str, bool]]:
+    """All of the text, in pieces that are or are not words of the query."""
+    pieces = _PIECE.findall(text)
+    matches = terms_of(query, [text]).count(pieces).sum(axis=1) > 0
+    runs = groupby(zip(pieces, matches, strict=True), key=lambda pair: pair[1])
+    return [("".join(piece for piece, _ in run), bool(is_match)) for is_match, run in runs]

@@ -1,4 +1,4 @@
-"""The runs under way. They belong to the server, so no tab is needed to keep one going.
+"""The runs in progress. They belong to the server, so closing a tab does not stop one.
 
 All but `RunManager.live` runs on the bridge's loop, which is why nothing here takes a lock.
 """
@@ -22,8 +22,8 @@ from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings
 from opendeep.runtime.callbacks import UserCallbacks
 
-RUNS_AT_ONCE = 12
-RUNS_OF_ONE_VISITOR = 3
+MAX_RUNS = 12
+MAX_RUNS_PER_VISITOR = 3
 REPLY_MINUTES = 30  # without a reply in this time the run stops, and can be resumed
 
 _log = logging.getLogger("opendeep")
@@ -74,7 +74,7 @@ class RunManager:
     def __init__(self, settings: Settings) -> None:
         self.client = ClientCore(settings)  # for every run whose choices change no setting
         self.runs = self.client.runs
-        self._queue = JobQueue(RUNS_AT_ONCE)
+        self._queue = JobQueue(MAX_RUNS)
         self._live: dict[tuple[str, str], LiveRun] = {}
 
     async def check(self) -> None:
@@ -90,10 +90,10 @@ class RunManager:
         theirs, key = self.live(live.visitor), (live.visitor.id, live.thread.id)
         if live.thread.id in theirs:
             raise UiError("thread_is_busy")
-        if len(theirs) >= RUNS_OF_ONE_VISITOR:
-            raise UiError("too_many_runs", most=RUNS_OF_ONE_VISITOR)
+        if len(theirs) >= MAX_RUNS_PER_VISITOR:
+            raise UiError("too_many_runs", most=MAX_RUNS_PER_VISITOR)
         if self._queue.is_full:
-            raise UiError("server_is_busy", most=RUNS_AT_ONCE)
+            raise UiError("server_is_busy", most=MAX_RUNS)
         live.turn.state, live.turn.error = "running", ""
         live.visitor.threads.save(live.thread)
         self._live[key], held = live, resources.pop_all()

@@ -1,4 +1,4 @@
-"""A run's events as the rows that a person watches, and as what it has spent so far."""
+"""Turns a run's events into the rows of the step list and the usage so far."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ def rows_of(events: Sequence[Event]) -> list[StepRow]:
     """Parallel branches report in turns, so each one's rows are gathered under it."""
     top: list[StepRow] = []
     branches: dict[str, StepRow] = {}
-    for event in _once(events):
+    for event in _without_replayed(events):
         if event.kind in _NOT_SHOWN:
             continue
         rows, name = top, event.branch.partition("/")[0]
@@ -45,7 +45,7 @@ def rows_of(events: Sequence[Event]) -> list[StepRow]:
     return top
 
 
-def _once(events: Sequence[Event]) -> Iterator[Event]:
+def _without_replayed(events: Sequence[Event]) -> Iterator[Event]:
     """A resumed run reports the steps from its journal again."""
     earlier: set[object] = set()
     seen: set[object] = set()
@@ -66,7 +66,7 @@ def budget_of(events: Sequence[Event]) -> Budget:
 def spent_in(events: Sequence[Event], seconds: float) -> Usage:
     calls = (msgspec.convert(event.data["usage"], Usage) for event in events if event.kind == "model")
     total = sum(calls, Usage())
-    kinds = [event.kind for event in _once(events)]
+    kinds = [event.kind for event in _without_replayed(events)]
     return Usage(
         input_tokens=total.input_tokens,
         output_tokens=total.output_tokens,

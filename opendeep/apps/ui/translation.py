@@ -18,7 +18,7 @@ class UiError(Exception):
 
 
 @cache
-def vocabularies() -> dict[str, dict[str, Any]]:
+def language_tables() -> dict[str, dict[str, Any]]:
     """By language. English stands in for what a file lacks."""
     files = {path.stem: yaml.safe_load(path.read_bytes()) for path in _FOLDER.glob("*.yaml")}
     return {language: files["en"] | words for language, words in files.items()}
@@ -28,8 +28,8 @@ class Translator:
     def __init__(self, accept_language: str = "") -> None:
         """Only the first language counts, as it does for Gradio's own controls."""
         first = accept_language.lower().partition(",")[0].partition(";")[0].partition("-")[0].strip()
-        self.language = first if first in vocabularies() else "en"
-        self._words = vocabularies()[self.language]
+        self.language = first if first in language_tables() else "en"
+        self._words = language_tables()[self.language]
 
     def __call__(self, name: str, /, **values: object) -> str:
         singular = self._words.get(f"{name}_one") if values.get("count") == 1 else None

@@ -11,15 +11,13 @@ import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from opendeep.apps.ui import steps
-from opendeep.apps.ui.choices import Offer
-from opendeep.apps.ui.highlights import highlighted
-from opendeep.apps.ui.prose import Prose
+from opendeep.apps.ui.choices import OfferedChoices
+from opendeep.apps.ui.file_routes import explained, formats_of
+from opendeep.apps.ui.prose import Prose, highlighted
 from opendeep.apps.ui.run_manager import LiveRun, RunManager
 from opendeep.apps.ui.threads import Thread, ThreadTurn
-from opendeep.apps.ui.transfers import explained, formats_of
 from opendeep.apps.ui.translation import Translator, UiError
-from opendeep.apps.ui.uploads import MAX_FILES, MAX_MEGABYTES
-from opendeep.apps.ui.visitors import Visitor
+from opendeep.apps.ui.visitors import MAX_FILES, MAX_MEGABYTES, Visitor
 from opendeep.core.answers import Plan
 from opendeep.core.errors import StorageError
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
@@ -28,7 +26,7 @@ from opendeep.runtime.run_store import answer_in
 HISTORY = "history"  # a place, as a thread's id is; "" is the first screen
 
 _FRAME = ("rail", "files", "attach", "suggestions", "drawer_head")
-_FOR_THE_SCRIPT = ("offline", "uploading", "copied", "delete_sure", "placeholder", "follow_up", "revise", "close")
+_SCRIPT_WORDS = ("offline", "uploading", "copied", "delete_sure", "placeholder", "follow_up", "revise", "close")
 
 
 def _site(url: str) -> str:
@@ -48,20 +46,20 @@ _templates = Environment(
 )
 _templates.filters.update(site=_site, duration=_duration, moment=datetime.fromtimestamp, thousands="{:,.0f}".format)
 _templates.tests.update(web_url=is_web_url, plan=lambda value: isinstance(value, Plan))
-_templates.globals.update(most_files=MAX_FILES, most_megabytes=MAX_MEGABYTES, highlighted=highlighted)
+_templates.globals.update(max_files=MAX_FILES, max_megabytes=MAX_MEGABYTES, highlighted=highlighted)
 
 
-class Look(msgspec.Struct):
+class ViewRequest(msgspec.Struct):
     place: str = ""
     have: list[str] = []  # the stamps of the sections that the page shows, which need not be drawn again
 
 
 class View:
-    def __init__(self, offer: Offer, work: RunManager, visitor: Visitor, words: Translator) -> None:
-        self._offer, self._work, self._visitor, self._words = offer, work, visitor, words
+    def __init__(self, offer: OfferedChoices, manager: RunManager, visitor: Visitor, words: Translator) -> None:
+        self._offer, self._manager, self._visitor, self._words = offer, manager, visitor, words
 
-    def of(self, look: Look) -> dict[str, Any]:
-        live = self._work.live(self._visitor)
+    def of(self, look: ViewRequest) -> dict[str, Any]:
+        live = self._manager.live(self._visitor)
         threads = self._visitor.threads.summaries()
         thread, problem = None, ""
         if look.place not in ("", HISTORY):
@@ -69,7 +67,7 @@ class View:
                 thread = self._visitor.threads.read(look.place)
             except (UiError, StorageError) as error:
                 problem = explained(error, self._visitor, self._words)
-        live |= self._work.live(self._visitor)  # a run may have begun or ended while the files were read
+        live |= self._manager.live(self._visitor)  # a run may have begun or ended while the files were read
         screen = "thread" if thread else HISTORY if look.place == HISTORY else "lost" if problem else "home"
         values = {"offer": self._offer, "visitor": self._visitor, "threads": threads, "live": live, "place": look.place}
         if thread:
@@ -84,12 +82,12 @@ class View:
             "parts": {name: self._render(name, **values) for name in _FRAME},
             "is_busy": look.place in live,
             "any_busy": bool(live),
-            "words": {name: self._words(name) for name in _FOR_THE_SCRIPT},
+            "words": {name: self._words(name) for name in _SCRIPT_WORDS},
             "too_large": self._words("file_too_large", name="{name}", most=MAX_MEGABYTES),
             "most_bytes": MAX_MEGABYTES * 10**6,
         }
 
-    def _sections(self, thread: Thread, live: LiveRun | None, look: Look) -> Iterator[dict[str, str | None]]:
+    def _sections(self, thread: Thread, live: LiveRun | None, look: ViewRequest) -> Iterator[dict[str, str | None]]:
         for turn in thread.turns:
             own = live if live and live.turn.id == turn.id else None
             if own:
@@ -103,7 +101,7 @@ class View:
             }
 
     def _turn(self, thread: Thread, turn: ThreadTurn, live: LiveRun | None) -> str:
-        runs, hidden = self._work.runs, self._visitor.without_paths
+        runs, hidden = self._manager.runs, self._visitor.without_paths
         events, answer, error = list(live.events if live else turn.events), None, turn.error
         if not live and runs.has(turn.id):
             try:

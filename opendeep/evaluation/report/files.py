@@ -21,7 +21,7 @@ _COLUMNS = (
 )
 # What a spreadsheet would run, or would turn into a number or a date and so change: 007, 1E5, 3/4.
 _NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\d\s.,:/%eE+-]+$")
-_EXCERPT_CHARACTERS_IN_ALL = 12_000_000  # keeps the report of a full benchmark light enough for a browser
+_MAX_EXCERPT_CHARACTERS = 12_000_000  # keeps the report of a full benchmark light enough for a browser
 
 
 def csv_lines(rows: Sequence[Graded]) -> Iterator[str]:
@@ -58,7 +58,7 @@ def write_reports(folder: Folder) -> EvalSummary:
         cautions=_cautions(manifest, summary),
         plots=plots(rows),
         entries=((result, grade_of(result, grades)) for result in folder.results()),  # one in memory at a time
-        room=_EXCERPT_CHARACTERS_IN_ALL // max(len(rows), 1),
+        room=_MAX_EXCERPT_CHARACTERS // max(len(rows), 1),
     )
     folder.write(REPORT, pieces)
     return summary

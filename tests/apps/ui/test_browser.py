@@ -206,3 +206,22 @@ def test_a_login_on_a_phone_in_chinese_with_no_model(app, open_tab, tmp_path):
         send(tab, "还在吗？")
         expect(tab.get_by_role("alert")).to_contain_text("你已退出登录")
         tab.close()
+
+
+def test_a_redraw_keeps_focus_folded_steps_and_typed_text(app, open_tab):
+    tab = open_tab(app.url)
+    app.script.hold_the_answer()
+    send(tab, QUESTION)
+    step, clock = tab.locator(".step-row summary"), tab.locator("[data-meter=seconds]")
+    step.click()
+    expect(clock).not_to_have_text(clock.text_content())
+    expect(tab.locator(".steps .output")).to_be_hidden()
+    expect(step).to_be_focused()
+
+    tab.get_by_role("link", name="History").click()
+    tab.get_by_role("searchbox").fill("varn")
+    expect(tab.locator(".history .badge")).to_have_count(1)
+    app.script.released.set()
+    expect(tab.locator(".history .badge")).to_have_count(0)
+    expect(tab.get_by_role("searchbox")).to_have_value("varn")
+    expect(tab.get_by_role("searchbox")).to_be_focused()

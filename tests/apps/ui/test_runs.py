@@ -12,12 +12,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from opendeep.apps.ui.gate import COOKIE
-from opendeep.apps.ui.run_manager import RUNS_OF_ONE_VISITOR
-from opendeep.apps.ui.translation import vocabularies
+from opendeep.apps.ui.middleware import COOKIE
+from opendeep.apps.ui.run_manager import MAX_RUNS_PER_VISITOR
+from opendeep.apps.ui.translation import language_tables
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.errors import UsageError
-from opendeep.core.settings import Settings
 from tests.apps.ui.stage import PATIENCE, app_with, free_port, settings_of, texts, until
 from tests.support.model import error_reply
 from tests.support.needs import ROOT
@@ -27,7 +26,7 @@ from tests.support.web import Reply
 
 
 def threads_folder(app, visitor):
-    return Visitor(Settings(home=app.home), cookie=visitor.cookies[COOKIE]).uploads.folder.with_name("threads")
+    return Visitor(app.home, cookie=visitor.cookies[COOKIE]).uploads.folder.with_name("threads")
 
 
 def test_stop_hangs_up_on_the_model_and_asks_it_nothing_more(app, visitor):
@@ -167,7 +166,7 @@ def test_research_that_left_no_report_is_begun_anew_and_not_revised(app, visitor
 
 def test_a_visitor_has_only_so_many_runs_at_once(app, visitor):
     app.script.hold_the_answer()
-    threads = [visitor.send_question()["thread"] for _ in range(RUNS_OF_ONE_VISITOR)]
+    threads = [visitor.send_question()["thread"] for _ in range(MAX_RUNS_PER_VISITOR)]
     assert "wait for one, or stop one" in visitor.send_question()["error"]
     assert "still working" in visitor.send_question(thread=threads[0])["error"]
     for thread in threads:
@@ -237,5 +236,5 @@ def test_every_language_has_every_word_and_every_phrase_is_still_said():
     }
     assert blanks["zh"] == blanks["en"]
     code = "".join(path.read_text() for path in ROOT.glob("opendeep/agents/*.py"))
-    phrases = {phrase for words in vocabularies().values() for phrase in words["phrases"]}
+    phrases = {phrase for words in language_tables().values() for phrase in words["phrases"]}
     assert [phrase for phrase in phrases if phrase not in code] == ["check OPENDEEP_API_KEY."]  # composed; see above

@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from opendeep.apps.cli import main
-from opendeep.apps.ui.gate import MAX_BYTES
-from opendeep.apps.ui.uploads import MAX_FILES, MAX_MEGABYTES
+from opendeep.apps.ui.middleware import MAX_BYTES
+from opendeep.apps.ui.visitors import MAX_FILES, MAX_MEGABYTES
 from opendeep.core.secrets import redact
 from tests.apps.ui.stage import PATIENCE, app_with, settings_of, texts
 from tests.support.model import KEY, ScriptedModel, error_reply

@@ -21,18 +21,18 @@ from opendeep.evaluation.plan import EvalPlan
 from opendeep.evaluation.statistics import EvalSummary
 from opendeep.evaluation.systems import BASELINES
 
-_OF_THE_PLAN = ("limit", "seed", "trials", "gold_pages", "today")
-_ONLY_FOR_RUNNING = (*_OF_THE_PLAN, "out", "agent", "preset", "scheduler")
-_ALSO_FOR_GRADING = ("grader", "max_dollars", "workers")
+_PLAN_FLAGS = ("limit", "seed", "trials", "gold_pages", "today")
+_RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler")
+_GRADING_FLAGS = ("grader", "max_dollars", "workers")
 
 
 def run(arguments: Namespace) -> int:
     match arguments.words:
         case ["compare", first, second]:
-            _refuse_flags(arguments, (*_ONLY_FOR_RUNNING, *_ALSO_FOR_GRADING))
+            _refuse_flags(arguments, (*_RUN_FLAGS, *_GRADING_FLAGS))
             return _compare(first, second, arguments)
         case ["grade", path]:
-            _refuse_flags(arguments, _ONLY_FOR_RUNNING)
+            _refuse_flags(arguments, _RUN_FLAGS)
             return _regrade(Folder(Path(path)), arguments)
         case [data] if data not in ("compare", "grade"):
             return _evaluate(data, arguments)
@@ -43,7 +43,7 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     given = (preset_settings(arguments.preset) if arguments.preset else {}) | given_settings(arguments)
     baseline = given.pop("agent") if given.get("agent") in BASELINES else None
     settings = Settings.load(**given)
-    options = {name: value for name in _OF_THE_PLAN if (value := getattr(arguments, name))}
+    options = {name: value for name in _PLAN_FLAGS if (value := getattr(arguments, name))}
     plan = EvalPlan(dataset=load_dataset(data, settings, terminal.say), agent=baseline or settings.agent, **options)
     folder = Folder(arguments.out or Path(re.sub(r"[^\w-]+", "-", f"eval-{Path(data).stem}-{plan.agent}")))
     with _eval_options(arguments) as eval_options:
@@ -70,7 +70,7 @@ def _compare(first: str, second: str, arguments: Namespace) -> int:
 def _eval_options(arguments: Namespace) -> Iterator[EvalOptions]:
     try:
         with nullcontext(lambda _: None) if arguments.quiet else showing_progress() as on_progress:
-            options = {name: getattr(arguments, name) for name in (*_ALSO_FOR_GRADING, "scheduler")}
+            options = {name: getattr(arguments, name) for name in (*_GRADING_FLAGS, "scheduler")}
             yield EvalOptions(on_progress=on_progress, announce=terminal.say, **options)
     except KeyboardInterrupt as interruption:
         interruption.add_note("The same command goes on from here.")

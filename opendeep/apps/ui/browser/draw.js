@@ -5,33 +5,18 @@ const main = element.querySelector("main");
 const part = (name) => document.querySelector(`[data-part="${name}"]`);
 const questionBox = () => document.querySelector("#question textarea");
 
+const keepingState = {
+  beforeNodeMorphed(present, wanted) {
+    if (present.nodeName === "DETAILS" && present.className === wanted.className) wanted.open = present.open;
+  },
+  beforeAttributeUpdated: (name, node) => !(name === "value" && node.matches("input, textarea")),
+};
+
+// An element whose id changes is replaced, and so loses its state.
 function fill(target, html) {
   if (target.drawn === html) return;
-  const wanted = document.createElement("template");
-  wanted.innerHTML = target.drawn = html;
-  matchChildren(target, wanted.content);
-}
-
-function matchChildren(present, wanted) {
-  const had = [...present.childNodes];
-  const nodes = [...wanted.childNodes];
-  nodes.forEach((node, place) => (had[place] ? match(had[place], node) : present.append(node)));
-  had.slice(nodes.length).forEach((node) => node.remove());
-}
-
-function match(present, wanted) {
-  if (present.nodeName !== wanted.nodeName || present.dataset?.key !== wanted.dataset?.key) {
-    present.replaceWith(wanted);
-  } else if (present.nodeType !== Node.ELEMENT_NODE) {
-    if (present.data !== wanted.data) present.data = wanted.data;
-  } else {
-    for (const name of new Set([...present.getAttributeNames(), ...wanted.getAttributeNames()])) {
-      const value = wanted.getAttribute(name);
-      if ((name === "open" && present.className === wanted.className) || value === present.getAttribute(name)) continue;
-      value === null ? present.removeAttribute(name) : present.setAttribute(name, value);
-    }
-    matchChildren(present, wanted);
-  }
+  target.drawn = html;
+  Idiomorph.morph(target, html, { morphStyle: "innerHTML", callbacks: keepingState });
 }
 
 function draw(view) {

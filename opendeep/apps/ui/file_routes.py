@@ -1,4 +1,4 @@
-"""Files in and out. Gradio's own routes for them go through a cache that all visitors share, so these are used."""
+"""The routes for uploads and exports. Gradio's own go through a cache that all visitors share."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ from opendeep.research.labels import language_of
 from opendeep.runtime import bridge
 from opendeep.runtime.run_store import RunStore, answer_in
 
-_UPLOADS_AT_ONCE = 4  # each is held in memory
+_MAX_PARALLEL_UPLOADS = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
 
 
@@ -40,11 +40,11 @@ def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translato
     return visitor.without_paths(words.refusal(error) if isinstance(error, UiError) else words.phrase(str(error)))
 
 
-class Transfers:
+class FileRoutes:
     def __init__(self, runs: RunStore) -> None:
         self._runs = runs
         self._reader = FileReader()
-        self._uploading = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._uploading = asyncio.Semaphore(_MAX_PARALLEL_UPLOADS)
         self.routes = [
             Route("/uploads/{name}", self._upload, methods=["PUT"]),
             Route("/exports/{thread}/{turn}.{ending}", self._export),
@@ -56,7 +56,7 @@ class Transfers:
             name = uploads.admit(request.path_params["name"], int(request.headers["content-length"]))
             async with self._uploading:
                 content = await asyncio.wait_for(request.body(), _UPLOAD_SECONDS)
-                try:  # now, so that the visitor need not learn it from an answer that lacks the file
+                try:  # parsed now, so that an unreadable file is refused at once
                     await bridge.relay(self._reader.read(content, file_url(name)))
                 except ReadError as problem:
                     raise UiError("unreadable_file", name=name, reason=str(problem)) from None

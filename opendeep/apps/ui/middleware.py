@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -19,10 +20,10 @@ MAX_BYTES = 1_000_000  # of a request that is no upload
 _REFUSALS = {403: "Only the app's own pages may use it.", 413: f"The request is over {MAX_BYTES:,} bytes."}
 
 # Gradio's routes for files, uploads, proxying and its queue are not among them: those are common to all visitors.
-_FOR_ANYONE = re.compile(
+_PUBLIC_ROUTES = re.compile(
     r"/(?:|config|theme\.css|favicon\.ico|login|logout|(?:assets|static)/.+|gradio_api/(?:startup-events|info))"
 )
-_FOR_VISITORS = re.compile(r"/(?:gradio_api/component_server/?|(?:uploads|exports)/.+)", re.DOTALL)
+_VISITOR_ROUTES = re.compile(r"/(?:gradio_api/component_server/?|(?:uploads|exports)/.+)", re.DOTALL)
 _COOKIE_VALUE = re.compile(r"[\w-]{43}", re.ASCII)
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 # Gradio compiles its components' scripts in the page, which takes `unsafe-eval`. Markup can still run nothing.
@@ -39,9 +40,10 @@ class VisitorMiddleware:
 
     def __init__(self, app: ASGIApp, settings: Settings, host: str, head: bytes) -> None:
         self._app = app
-        self._settings = settings
+        self._home = settings.home
+        self._hidden = [settings.models_dir, *(Path(path).parent for path in settings.docs)]
         self._head = head
-        has_logins = bool(settings.ui_logins)
+        self._has_logins = has_logins = bool(settings.ui_logins)
         self._policy = RequestPolicy(
             host=host, has_credentials=has_logins, max_bytes=MAX_BYTES, allows_proxy=has_logins
         )
@@ -61,18 +63,18 @@ class VisitorMiddleware:
 
     async def _identify(self, request: Request, reply: "_ResponseFilter") -> Response | None:
         login = cookie = ""
-        if self._settings.ui_logins:
+        if self._has_logins:
             login = await request.app.get_current_user(request) or ""
         elif _COOKIE_VALUE.fullmatch(given := request.cookies.get(COOKIE, "")):
             cookie = given
-        if reply.is_page and not self._settings.ui_logins:
+        if reply.is_page and not self._has_logins:
             # Not Strict: a link from elsewhere would arrive without it, and a new one would replace it.
             value = cookie or secrets.token_urlsafe(32)
             reply.headers["Set-Cookie"] = f"{COOKIE}={value}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
-        if _FOR_VISITORS.fullmatch(request.scope["path"]):
+        if _VISITOR_ROUTES.fullmatch(request.scope["path"]):
             if not (login or cookie):
                 return PlainTextResponse(Translator(request.headers.get("accept-language", ""))("not_known"), 401)
-            request.state.visitor = Visitor(self._settings, login=login, cookie=cookie)
+            request.state.visitor = Visitor(self._home, self._hidden, login=login, cookie=cookie)
             reply.headers["Cache-Control"] = "no-store"
         return None
 
@@ -81,7 +83,10 @@ def _refusal(request: Request, policy: RequestPolicy) -> Response | None:
     path, headers = request.scope["path"], request.headers
     try:
         policy.check_site(request.method, headers)
-        if not (_FOR_ANYONE.fullmatch(path) or _FOR_VISITORS.fullmatch(path)) or "deep_link" in request.query_params:
+        if (
+            not (_PUBLIC_ROUTES.fullmatch(path) or _VISITOR_ROUTES.fullmatch(path))
+            or "deep_link" in request.query_params
+        ):
             return PlainTextResponse("Not found.", 404)
         if request.method in SAFE_METHODS:
             return None
