@@ -147,7 +147,7 @@ async def _check_can_start(request: RunRequest, components: Components) -> None:
     """Before the journal is touched, so that a mistyped model leaves no run behind."""
     models = components.models
     if models.reasoning:
-        usable_servers(components.settings)
+        usable_servers(components.settings.mcp_servers)
     elif isinstance(request, ResearchRequest):
         raise UsageError("Research needs a model: name one with --model or LITELLM_MODEL_ID.")
     else:
@@ -208,11 +208,8 @@ async def ask_agent(
     return await answer_question(
         question,
         run,
+        components,
         search=search,
-        models=components.models,
-        prompts=components.prompts,
-        api_client=components.api_client,
-        settings=settings,
         agent=settings.agent,
         samples=settings.samples,
         history=history,

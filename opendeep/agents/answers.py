@@ -7,15 +7,10 @@ from opendeep.agents.state import AgentState
 from opendeep.citations.check import check_answer
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.core.answers import Answer
+from opendeep.core.messages import Message
 from opendeep.runtime.run import Run
 
 _NOT_FOUND = re.compile(r"\W*not(?:_found\b| found(?![ \w]))[\s*.:,;–—-]*(.*)", re.IGNORECASE | re.DOTALL)
-_WHY_NONE = {
-    "not_found": "Not found: the searches gave no evidence that answers this question.",
-    "outage": "No answer: a search or page did not work, which says nothing about whether there is one.",
-    "stuck": "No answer: the model did not get as far as a search.",
-    "budget": "No answer: the budget ran out before one was found.",
-}
 
 
 def says_not_found(text: str) -> bool:
@@ -44,10 +39,10 @@ async def answer_with(text: str, state: AgentState, run: Run, stop_reason: str =
         return replace(_given_up(checked.text, state, stop_reason), notes=checked.notes)
     notes = list(checked.notes)
     if not passages:
-        notes.append("This answer is unsourced: no passage was retrieved for it.")
+        notes.append(Message("agents.unsourced"))
     if state.emulated:
         calls = ", ".join(state.emulated[:3]) + (", …" if state.emulated[3:] else "")
-        notes.append(f"The model supplied the value of {calls}: no source or interpreter did.")
+        notes.append(Message("agents.emulated", calls=calls))
     answer = _bare(state, checked.text, stop_reason)
     return replace(answer, citations=checked.citations, claims=checked.claims, notes=tuple(notes))
 
@@ -57,7 +52,7 @@ def no_answer(state: AgentState, stop_reason: str) -> Answer:
         stop_reason = "outage"
     elif stop_reason == "stuck" and state.has_looked:
         stop_reason = "not_found"
-    return _bare(state, _WHY_NONE[stop_reason], stop_reason)
+    return _bare(state, Message(f"agents.no_answer_{stop_reason}"), stop_reason)
 
 
 def _bare(state: AgentState, text: str, stop_reason: str) -> Answer:

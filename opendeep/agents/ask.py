@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from opendeep.agents import voting
-from opendeep.agents.answers import is_given, unsupported
-from opendeep.agents.deps import AgentDeps
-from opendeep.agents.loop import AGENTS, AgentLoop
+from opendeep.agents.answers import is_given, no_answer, unsupported
+from opendeep.agents.loop import LoopOptions, new_agent
+from opendeep.agents.self_consistency import chain_tokens, self_consistency
+from opendeep.agents.state import AgentDeps, AgentState
+from opendeep.agents.validator import AnswerValidator
+from opendeep.components import Components
 from opendeep.core.answers import Answer
-from opendeep.core.errors import UsageError
-from opendeep.core.prompts import Prompts
-from opendeep.core.settings import Settings
+from opendeep.core.errors import BudgetError, UsageError, describe
+from opendeep.core.messages import Message
 from opendeep.core.usage import Budget
-from opendeep.models.language_model import Models
-from opendeep.net.api_client import ApiClient
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
-from opendeep.search.pipeline import SearchPipeline
 from opendeep.tools.mcp import remote_tools
+from opendeep.tools.session import SearchBackend
 
+_MAX_IDLE_STEPS = 4
+_RESERVE = 0.2  # the share of seconds and dollars that is kept for answering from what has been found
 _SAMPLING_TEMPERATURE = 0.7
 _FOR_SAMPLES = 0.95  # of the tokens and dollars; the rest is for the vote
 
@@ -26,49 +28,66 @@ _FOR_SAMPLES = 0.95  # of the tokens and dollars; the rest is for the vote
 async def answer_question(
     question: str,
     run: Run,
+    components: Components,
     *,
-    search: SearchPipeline,
-    models: Models,
-    prompts: Prompts,
-    api_client: ApiClient,
-    settings: Settings,
+    search: SearchBackend | None = None,
     agent: str,
     samples: int,
     history: Sequence[Answer] = (),
 ) -> Answer:
     """The end of the budget gives an Answer too. ModelError and StoppedError are raised, so that the run can resume."""
+    models = components.models
     if not models.reasoning:
         raise UsageError("An agent needs a model: name one with --model or LITELLM_MODEL_ID.")
-    if agent not in AGENTS:
-        raise UsageError(f"There is no agent {agent!r}: use {' or '.join(AGENTS)}.")
-    deps = AgentDeps(
-        search=search,
-        model=models.reasoning,
-        judge=models.judge,
-        prompts=prompts,
-        api_client=api_client,
-        settings=settings,
-    )
     if run.meter.left("dollars") is not None:  # refused now, and not after the work has been paid for
         for model in filter(None, (models.reasoning, models.judge)):
             await model.require_price()
-    async with remote_tools(settings, run) as remote:
-        return await _answer(question, run, replace(deps, remote=remote), agent, samples, history)
+    async with remote_tools(components.settings.mcp_servers, run) as remote:
+        deps = replace(AgentDeps.of(components, remote), search=search or components.search)
+        if samples == 1:
+            return await _one_answer(AgentState(question, run, deps, history), agent, deps.profile.temperature)
+        share = run.decide("shares", lambda: _share(run, samples), Budget)
+        states = (AgentState(question, run.child(f"sample {n + 1}", share), deps, history) for n in range(samples))
+        answers = await all_of(_one_answer(state, agent, _SAMPLING_TEMPERATURE) for state in states)
+        return await _elected(question, answers, run, deps)
 
 
-async def _answer(
-    question: str, run: Run, deps: AgentDeps, agent: str, samples: int, history: Sequence[Answer]
-) -> Answer:
-    if samples == 1:
-        temperature = 0 if deps.short else None  # small models stray, and large ones are best at their own default
-        return await AgentLoop(question, run, deps, agent=agent, temperature=temperature, history=history).answer()
-    share = run.decide("shares", lambda: _share(run, samples), Budget)
-    branches = (run.child(f"sample {number}", share) for number in range(1, samples + 1))
-    answers = await all_of(
-        AgentLoop(question, branch, deps, agent=agent, temperature=_SAMPLING_TEMPERATURE, history=history).answer()
-        for branch in branches
+async def _one_answer(state: AgentState, agent_name: str, temperature: float | None) -> Answer:
+    """The agent's accepted answer, or else one from the evidence that it has gathered."""
+    run, state.run = state.run, _less_the_reserve(state)
+    validator = AnswerValidator(state, run)
+    options = LoopOptions(temperature=temperature, max_idle_steps=_MAX_IDLE_STEPS, objection=validator.objection)
+    agent = await new_agent(agent_name, state, run, options)
+    try:
+        await agent.answer()
+        stop_reason, why = "stuck", Message("agents.stuck")
+    except BudgetError as end:
+        stop_reason, why = "budget", describe(end)
+    if validator.accepted:
+        return validator.accepted
+    run.emit("note", why)
+    answer = await self_consistency(state, agent.steps, run, stop_reason)
+    if not answer and validator.draft:
+        answer = replace(validator.draft, stop_reason=stop_reason)
+    answer = answer or no_answer(state, stop_reason)
+    return replace(answer, notes=(*answer.notes, why))
+
+
+def _less_the_reserve(state: AgentState) -> Run:
+    """The steps get a smaller budget than the run has, so that there is some left when theirs ends."""
+    left = state.run.meter.left
+
+    def less_reserve(limit: str) -> float | None:
+        return amount * (1 - _RESERVE) if (amount := left(limit)) and amount > 0 else None
+
+    def limits() -> Budget:
+        tokens = left("tokens")
+        reserve = min(2 * chain_tokens(state), 0.4 * (tokens or 0))
+        return Budget(tokens=max(1, int(tokens - reserve)) if tokens else None, dollars=less_reserve("dollars"))
+
+    return state.run.part(
+        "steps", replace(state.run.decide("reserve", limits, Budget), seconds=less_reserve("seconds"))
     )
-    return await _elected(question, answers, run, deps)
 
 
 def _share(run: Run, samples: int) -> Budget:

@@ -6,16 +6,19 @@ import re
 from textwrap import dedent
 from typing import Any
 
-from smolagents import ChatMessage, CodeAgent, MessageRole
+from smolagents import ChatMessage, CodeAgent, MessageRole, Tool
 from smolagents.local_python_executor import CodeOutput
 
 from opendeep.agents.examples import ExampleStep
-from opendeep.agents.history import History
+from opendeep.agents.history import StepResult
+from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.state import AgentState
-from opendeep.agents.stepping import AgentModel, Stepped, StepResult, UnusableReply, system_prompt
-from opendeep.agents.tools import FINAL_ANSWER, as_tools, common_tools, program_tools
+from opendeep.models.chat import Reply
+from opendeep.runtime.run import Run
+from opendeep.tools.builtin import FinalAnswerTool
+from opendeep.tools.registry import CODE_TOOLS
 
 _OPENS, _CLOSES = "<code>", "</code>"
 _BLOCK = re.compile(r"(?:<code>\s*?)?```(?:python3?|py|tool_code)?[ \t]*\n(.*?)(?:```|\Z)|<code>(.*)", re.DOTALL | re.I)
@@ -23,48 +26,47 @@ _BROKEN_CLOSING = re.compile(r"\s*</(?:c|co|cod|code>?)?\s*\Z")
 _CALL_AT_LINE_START = re.compile(r"^(?:\w+ = )?(?:print|open_search|read_page|final_answer)\(", re.MULTILINE)
 
 
-class ChainOfCodeAgent(Stepped, CodeAgent):  # type: ignore[misc]
-    def __init__(self, state: AgentState, temperature: float | None) -> None:
-        tools = as_tools([*program_tools(state), *common_tools(state)], state.deps)
-        interpreter = Interpreter(state, {tool.name: tool for tool in tools}, Emulator(state))
-        super().__init__(
-            History(state, system_prompt(state, "code_agent", tools, _example_step)),
-            tools=tools,
-            model=_CodeModel(state, temperature),
-            executor=_Executor(interpreter),
-        )
+class ChainOfCodeAgent(AgentLoop, CodeAgent):  # type: ignore[misc]
+    prompt_file = "code_agent"
+    writes_code = True
 
-    def move(self) -> StepResult:
-        record, end = self.take_step()
-        return StepResult(
-            said=record.model_output, action=record.code_action, result=end.output.output, answer=end.output.answer
-        )
+    def __init__(self, state: AgentState, run: Run, options: LoopOptions) -> None:
+        own_tools = [tool_class(session=state) for tool_class in CODE_TOOLS]
+        super().__init__(state, run, options, own_tools, executor=_SandboxExecutor(self))
 
+    def request_options(self) -> dict[str, Any]:
+        return {"stop": [_CLOSES]}
 
-class _Executor:
-    """The three methods that CodeAgent asks of an executor. Ours has its tools from the start."""
-
-    def __init__(self, interpreter: Interpreter) -> None:
-        self._interpreter = interpreter
-
-    def send_tools(self, tools: dict[str, Any]) -> None: ...
-
-    def send_variables(self, variables: dict[str, Any]) -> None: ...
-
-    def __call__(self, code: str) -> CodeOutput:
-        outcome = self._interpreter.run(code)
-        return CodeOutput(output=outcome, logs=outcome.output, is_final_answer=outcome.answer is not None)
-
-
-class _CodeModel(AgentModel):
-    def generate(self, messages: list[ChatMessage], **_: Any) -> ChatMessage:
-        reply = self.reply_to(messages, stop=[_CLOSES])
+    def parse_reply(self, reply: Reply) -> ChatMessage | None:
         thought, code = split_reply(reply.text)
         if code is None and thought and not reply.cut_off:
-            thought, code = "", _call(FINAL_ANSWER, thought)
-        if not code or not code.strip():
-            raise UnusableReply(reply.text)
-        return ChatMessage(MessageRole.ASSISTANT, _written(thought, code))
+            thought, code = "", _call(FinalAnswerTool.name, thought)
+        return ChatMessage(MessageRole.ASSISTANT, _written(thought, code)) if code and code.strip() else None
+
+    def write_step(self, step: ExampleStep) -> str:
+        if step.code or step.tool == "calculate":
+            return _written(step.thought, step.code or step.arguments["code"])
+        call = _call(step.tool, *step.arguments.values())
+        return _written(step.thought, f"print({call})" if step.result else call)
+
+
+class _SandboxExecutor:
+    """The three methods that CodeAgent asks of an executor."""
+
+    def __init__(self, agent: AgentLoop) -> None:
+        self._agent = agent
+
+    def send_tools(self, tools: dict[str, Tool]) -> None:
+        state = self._agent.agent_state
+        self._interpreter = Interpreter(state, tools, Emulator(state))
+
+    def send_variables(self, variables: dict[str, Any]) -> None:
+        """Our agents are given none."""
+
+    def __call__(self, code: str) -> CodeOutput:
+        ran = self._interpreter.run(code)
+        step = self._agent.judged(StepResult(action=code, result=ran.output, answer=ran.answer or ""))
+        return CodeOutput(output=step, logs=step.result, is_final_answer=bool(step.answer))
 
 
 def split_reply(reply: str) -> tuple[str, str | None]:
@@ -92,10 +94,3 @@ def _written(thought: str, code: str) -> str:
 
 def _call(function: str, *arguments: object) -> str:
     return f"{function}({', '.join(json.dumps(argument, ensure_ascii=False) for argument in arguments)})"
-
-
-def _example_step(step: ExampleStep) -> str:
-    if step.code or step.tool == "calculate":
-        return _written(step.thought, step.code or step.arguments["code"])
-    call = _call(step.tool, *step.arguments.values())
-    return _written(step.thought, f"print({call})" if step.result else call)

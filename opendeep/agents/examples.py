@@ -26,7 +26,7 @@ class Example(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cues: str = ""  # more words that questions of its kind use
 
 
-def closest_examples(question: str, prompts: Prompts, *, bank: str, count: int, with_code: bool) -> list[Example]:
+def closest_examples(question: str, prompts: Prompts, bank: str, count: int, with_code: bool) -> list[Example]:
     """The closest comes last, next to the question. A tie goes to the earlier in the bank."""
     try:
         examples = msgspec.convert(prompts.load("examples")[bank], list[Example])

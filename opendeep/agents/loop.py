@@ -1,121 +1,255 @@
-"""One agent's way from a question to an answer: its steps, within the budget and watched for loops."""
+"""The one agent loop, for `ask` and for researchers. smolagents runs it, and this is what we add through its hooks."""
 
+import sys
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from abc import abstractmethod
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import asdict, dataclass, replace
+from pkgutil import resolve_name
+from typing import Any
 
-from opendeep.agents.answers import no_answer
-from opendeep.agents.code import ChainOfCodeAgent
-from opendeep.agents.deps import AgentDeps
-from opendeep.agents.history import Turn
-from opendeep.agents.react import ReactAgent
-from opendeep.agents.self_consistency import chain_tokens, self_consistency
+from smolagents import (
+    EMPTY_PROMPT_TEMPLATES,
+    ActionStep,
+    AgentError,
+    AgentParsingError,
+    ChatMessage,
+    LogLevel,
+    MessageRole,
+    Model,
+    MultiStepAgent,
+    Timing,
+    Tool,
+)
+
+from opendeep.agents.examples import ExampleStep, closest_examples
+from opendeep.agents.history import FENCE_OPENS, History, StepResult, fenced
 from opendeep.agents.state import AgentState
-from opendeep.agents.stepping import Stepped, StepResult, UnusableReply
-from opendeep.agents.validator import AnswerValidator, Objection
-from opendeep.core.answers import Answer
-from opendeep.core.errors import BudgetError, StoppedError, describe
+from opendeep.core.agent_registry import AGENTS
+from opendeep.core.errors import StoppedError
+from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
-from opendeep.core.usage import Budget, Usage
-from opendeep.models.language_model import ContextTooLong
+from opendeep.core.usage import Usage
+from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
+from opendeep.tools.registry import described, tools_for
 
-AGENTS: dict[str, Callable[[AgentState, float | None], Stepped]] = {"code": ChainOfCodeAgent, "react": ReactAgent}
-
-_RESERVE = 0.2  # the share of seconds and dollars that is kept for answering from what has been found
-_MAX_IDLE_STEPS = 4  # in a row that bring nothing new
 _MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
 
 
-class AgentLoop:
+@dataclass(frozen=True, kw_only=True, slots=True)
+class LoopOptions:
+    """All that differs between the agent of `ask` and a researcher."""
+
+    temperature: float | None
+    max_idle_steps: int  # in a row that bring nothing new
+    max_steps: int = sys.maxsize  # the budget of steps holds too
+    last_step_reminder: str = ""
+    briefing: str = ""  # follows the usual rules in the system prompt
+    withheld_tools: frozenset[str] = frozenset()
+    objection: Callable[[str], Coroutine[Any, Any, str]] | None = None  # why an answer is sent back, or "" to accept it
+
+
+async def new_agent(name: str, state: AgentState, run: Run, options: LoopOptions) -> "AgentLoop":
+    """In a thread, since importing the class and rendering its prompts would hold up the event loop."""
+    agent: AgentLoop = await bridge.in_thread(lambda: resolve_name(AGENTS[name].path)(state, run, options))
+    return agent
+
+
+class AgentLoop(MultiStepAgent):  # type: ignore[misc]
+    """Goes before `CodeAgent` or `ToolCallingAgent` among an agent's bases. A subclass adds the protocol."""
+
+    prompt_file: str
+    writes_code = False  # so it is also shown the examples that only a program can follow
+
     def __init__(
-        self,
-        question: str,
-        run: Run,
-        deps: AgentDeps,
-        *,
-        agent: str,
-        temperature: float | None,
-        history: Sequence[Answer],
+        self, state: AgentState, run: Run, options: LoopOptions, own_tools: Sequence[Tool] = (), **more: Any
     ) -> None:
-        self._run = run
-        self._state = AgentState(question, run, deps, history)
-        self._validator = AnswerValidator(self._state, run)
-        self._progress = _Progress(self._state)
-        self._kind = AGENTS[agent]
-        self._temperature = temperature
-        self._abandoned = threading.Event()
+        """Steps are paid from `state.run`, which is `run` less a reserve for what follows them."""
+        self.agent_state, self.options = state, options
+        self._run, self._spent = run, run.meter.spent
+        self._history = History(state)
+        self._progress = _LoopDetector(state, options.max_idle_steps)
+        self._cancelled = threading.Event()
+        tools = described([*own_tools, *tools_for(state, state.deps.remote)], state, has_docs=state.deps.has_docs)
+        super().__init__(
+            tools=[tool for tool in tools if tool.name not in options.withheld_tools],
+            model=_RunModel(self),
+            prompt_templates=EMPTY_PROMPT_TEMPLATES,
+            step_callbacks=[self._after_step],
+            verbosity_level=LogLevel.OFF,
+            **more,
+        )
 
-    async def answer(self) -> Answer:
+    # The protocol:
+
+    @abstractmethod
+    def request_options(self) -> dict[str, Any]:
+        """What `LanguageModel.complete` is given beside the messages: tools, a schema or more stop strings."""
+
+    @abstractmethod
+    def parse_reply(self, reply: Reply) -> ChatMessage | None:
+        """The reply as smolagents expects it, or None if it holds neither an action nor an answer."""
+
+    @abstractmethod
+    def write_step(self, step: ExampleStep) -> str:
+        """A step as the model would have written it."""
+
+    def write_result(self, result: str) -> str:
+        return fenced(result)
+
+    # What the callers use:
+
+    @property
+    def steps(self) -> list[StepResult]:
+        outputs = (getattr(step, "action_output", None) for step in self.memory.steps)
+        return [output for output in outputs if isinstance(output, StepResult)]
+
+    def begin_with(self, step: StepResult) -> None:
+        """Put a step that was made without the model into the memory."""
+        self._progress.is_new(step)
+        step = replace(step, passages=self.agent_state.registry.shown_in(step.result))
+        self.memory.steps.append(ActionStep(step_number=0, timing=Timing(start_time=0), action_output=step))
+
+    async def answer(self) -> str | None:
+        """The accepted answer, or None if the agent got stuck or took its last step. BudgetError is raised."""
         try:
-            return await bridge.in_thread(self._work)
+            return await bridge.in_thread(self._run_to_the_end)
         finally:
-            self._abandoned.set()  # if the caller was cancelled, the thread must not spend on
+            self._cancelled.set()  # cancelling the caller does not reach the thread, which must not spend on
 
-    def _work(self) -> Answer:
-        self._state.run = self._short_of_the_reserve()
-        agent = self._kind(self._state, self._temperature)
+    def _run_to_the_end(self) -> str | None:
         try:
-            while not self._progress.is_stuck:
-                if self._abandoned.is_set():
-                    raise StoppedError("The run was stopped.")
-                if answer := self._step(agent):
-                    return answer
-            stop_reason, why = "stuck", "The agent was stopped because its steps brought nothing new."
-        except BudgetError as end:
-            stop_reason, why = "budget", describe(end)
-        self._run.emit("note", why)
-        closed = self._run.wait(self_consistency(self._state, agent.transcript.turns, self._run, stop_reason))
-        if not closed and self._validator.draft:
-            closed = replace(self._validator.draft, stop_reason=stop_reason)
-        answer = closed or no_answer(self._state, stop_reason)
-        return replace(answer, notes=(*answer.notes, why))
+            output = self.run(self.agent_state.question, reset=False, max_steps=self.options.max_steps)
+        except AgentError as wrapper:
+            if self._progress.is_stuck:
+                return None
+            raise _cause_of(wrapper) from None
+        return output.answer if isinstance(output, StepResult) else None
 
-    def _short_of_the_reserve(self) -> Run:
-        """The steps get a smaller budget than the run has, so that there is some left when theirs ends."""
-        left = self._run.meter.left
+    # smolagents' hooks:
 
-        def limits() -> Budget:
-            tokens, dollars = left("tokens"), left("dollars")
-            reserve = min(2 * chain_tokens(self._state), 0.4 * (tokens or 0))
-            return Budget(tokens=max(1, int(tokens - reserve)) if tokens else None, dollars=_less_reserve(dollars))
+    def initialize_system_prompt(self) -> str:
+        state, prompts, profile = self.agent_state, self.agent_state.prompts, self.agent_state.deps.profile
+        bank = "short" if profile.short_prompts else "full"
+        examples = [
+            prompts.render("agent", "example", question=example.question, steps=[*map(self._shown, example.steps)])
+            for example in closest_examples(state.question, prompts, bank, profile.examples, self.writes_code)
+        ]
+        rules = prompts.render("agent", "rules", today=state.run.today.isoformat())
+        rules = "\n\n".join(filter(None, (rules, self.options.briefing)))
+        return prompts.render(self.prompt_file, "system", rules=rules, tools=self.tools, examples=examples)
 
-        budget = replace(self._run.decide("reserve", limits, Budget), seconds=_less_reserve(left("seconds")))
-        steps = self._run.child("steps", budget)
-        steps.branch = self._run.branch
-        return steps
+    def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
+        turns = self._history.messages(self.memory.system_prompt.system_prompt, self.steps, self.write_result)
+        return [ChatMessage(MessageRole(role), content) for role, content in turns]
 
-    def _step(self, agent: Stepped) -> Answer | None:
-        deps, before = self._state.deps, self._run.meter.spent
-        self._state.run.meter.charge(Usage(steps=1))
-        try:
-            move, remark = _move_that_fits(agent, self._run), ""
-        except UnusableReply as reply:
-            move = StepResult(said=cut_to_tokens(str(reply), 100) or "…", action="no usable reply")
-            remark = deps.feedback("unusable_reply")
-        verdict = self._run.wait(self._validator.consider(move.answer)) if move.answer else None
-        number, usage = len(agent.transcript.turns) + 1, _since(before, self._run.meter.spent)
-        line = f"{number}. {cut_to_tokens(move.action, 40)} ({usage.tokens:,} tokens, {usage.seconds:.1f} s)"
-        self._run.emit("step", line, number=number, said=move.said, result=move.result, usage=usage)
-        if isinstance(verdict, Answer):
-            return verdict
-        is_new = self._progress.note(move)
-        if isinstance(verdict, Objection):
-            remark = verdict.reason
-        elif not remark and not move.result:
-            remark = deps.feedback("no_output")
-        elif not remark and not is_new:
-            remark = deps.feedback("nothing_new")
-        agent.transcript.add(Turn(said=move.said, result=move.result, remark=remark))
-        return None
+    def provide_final_answer(self, task: str) -> ChatMessage:
+        """After the last step the caller answers from the evidence, so smolagents must not ask the model."""
+        return ChatMessage(MessageRole.ASSISTANT, "")
+
+    def next_reply(self, messages: list[ChatMessage]) -> ChatMessage:
+        if self._cancelled.is_set():
+            raise StoppedError(Message("run.stopped"))
+        self.agent_state.run.meter.charge(Usage(steps=1))
+        while True:
+            try:
+                reply = self._ask_model(messages)
+                break
+            except ContextTooLong:
+                if not self._history.shorten(self.steps):
+                    raise
+                self._run.emit("note", Message("agents.history_shortened"))
+                messages = self.write_memory_to_messages()
+        # smolagents finds no action in the stand-in, and records a parsing error.
+        return self.parse_reply(reply) or ChatMessage(MessageRole.ASSISTANT, "…", raw=reply.text)
+
+    def judged(self, step: StepResult) -> StepResult:
+        """The step, which ends the run if it still has an answer.
+
+        smolagents' `final_answer_checks` run inside an `assert`, which `python -O` would drop.
+        """
+        if step.answer and self.options.objection and (why := self._run.wait(self.options.objection(step.answer))):
+            return replace(step, answer="", remark=why)
+        return step
+
+    def _after_step(self, record: ActionStep) -> None:
+        """Completes the step's record in the memory, reports it, and stops an agent that goes in circles."""
+        state = self.agent_state
+        if isinstance(record.error, AgentParsingError):
+            said = cut_to_tokens(record.model_output_message.raw or "", 100) or "…"
+            step = StepResult(said=said, action="no usable reply", remark=state.feedback("unusable_reply"))
+        elif isinstance(record.action_output, StepResult):
+            step = replace(record.action_output, said=record.action_output.said or record.model_output)
+        elif record.error and record.model_output:  # smolagents would go on from the end of the budget, or a stop
+            raise _cause_of(record.error) from None
+        else:
+            return
+        self._report(step, record.step_number)
+        if step.answer:
+            return
+        is_new = self._progress.is_new(step)
+        remark = step.remark or ("" if is_new and step.result else self._nothing_new(step))
+        if record.step_number == self.options.max_steps - 1:
+            remark = f"{remark} {self.options.last_step_reminder}".strip()
+        step = replace(step, remark=remark, passages=state.registry.shown_in(step.result))
+        record.action_output = self._history.without_repeat(step, self.steps)
+        record.model_input_messages = None  # or the memory would hold every prompt
+        if self._progress.is_stuck:
+            self.interrupt()
+
+    def _ask_model(self, messages: list[ChatMessage]) -> Reply:
+        deps, run = self.agent_state.deps, self.agent_state.run
+        plain = [{"role": message.role.value, "content": message.content} for message in messages]
+        options: dict[str, Any] = self.request_options() | {"temperature": self.options.temperature}
+        options |= {"stop": [FENCE_OPENS, *options.get("stop", ())], "max_tokens": deps.profile.reply_tokens}
+
+        async def ask(run: Run) -> tuple[Reply | None, str]:
+            try:
+                return await deps.model.complete(run, plain, **options), ""
+            except ContextTooLong as refusal:
+                return None, str(refusal)
+
+        # The reply is journalled by `complete`, and a refusal here: it may depend on the minute's rate limit, and a
+        # resumed run must shorten its prompt at the same step.
+        turn = run.call("turn", [plain, options], ask, tuple[Reply | None, str], keep=lambda result: not result[0])
+        reply, refusal = run.wait(turn)
+        if reply is None:
+            raise ContextTooLong(refusal)
+        return reply
+
+    def _nothing_new(self, step: StepResult) -> str:
+        return self.agent_state.feedback("nothing_new" if step.result else "no_output")
+
+    def _shown(self, step: ExampleStep) -> tuple[str, str]:
+        return self.write_step(step), step.result and self.write_result(step.result.strip())
+
+    def _report(self, step: StepResult, number: int) -> None:
+        before, self._spent = asdict(self._spent), self._run.meter.spent
+        since = {name: value - before[name] for name, value in asdict(self._spent).items() if value is not None}
+        usage = replace(self._spent, **since)
+        line = f"{number}. {cut_to_tokens(step.action, 40)} ({usage.tokens:,} tokens, {usage.seconds:.1f} s)"
+        self._run.emit("step", line, number=number, said=step.said, result=step.result, usage=usage)
 
 
-class _Progress:
+class _RunModel(Model):  # type: ignore[misc]
+    """Our language model as a smolagents one, so that every reply is budgeted and journalled."""
+
+    def __init__(self, agent: AgentLoop) -> None:
+        super().__init__(model_id=agent.agent_state.deps.model.id)
+        self._agent = agent
+
+    def generate(self, messages: list[ChatMessage], **_: Any) -> ChatMessage:
+        return self._agent.next_reply(messages)
+
+
+class _LoopDetector:
     """Counts the steps since the agent last learnt something."""
 
-    def __init__(self, state: AgentState) -> None:
+    def __init__(self, state: AgentState, max_idle_steps: int) -> None:
         self._state = state
+        self._max_idle_steps = max_idle_steps
         self._results: set[str] = {""}
         self._passages = 0
         self._idle = 0
@@ -123,34 +257,21 @@ class _Progress:
 
     @property
     def is_stuck(self) -> bool:
-        return self._idle >= _MAX_IDLE_STEPS or self._without_evidence >= _MAX_STEPS_WITHOUT_EVIDENCE
+        return self._idle >= self._max_idle_steps or self._without_evidence >= _MAX_STEPS_WITHOUT_EVIDENCE
 
-    def note(self, move: StepResult) -> bool:
-        """Whether the step brought anything new."""
+    def is_new(self, step: StepResult) -> bool:
+        """Counts the step, and says whether it brought anything new."""
         passages = len(self._state.registry.passages())
         found = passages > self._passages
-        is_new = found or move.result not in self._results
+        is_new = found or step.result not in self._results
         self._passages = passages
-        self._results.add(move.result)
+        self._results.add(step.result)
         self._idle = 0 if is_new else self._idle + 1
         self._without_evidence = 0 if found else self._without_evidence + 1
         return is_new
 
 
-def _move_that_fits(agent: Stepped, run: Run) -> StepResult:
-    while True:
-        try:
-            return agent.move()
-        except ContextTooLong:
-            if not agent.transcript.tighten():
-                raise
-            run.emit("note", "The model refused the prompt as too long, so earlier results were shortened.")
-
-
-def _less_reserve(amount: float | None) -> float | None:
-    return amount * (1 - _RESERVE) if amount and amount > 0 else None
-
-
-def _since(before: Usage, now: Usage) -> Usage:
-    earlier = asdict(before)
-    return replace(now, **{name: value - earlier[name] for name, value in asdict(now).items() if value is not None})
+def _cause_of(wrapper: AgentError) -> BaseException:
+    """smolagents wraps whatever a model or a program raises."""
+    cause: BaseException = wrapper.__cause__ or wrapper.__context__ or wrapper
+    return cause

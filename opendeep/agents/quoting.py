@@ -6,6 +6,7 @@ from opendeep.agents.follow_ups import missing_subject
 from opendeep.citations.links import cite
 from opendeep.core.answers import Answer, Claim
 from opendeep.core.evidence import Evidence, Passage
+from opendeep.core.messages import Message
 from opendeep.runtime.run import Run
 from opendeep.search.finder import terms_of
 from opendeep.search.pipeline import MAX_QUERY, SearchPipeline
@@ -14,9 +15,6 @@ from opendeep.search.render import inert
 _EVIDENCE_TOKENS = 150  # about two sentences, so that all the output stays under 1,000 characters
 _MAX_QUOTES = 2
 _POOR_COVERAGE = 0.5
-_HOW_TO_NAME_A_MODEL = "For a written answer, name a model with --model or LITELLM_MODEL_ID."
-_QUOTING = "No model is named, so this quotes the sources:"
-_POOR = "The evidence is poor and may not answer the question. No model is named, so this quotes the nearest text:"
 
 
 async def quote_answer(question: str, search: SearchPipeline, run: Run, history: Sequence[Answer] = ()) -> Answer:
@@ -29,31 +27,33 @@ async def quote_answer(question: str, search: SearchPipeline, run: Run, history:
     quotes = [f"“{inert(passage.text)}” [{number}]" for number, passage in enumerate(quoted, 1)]
     return Answer(
         question=question,
-        text="\n\n".join([_POOR if await _is_poor(query, quoted, search) else _QUOTING, *quotes]),
+        text="\n\n".join(
+            [Message("agents.quoting_poor" if await _is_poor(query, quoted, search) else "agents.quoting"), *quotes]
+        ),
         stop_reason="quoted",
         citations=tuple(cite(number, passage, passage.text) for number, passage in enumerate(quoted, 1)),
         claims=tuple(
-            Claim(text=passage.text, verdict="supported", citations=(number,), reason="quoted word for word")
+            Claim(text=passage.text, verdict="supported", citations=(number,), reason=Message("agents.quoted_verbatim"))
             for number, passage in enumerate(quoted, 1)
         ),
-        notes=(*_notes(subject, quoted), _HOW_TO_NAME_A_MODEL),
+        notes=(*_notes(subject, quoted), Message("agents.name_a_model")),
         failures=evidence.failures,
     )
 
 
 def _notes(subject: str, quoted: list[Passage]) -> Iterator[str]:
     if subject:
-        yield f"This was taken to be about: {subject}"
+        yield Message("agents.follow_up_subject", subject=subject)
     for number, passage in enumerate(quoted, 1):
         if passage.kind == "snippet":
-            yield f"Quote {number} is a search engine's snippet, and was not read on its page."
+            yield Message("agents.quote_is_snippet", number=number)
 
 
 def _without_evidence(question: str, evidence: Evidence) -> Answer:
     if evidence.outage:
-        text, reason = "No answer: the search did not work.", "outage"
+        text, reason = Message("agents.search_failed"), "outage"
     else:
-        text, reason = "Not found: the search gave no evidence for this question.", "not_found"
+        text, reason = Message("agents.search_found_nothing"), "not_found"
     return Answer(question=question, text=text, stop_reason=reason, failures=evidence.failures)
 
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from opendeep.agents import voting
 from opendeep.agents.answers import answer_with, says_not_found
-from opendeep.agents.history import Turn, cited_in, facts, fenced, question_text
+from opendeep.agents.history import StepResult, cited_in, facts, fenced, question_text
 from opendeep.agents.state import AgentState
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
@@ -31,12 +31,12 @@ def chain_tokens(state: AgentState) -> int:
     return 2 * state.deps.result_tokens + 3 * _REPLY_TOKENS
 
 
-async def self_consistency(state: AgentState, turns: Sequence[Turn], run: Run, stop_reason: str) -> Answer | None:
+async def self_consistency(state: AgentState, steps: Sequence[StepResult], run: Run, stop_reason: str) -> Answer | None:
     """The answer that most chains reach, or None if none reaches one."""
     if not (state.registry.passages() or state.computed):
         return None
     chains, room = run.decide("closing", lambda: _affordable(state, run), tuple[int, int])
-    thinking = (_chain(state, turns, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
+    thinking = (_chain(state, steps, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
     reached = [text for text in await all_of(thinking) if text]
     answers = [text for text in reached if not says_not_found(text)]
     if not reached:
@@ -62,9 +62,9 @@ def _affordable(state: AgentState, run: Run) -> tuple[int, int]:
     return chains, max(_MIN_EVIDENCE, min(room, 2 * state.deps.result_tokens))
 
 
-async def _chain(state: AgentState, turns: Sequence[Turn], run: Run, room: int, *, varied: bool) -> str | None:
+async def _chain(state: AgentState, steps: Sequence[StepResult], run: Run, room: int, *, varied: bool) -> str | None:
     while room >= _MIN_EVIDENCE:
-        messages = _messages(state, facts(_most_useful(state, turns), room, each=room // 2))
+        messages = _messages(state, facts(_most_useful(state, steps), room, each=room // 2))
         try:
             reply = await state.deps.model.complete(
                 run, messages, temperature=0.7 if varied else None, max_tokens=_REPLY_TOKENS
@@ -82,20 +82,20 @@ async def _chain(state: AgentState, turns: Sequence[Turn], run: Run, room: int, 
 def _messages(state: AgentState, evidence: str) -> list[dict[str, str]]:
     deps = state.deps
     computed = cut_to_tokens("\n".join(state.computed[-10:]), _MIN_EVIDENCE)
-    task = deps.prompt(
+    task = deps.prompts.render(
         "closing",
         "task",
         question=question_text(state),
         evidence=fenced(evidence),
         computed=computed and fenced(computed),
     )
-    system = deps.prompt("closing", "system", today=state.run.today.isoformat())
+    system = deps.prompts.render("closing", "system", today=state.run.today.isoformat())
     return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
 
-def _most_useful(state: AgentState, turns: Sequence[Turn]) -> list[tuple[int, Passage]]:
+def _most_useful(state: AgentState, steps: Sequence[StepResult]) -> list[tuple[int, Passage]]:
     """What the model cited, then each step's best passage, then each step's second, and so on."""
     passages = state.registry.passages()
-    by_rank = (number for rank in zip_longest(*(turn.shown_numbers for turn in reversed(turns))) for number in rank)
-    numbers = dict.fromkeys([*cited_in(turns), *by_rank, *passages])
+    by_rank = (number for rank in zip_longest(*(step.passages for step in reversed(steps))) for number in rank)
+    numbers = dict.fromkeys([*cited_in(steps), *by_rank, *passages])
     return [(number, passages[number]) for number in numbers if number in passages]

@@ -8,6 +8,7 @@ from opendeep.agents.history import fenced, question_text
 from opendeep.agents.state import AgentState
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
+from opendeep.core.messages import Message
 from opendeep.core.text import UNSPACED, cut_to_tokens, one_line
 from opendeep.runtime.run import Run
 
@@ -25,11 +26,6 @@ _ABOUT_NOW = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Objection:
-    reason: str  # for the model
-
-
-@dataclass(frozen=True, slots=True)
 class _Review:
     problem: str
     acceptable: bool
@@ -39,6 +35,7 @@ class AnswerValidator:
     """Each kind of objection is made a bounded number of times, so an answer stands in the end, marked as it is."""
 
     def __init__(self, state: AgentState, run: Run) -> None:
+        self.accepted: Answer | None = None
         self.draft: Answer | None = None  # the last answer that was sent back
         self._state = state
         self._deps = state.deps
@@ -47,12 +44,19 @@ class AnswerValidator:
         self._repaired = False
         self._reviews = 0
 
-    async def consider(self, text: str) -> Answer | Objection:
+    async def objection(self, text: str) -> str:
+        """What the model is told if the answer is sent back. Otherwise "", and the answer is `accepted`."""
+        if isinstance(verdict := await self._consider(text), str):
+            return verdict
+        self.accepted = verdict
+        return ""
+
+    async def _consider(self, text: str) -> Answer | str:
         state = self._state
         from_memory = not state.has_looked
         if from_memory and not self._sent_to_search:
             self._sent_to_search = True
-            return self._object("no search was made", "search_first")
+            return self._object(Message("agents.no_search_made"), "search_first")
         if from_memory and says_not_found(text):
             return no_answer(state, "stuck")
         answer = await answer_with(text, state, self._run)
@@ -62,18 +66,18 @@ class AnswerValidator:
             if self._repaired:
                 return answer
             self._repaired, self.draft = True, answer
-            return self._object(f"no source supports “{claims[0][0]}”", "repair", claims=claims[:5])
+            return self._object(Message("agents.no_source_supports", claim=claims[0][0]), "repair", claims=claims[:5])
         if self._is_plain(answer) or not (problem := await self._review(answer)):
             return answer
-        doubted = replace(answer, notes=(*answer.notes, f"The judge model was not satisfied: {problem}"))
+        doubted = replace(answer, notes=(*answer.notes, Message("agents.judge_not_satisfied", problem=problem)))
         if self._reviews >= _MAX_REVIEWS:
             return doubted
         self.draft = doubted
         return self._object(problem, "not_good_enough", problem=problem)
 
-    def _object(self, why: str, entry: str, **values: object) -> Objection:
-        self._run.emit("check", f"The answer was sent back: {why}", objection=entry)
-        return Objection(self._deps.feedback(entry, **values))
+    def _object(self, why: str, entry: str, **values: object) -> str:
+        self._run.emit("check", Message("agents.sent_back", why=why), objection=entry)
+        return self._state.feedback(entry, **values) or why
 
     def _is_plain(self, answer: Answer) -> bool:
         """Whether a second opinion is needless: the answer is firm, and its passages speak of all that was asked."""
@@ -96,7 +100,7 @@ class AnswerValidator:
             return ""
         self._reviews += 1
         quotes = "\n".join(f"[{c.number}] {c.title} ({c.date or '?'}): {c.quote}" for c in answer.citations)
-        task = self._deps.prompt(
+        task = self._deps.prompts.render(
             "review",
             "task",
             question=question_text(self._state),
@@ -104,7 +108,7 @@ class AnswerValidator:
             quotes=fenced(cut_to_tokens(quotes, self._deps.result_tokens)),
             open_questions=self._state.open_questions,
         )
-        system = self._deps.prompt("review", "system", today=self._run.today.isoformat())
+        system = self._deps.prompts.render("review", "system", today=self._run.today.isoformat())
         messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         try:
             review = await self._deps.judge.complete_json(

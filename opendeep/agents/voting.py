@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opendeep.agents.deps import AgentDeps
+from opendeep.agents.state import AgentDeps
 from opendeep.citations.marks import without_marks
 from opendeep.citations.tokens import ARTICLES, tokenize
 from opendeep.core.errors import BudgetError
@@ -40,8 +40,10 @@ def report(run: Run, answers: Sequence[str], groups: Sequence[Sequence[int]], vo
 
 async def _equivalent(question: str, wordings: list[str], run: Run, deps: AgentDeps) -> list[list[int]]:
     """Each wording's place, in exactly one group, whatever the judge replies."""
-    task = deps.prompt("vote", "task", question=question, answers=[cut_to_tokens(text, 200) for text in wordings])
-    messages = [{"role": "system", "content": deps.prompt("vote", "system")}, {"role": "user", "content": task}]
+    task = deps.prompts.render(
+        "vote", "task", question=question, answers=[cut_to_tokens(text, 200) for text in wordings]
+    )
+    messages = [{"role": "system", "content": deps.prompts.render("vote", "system")}, {"role": "user", "content": task}]
     try:
         said = await (deps.judge or deps.model).complete_json(
             run, messages, _Grouping, default=_Grouping([]), max_tokens=50 + 5 * len(wordings)

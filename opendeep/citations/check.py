@@ -26,7 +26,7 @@ class CheckedText:
     text: str
     citations: tuple[Citation, ...]
     claims: tuple[Claim, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 async def check_answer(
@@ -56,13 +56,13 @@ async def check_answer(
     return _assemble(text, [_drop_added_citation(*pair) for pair in results], passages, notes, renumber=renumber)
 
 
-def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[str]]:
+def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[Message]]:
     """Removes citation marks and URLs that were never retrieved, and normalises the other marks to `[1][2]`."""
     seen = "\n".join([question, *(passage.text for passage in passages.values())])
     known = set(map(page_key, (*marks.addresses_in(seen), *(passage.url for passage in passages.values()))))
     addresses = dict.fromkeys(address for address in marks.addresses_in(text) if page_key(address) not in known)
     invented = [number for number in marks.cited_numbers(text, passages) if number not in passages]
-    notes: list[str] = [Message("citations.removed_url", url=address) for address in addresses]
+    notes: list[Message] = [Message("citations.removed_url", url=address) for address in addresses]
     if invented:
         notes.append(Message("citations.removed_marks", marks=_marks(invented)))
     text = marks.without_addresses(marks.without_source_list(text), known)
@@ -92,7 +92,7 @@ def _assemble(
     text: str,
     results: list[tuple[Statement, RuleResult]],
     passages: Mapping[int, Passage],
-    notes: list[str],
+    notes: list[Message],
     *,
     renumber: bool,
 ) -> CheckedText:

@@ -11,7 +11,7 @@ from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line
-from opendeep.models import chat
+from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run
 
@@ -39,38 +39,39 @@ def fenced(text: str) -> str:
 
 async def ask_judge(
     run: Run, question: str, cases: Mapping[int, tuple[str, RuleResult]], *, judge: LanguageModel, prompts: Prompts
-) -> tuple[dict[int, RuleResult], list[str]]:
+) -> tuple[dict[int, RuleResult], list[Message]]:
     """Returns the results that the judge ruled on, under the same keys as in `cases`, and notes for the reader."""
+    is_small = not judge.profile.judges_well
     shown = _cases_that_fit(
-        [_case_for_prompt(*case) for case in cases.values()], judge.context_tokens * _SHARE_OF_CONTEXT
+        [_case_for_prompt(*case) for case in cases.values()], judge.profile.context_tokens * _SHARE_OF_CONTEXT
     )
     messages = [
-        {"role": "system", "content": prompts.render("claims", "system_short" if judge.is_small else "system")},
+        {"role": "system", "content": prompts.for_model(short=judge.profile.short_prompts).render("claims", "system")},
         {"role": "user", "content": prompts.render("claims", "user", question=fenced(question), claims=shown)},
     ]
     try:
-        rulings = await (_rulings_without_reasons if judge.is_small else _rulings)(run, messages, len(shown), judge)
+        rulings = await (_rulings_without_reasons if is_small else _rulings)(run, messages, len(shown), judge)
     except (BudgetError, ModelError, UsageError) as failure:
         return {}, [Message("citations.judge_failed", reason=describe(failure))]
     keys = dict(zip(range(1, len(shown) + 1), cases, strict=False))
     ruled = {
-        keys[ruling.claim]: _apply_ruling(ruling, cases[keys[ruling.claim]][1], is_small=judge.is_small)
+        keys[ruling.claim]: _apply_ruling(ruling, cases[keys[ruling.claim]][1], is_small=is_small)
         for ruling in rulings
         if ruling.claim in keys
     }
-    notes: list[str] = [] if len(ruled) == len(cases) else [Message("citations.no_ruling")]
-    if judge.is_small and any(result.verdict == "supported" for result in ruled.values()):
+    notes = [] if len(ruled) == len(cases) else [Message("citations.no_ruling")]
+    if is_small and any(result.verdict == "supported" for result in ruled.values()):
         notes.append(Message("citations.small_judge"))
     return ruled, notes
 
 
-async def _rulings(run: Run, messages: list[chat.Message], count: int, judge: LanguageModel) -> list[Ruling]:
+async def _rulings(run: Run, messages: list[ChatTurn], count: int, judge: LanguageModel) -> list[Ruling]:
     tokens = _TOKENS_PER_RULING * (count + 1)
     return (await judge.complete_json(run, messages, Rulings, default=Rulings([]), max_tokens=tokens)).rulings
 
 
 async def _rulings_without_reasons(
-    run: Run, messages: list[chat.Message], count: int, judge: LanguageModel
+    run: Run, messages: list[ChatTurn], count: int, judge: LanguageModel
 ) -> list[Ruling]:
     """A small model's reasons would be poor, and on a CPU would take longer to write than the answer did."""
     # Not `bool`, which is read so leniently that a stray citation, [1], would pass for [true].

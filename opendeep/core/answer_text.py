@@ -28,9 +28,9 @@ def answer_values(answer: Answer) -> dict[str, Any]:
     return {"answer": values.pop("text"), **values}
 
 
-def remarks(answer: Answer) -> list[str]:
+def remarks(answer: Answer, note_label: str = "Note: ") -> list[str]:
     """What bears on the answer as a whole. Pages fail in most runs, so those are named only after an outage."""
-    lines = [f"Note: {note}" for note in answer.notes]
+    lines = [f"{note_label}{note}" for note in answer.notes]
     if answer.agreement is not None:
         lines.append(f"Agreement: {answer.agreement:.0%} of the samples gave this answer.")
     named = [failure for failure in answer.failures if answer.stop_reason == "outage" or not is_web_url(failure.where)]

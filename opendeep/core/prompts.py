@@ -1,5 +1,6 @@
 """Prompts are YAML files of Jinja templates. This finds them, applies a user's overrides and fills them in."""
 
+import copy
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,13 @@ class Prompts:
     def __init__(self, overrides: Path | None = None) -> None:
         self._overrides = overrides
         self._files: dict[str, dict[str, Any]] = {}
+        self._short = False
+
+    def for_model(self, *, short: bool) -> "Prompts":
+        """With `short`, an entry's `_short` form is rendered wherever its file has one."""
+        prompts = copy.copy(self)
+        prompts._short = short
+        return prompts
 
     def load(self, name: str) -> dict[str, Any]:
         """The entries of `<name>.yaml`. A user's file need only hold those that it changes."""
@@ -37,6 +45,8 @@ class Prompts:
         """Values are inserted as text and never read as templates."""
         from jinja2 import TemplateError
 
+        if self._short and f"{entry}_short" in self.load(name):
+            entry = f"{entry}_short"
         try:
             return str(_template(str(self.load(name)[entry])).render(values)).strip()
         except TemplateError as problem:

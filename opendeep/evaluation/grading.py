@@ -19,7 +19,7 @@ from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.manifest import GRADING_PROMPTS
 from opendeep.evaluation.records import ANSWERED, DECLINED, Grade, Miss, Result, Verdict, digest
-from opendeep.models.chat import Message
+from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
 from opendeep.models.replies import parse_as, schema_of
 from opendeep.runtime import bridge
@@ -205,7 +205,7 @@ class Judge:
         case = self._prompts.render(
             GRADING_PROMPTS, "user", question=question.text, answers=question.answers, response=response
         )
-        messages: list[Message] = [{"role": "system", "content": self._system}, {"role": "user", "content": case}]
+        messages: list[ChatTurn] = [{"role": "system", "content": self._system}, {"role": "user", "content": case}]
         schema = schema_of(self._shape)
         for _ in range(2):
             reply = await self._model.complete(

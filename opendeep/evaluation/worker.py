@@ -24,7 +24,6 @@ from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
 from opendeep.search.render import CitationRegistry, render
 
-_SHORT_REPLY = 300  # tokens; as much as a small model gets for an agent's step
 _GRACE_SECONDS = 1.0  # past the limit, in which a system may still end by itself
 _MAX_STEP = 4000  # characters; the passages in it are stored whole as evidence
 
@@ -121,12 +120,12 @@ class EvalWorker:
         evidence = await search.search(question, run) if self._setup.gold_pages else Evidence(query=question)
         shown = render(evidence, CitationRegistry()) if evidence.passages else ""
         prompt = self._prompts.render("baseline", "ask", today=run.today, question=question, evidence=shown)
-        small = self._model.is_small  # treated as the agents treat it
+        profile = self._model.profile  # treated as the agents treat it
         reply = await self._model.complete(
             run,
             [{"role": "user", "content": prompt}],
-            temperature=0 if small else None,
-            max_tokens=_SHORT_REPLY if small else None,
+            temperature=profile.temperature,
+            max_tokens=None if profile.writes_at_length else profile.reply_tokens,
         )
         return _answer(question, reply.text, evidence)
 

@@ -7,14 +7,14 @@ from typing import Any, Protocol
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
 
-Message = dict[str, Any]  # in the form of OpenAI's chat API, as are tools
+ChatTurn = dict[str, Any]  # in the form of OpenAI's chat API, as are tools
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Chat:
     """One request. An option that is None is not sent."""
 
-    messages: list[Message]
+    messages: list[ChatTurn]
     tools: list[dict[str, Any]] | None = None
     json_schema: dict[str, Any] | None = None
     stop: list[str] | None = None
@@ -57,9 +57,9 @@ class Backend(Protocol):
     async def aclose(self) -> None: ...
 
 
-def plain_messages(messages: list[Message]) -> list[Message]:
+def plain_messages(messages: list[ChatTurn]) -> list[ChatTurn]:
     """For models that know no tool messages: calls become JSON text, results become the user's turn."""
-    turns: list[Message] = []
+    turns: list[ChatTurn] = []
     for message in messages:
         role = "user" if message["role"] == "tool" else message["role"]
         content = message.get("content") or ""

@@ -3,6 +3,7 @@
 import re
 
 from opendeep.core.errors import ModelError, OpenDeepError, UsageError, describe
+from opendeep.core.messages import Message
 from opendeep.core.secrets import redact
 from opendeep.runtime.retry import retry_after
 
@@ -50,20 +51,23 @@ def explain(error: Exception, *, model: str, key_name: str) -> OpenDeepError:
     said = _LIBRARY_PREFIX.sub("", redact(str(error)))
     detail = said[:300].rstrip(". \n")
     if status == 402 or _OUT_OF_CREDIT.search(said):
-        return ModelError(f"The account behind {model} is out of credit: top it up, or name another model.")
+        return ModelError(Message("models.out_of_credit", model=model))
     if status in (401, 403) or _BAD_KEY.search(said):
-        return UsageError(f"The server of {model} refused access (HTTP {status}): check {key_name}.")
+        return UsageError(Message("models.key_refused", model=model, status=status, key_name=key_name))
     if status == 413 or _TOO_LONG.search(said):
-        return ContextTooLong(f"The request is too long for {model}: {detail}.")
+        return ContextTooLong(Message("models.request_too_long", model=model, detail=detail))
     if status == 404:
-        return UsageError(f"The model {model} was not found ({detail}): check its name and its server's address.")
+        return UsageError(Message("models.not_found", model=model, detail=detail))
     if status in (400, 422):
-        message = f"{model} refused the request: {detail}."
+        message = Message("models.request_refused", model=model, detail=detail)
         option = next((option for option, name in _OPTION_NAMES.items() if name.search(said)), None)
         return OptionRefused(message, option) if option else ModelError(message)
     if _UNREACHABLE.search(said):
-        return TransientError(f"Cannot reach the server of {model}: check that it is running, and its address.")
+        return TransientError(Message("models.unreachable", model=model))
     if isinstance(status, int) and (status in (408, 409, 429) or status >= 500):
         headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None)
-        return TransientError(f"{model} failed (HTTP {status}): {detail}.", retry_after(headers) if headers else None)
-    return ModelError(f"{model} failed: {describe(error)}")
+        return TransientError(
+            Message("models.http_error", model=model, status=status, detail=detail),
+            retry_after(headers) if headers else None,
+        )
+    return ModelError(Message("models.failed", model=model, cause=describe(error)))

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from opendeep.core.errors import ModelError, UsageError, out_of_budget
+from opendeep.core.errors import ModelError, UsageError, describe, out_of_budget
+from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Backend, Chat, Message, Reply, ToolCall
+from opendeep.models.chat import Backend, Chat, ChatTurn, Reply, ToolCall
 from opendeep.models.errors import ContextTooLong, OptionRefused, TransientError
 from opendeep.models.litellm_backend import LiteLLMBackend
 from opendeep.models.local_backend import LocalBackend
@@ -47,30 +48,21 @@ class LanguageModel:
         self._seen_thinking = False
 
     @cached_property
-    def _facts(self) -> ModelProfile:
+    def profile(self) -> ModelProfile:
         return profile_of(self.id, self._settings)
-
-    @property
-    def context_tokens(self) -> int:
-        return self._facts.context_tokens
-
-    @property
-    def is_small(self) -> bool:
-        """Whether it should get the short prompts."""
-        return self._facts.is_small
 
     async def check(self) -> None:
         """Raise the UsageError that the first call would for a wrong name or a missing key or extra. Sends nothing."""
         await self._open_backend().check()
 
     async def require_price(self) -> None:
-        if self._facts.price is None:
+        if self.profile.price is None:
             raise UsageError(f"The price of {self.id} is not known, so a dollar cap cannot hold: cap tokens instead.")
 
     async def complete(
         self,
         run: Run,
-        messages: list[Message],
+        messages: list[ChatTurn],
         *,
         tools: list[dict[str, Any]] | None = None,
         json_schema: dict[str, Any] | None = None,
@@ -92,7 +84,7 @@ class LanguageModel:
         return await run.call("model", [self.id, chat], lambda inner: self._reply(inner, chat), Reply)
 
     async def complete_json(
-        self, run: Run, messages: list[Message], result_type: type[T], *, default: T, max_tokens: int | None = None
+        self, run: Run, messages: list[ChatTurn], result_type: type[T], *, default: T, max_tokens: int | None = None
     ) -> T:
         """A reply that cannot be repaired is asked for once more, and then `default` stands in."""
         schema = schema_of(result_type)
@@ -104,7 +96,7 @@ class LanguageModel:
                 again = self._prompts.render("model", "json_again", problem=str(problem), schema=json.dumps(schema))
             said = [{"role": "assistant", "content": reply.text}] if reply.text else []
             messages = [*messages, *said, {"role": "user", "content": again}]
-        run.emit("note", f"{self.id} gave no usable JSON in two tries, so the step goes on without it.")
+        run.emit("note", Message("models.no_json", model=self.id))
         return default
 
     async def aclose(self) -> None:
@@ -112,7 +104,7 @@ class LanguageModel:
             await self._backend.aclose()
 
     def _open_backend(self) -> Backend:
-        self._backend = self._backend or self._make_backend(self._facts)
+        self._backend = self._backend or self._make_backend(self.profile)
         return self._backend
 
     async def _reply(self, run: Run, chat: Chat) -> Reply:
@@ -126,7 +118,7 @@ class LanguageModel:
 
     @property
     def _thinks(self) -> bool:
-        return self._seen_thinking or self._facts.thinks
+        return self._seen_thinking or self.profile.thinks
 
     async def _with_retries(self, run: Run, chat: Chat) -> Reply:
         return await with_retries(
@@ -136,7 +128,9 @@ class LanguageModel:
             asked_wait=lambda failure: failure.wait,
             max_wait=lambda: _MAX_WAIT,
             give_up=_final_error,
-            on_retry=lambda failure, wait: run.emit("note", f"{failure} Trying again in {wait:.1f} s."),
+            on_retry=lambda failure, wait: run.emit(
+                "note", Message("models.retry", cause=describe(failure), wait=wait)
+            ),
         )
 
     async def _without_refused_options(self, run: Run, chat: Chat) -> Reply:
@@ -146,7 +140,7 @@ class LanguageModel:
                 return await self._send(run, chat)
             except OptionRefused as refusal:
                 if refusal.option in refused_before:
-                    raise ModelError(str(refusal)) from None
+                    raise ModelError(describe(refusal)) from None
                 self._refused_options[refusal.option] = None
 
     async def _send(self, run: Run, chat: Chat) -> Reply:
@@ -168,33 +162,38 @@ class LanguageModel:
 
     def _reply_limit(self, run: Run, asked: int, wanted: int) -> int:
         """The longest reply that the model and the budget allow after a prompt of `asked` tokens."""
-        facts = self._facts
+        profile = self.profile
         least = min(wanted, _MIN_REPLY)
-        limits: list[float] = [wanted + (_THINKING_ROOM if self._thinks else 0), facts.longest_reply or float("inf")]
-        if not facts.context_is_assumed:
-            limits.append(facts.context_tokens - asked)
+        limits: list[float] = [
+            wanted + (_THINKING_ROOM if self._thinks else 0),
+            profile.max_reply_tokens or float("inf"),
+        ]
+        if not profile.context_is_assumed:
+            limits.append(profile.context_tokens - asked)
             if limits[-1] < least:  # Ollama would drop the oldest messages without a word
-                raise ContextTooLong(f"About {asked:,} tokens do not fit the {facts.context_tokens:,} of {self.id}.")
+                raise ContextTooLong(
+                    Message("models.over_context", model=self.id, tokens=asked, context=profile.context_tokens)
+                )
         affordable: dict[str, float] = {}
         if (tokens := run.meter.left("tokens")) is not None:
             affordable["tokens"] = tokens - asked
-        if (dollars := run.meter.left("dollars")) is not None and facts.price and facts.price.output:
-            affordable["dollars"] = (dollars - facts.price.of(asked, 1)) / facts.price.output
+        if (dollars := run.meter.left("dollars")) is not None and profile.price and profile.price.output:
+            affordable["dollars"] = (dollars - profile.price.of(asked, 1)) / profile.price.output
         for name, limit in affordable.items():
             if limit < least:
                 raise out_of_budget(name)
         return int(min(*limits, *affordable.values()))
 
     def _usage(self, input_tokens: int, output_tokens: int, billed: float | None = None) -> Usage:
-        price = self._facts.price
+        price = self.profile.price
         dollars = billed or (price.of(input_tokens, output_tokens) if price else None)
         return Usage(input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars, model_calls=1)
 
 
 def _final_error(failure: TransientError, attempts: int) -> ModelError:
     if attempts == MAX_ATTEMPTS:
-        return ModelError(f"{failure} Tried {attempts} times.")
-    return ModelError(f"{failure} Its server asks to wait {failure.wait:.0f} s: try again then.")
+        return ModelError(Message("models.gave_up", cause=describe(failure), count=attempts))
+    return ModelError(Message("models.long_wait", cause=describe(failure), wait=failure.wait))
 
 
 class Models:
@@ -222,14 +221,14 @@ class Models:
             return self._given
         if not (endpoint := endpoint_for(role, self._settings)):
             return None
-        made = LanguageModel(endpoint.model, self._settings, lambda facts: self._backend(endpoint, facts))
+        made = LanguageModel(endpoint.model, self._settings, lambda profile: self._backend(endpoint, profile))
         return self._made.setdefault(endpoint, made)
 
-    def _backend(self, endpoint: Endpoint, facts: ModelProfile) -> Backend:
+    def _backend(self, endpoint: Endpoint, profile: ModelProfile) -> Backend:
         if is_local(endpoint.model):
-            return LocalBackend(endpoint.model, facts.context_tokens, Prompts(self._settings.prompts_dir))
+            return LocalBackend(endpoint.model, profile.context_tokens, Prompts(self._settings.prompts_dir))
         return LiteLLMBackend(
-            endpoint, openai_base_url=self._settings.openai_base_url, context_tokens=facts.context_tokens
+            endpoint, openai_base_url=self._settings.openai_base_url, context_tokens=profile.context_tokens
         )
 
     async def aclose(self) -> None:

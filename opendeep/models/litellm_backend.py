@@ -8,6 +8,7 @@ from typing import Any
 
 from opendeep.core import secrets
 from opendeep.core.errors import ModelError, UsageError
+from opendeep.core.messages import Message
 from opendeep.core.settings.sources import environment
 from opendeep.core.usage import Usage
 from opendeep.models.chat import Chat, Reply, ToolCall
@@ -77,10 +78,10 @@ class LiteLLMBackend:
         except Exception as error:
             raise explain(error, model=self._endpoint.model, key_name=self._key_name) from None
         if not response.choices:
-            raise TransientError(f"{self._endpoint.model} sent a response with no reply in it.")
+            raise TransientError(Message("models.no_reply", model=self._endpoint.model))
         reply = _reply(response)
         if response.choices[0].finish_reason == "content_filter" and not (reply.text or reply.tool_calls):
-            raise ModelError(f"The content filter of {self._endpoint.model} withheld its reply.")
+            raise ModelError(Message("models.content_filter", model=self._endpoint.model))
         return reply
 
     async def aclose(self) -> None:

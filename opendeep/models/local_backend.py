@@ -9,9 +9,10 @@ import threading
 from typing import Any
 
 from opendeep.core.errors import ModelError, StoppedError, UsageError, describe, missing_extra
+from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, Message, Reply, plain_messages
+from opendeep.models.chat import Chat, ChatTurn, Reply, plain_messages
 from opendeep.models.errors import ContextTooLong
 from opendeep.models.gguf_files import locate, model_file
 from opendeep.runtime import bridge
@@ -60,13 +61,13 @@ class LocalBackend:
             try:
                 prompt = self._prompt(chat)
                 if (room := self._llama.n_ctx() - len(prompt)) < 1:
-                    raise ContextTooLong(f"{len(prompt):,} tokens do not fit the context of {self._model}.")
+                    raise ContextTooLong(Message("models.context_full", model=self._model, tokens=len(prompt)))
                 self._read(prompt, abandoned)
                 return self._write(prompt, chat, min(room, chat.max_tokens or room), abandoned)
             except (UsageError, ModelError, StoppedError):
                 raise
             except Exception as error:
-                raise ModelError(f"{self._model} failed: {describe(error)}") from error
+                raise ModelError(Message("models.failed", model=self._model, cause=describe(error))) from error
 
     def _prompt(self, chat: Chat) -> list[int]:
         from llama_cpp.llama_chat_format import Jinja2ChatFormatter
@@ -133,7 +134,7 @@ def call_schema(tools: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _inert(turn: Message) -> Message:
+def _inert(turn: ChatTurn) -> ChatTurn:
     """A page must not be able to end its turn and speak as the system."""
     return turn | {"content": _CONTROL_TOKEN.sub(r"\g<0> ", turn["content"])}
 

@@ -1,8 +1,8 @@
-"""What is known of a model from its name alone: its price, its context and its size."""
+"""One profile for each model: its price and limits, and how it is best prompted."""
 
 import importlib.util
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -36,9 +36,36 @@ class ModelProfile:
     price: Price | None
     context_tokens: int
     context_is_assumed: bool
-    longest_reply: int | None
-    is_small: bool
+    max_reply_tokens: int | None
     thinks: bool  # it may spend tokens on reasoning before it replies
+    result_tokens: int  # the most that one search or page gives it
+
+    # A capable model's treatment. `_SMALL` has a small one's.
+    short_prompts: bool = False
+    examples: int = 2  # worked examples in an agent's instructions
+    temperature: float | None = None  # large models are best at their own default
+    reply_tokens: int = 2000  # of an agent's step
+    json_tokens: int = 1200  # of a plan or an outline
+    evidence_results: int = 3  # how many searches' worth of evidence one prompt of research holds
+    native_tools: bool = True
+    organises: bool = True  # it outlines a report, words a plan's title and brief, and tells a topic's language
+    writes_at_length: bool = True
+    judges_well: bool = True
+
+
+_SMALL: dict[str, Any] = {
+    "short_prompts": True,
+    "examples": 1,
+    "temperature": 0,  # it strays otherwise
+    "result_tokens": 300,
+    "reply_tokens": 300,
+    "json_tokens": 300,
+    "evidence_results": 2,
+    "native_tools": False,  # it gets native calls wrong, but cannot stray from a JSON schema
+    "organises": False,  # rules do better
+    "writes_at_length": False,  # after one sentence it repeats itself, or makes things up
+    "judges_well": False,  # it accepts nearly everything
+}
 
 
 def is_local(model: str) -> bool:
@@ -58,14 +85,16 @@ def profile_of(model: str, settings: Settings) -> ModelProfile:
         price = None if rates[0] is None or rates[1] is None else Price(rates[0], rates[1])
         context = settings.context_tokens or listed.get("max_input_tokens", 0)
     looks_small = _named_as_small(model) or 0 < context <= _LOCAL_CONTEXT
-    return ModelProfile(
+    is_small = looks_small if settings.prompt_style == "auto" else settings.prompt_style == "short"
+    profile = ModelProfile(
         price=price,
         context_tokens=context or _ASSUMED_CONTEXT,
         context_is_assumed=not context,
-        longest_reply=listed.get("max_output_tokens"),
-        is_small=looks_small if settings.prompt_style == "auto" else settings.prompt_style == "short",
+        max_reply_tokens=listed.get("max_output_tokens"),
         thinks=bool(listed.get("supports_reasoning")),
+        result_tokens=(context or _ASSUMED_CONTEXT) // 8,
     )
+    return replace(profile, **_SMALL) if is_small else profile
 
 
 def _named_as_small(model: str) -> bool:

@@ -19,10 +19,10 @@ _MAX_QUERIES = 30
 def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Report:
     numbering = _Numbering()
     if any(section.claims for section in dossier.sections):
-        parts = [part for section in dossier.sections for part in _section(section, numbering, context.words)]
+        parts = [part for section in dossier.sections for part in _section(section, numbering, context.labels)]
         if dossier.open_questions:
-            parts += [f"## {escaped(context.words('open_questions'))}", _listed(dossier.open_questions)]
-        parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, context.words))}*"]
+            parts += [f"## {escaped(context.labels('open_questions'))}", _listed(dossier.open_questions)]
+        parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, context.labels))}*"]
         is_written = any(section.is_written for section in dossier.sections)
         stop_reason = "budget" if context.ran_out else "answered" if is_written else "unwritten"
         notes = [*context.notes, context.request.profile.notice]
@@ -41,7 +41,7 @@ def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Repo
         failures=tuple(sorted(set(context.failures), key=lambda failure: (failure.where, failure.reason))),
         title=dossier.plan.title,
         plan=dossier.plan,
-        language=context.words.language,
+        language=context.labels.language,
         date=run.today.isoformat(),
         open_questions=tuple(dossier.open_questions),
         revises=revision.run_id if revision else "",
@@ -69,7 +69,7 @@ class _Numbering:
         return numbers
 
 
-def _section(section: Section, numbering: _Numbering, words: Labels) -> Iterator[str]:
+def _section(section: Section, numbering: _Numbering, labels: Labels) -> Iterator[str]:
     numbers = numbering.take(section)
 
     def renumbered(span: MarkdownSpan) -> MarkdownSpan:
@@ -83,19 +83,19 @@ def _section(section: Section, numbering: _Numbering, words: Labels) -> Iterator
         block.spans = list(map(renumbered, block.spans))
         block.rows = [[list(map(renumbered, cell)) for cell in row] for row in block.rows]
     yield f"## {escaped(section.heading)}"
-    yield markdown.to_markdown(blocks) or f"*{escaped(words('no_evidence'))}*"
+    yield markdown.to_markdown(blocks) or f"*{escaped(labels('no_evidence'))}*"
 
 
-def _tally(claims: Sequence[Claim], words: Labels) -> str:
+def _tally(claims: Sequence[Claim], labels: Labels) -> str:
     counts = Counter(claim.verdict for claim in claims)
-    others = (words(kind, count=counts[kind]) for kind in ("computed", "unchecked", "unsupported") if counts[kind])
-    return " ".join([words("supported", count=counts["supported"], total=len(claims)), *others])
+    others = (labels(kind, count=counts[kind]) for kind in ("computed", "unchecked", "unsupported") if counts[kind])
+    return " ".join([labels("supported", count=counts["supported"], total=len(claims)), *others])
 
 
 def _what_was_tried(context: ResearchContext, stop_reason: str) -> Iterator[str]:
-    yield escaped(context.words(f"no_report_{stop_reason}"))
+    yield escaped(context.labels(f"no_report_{stop_reason}"))
     if queries := sorted({label(query, context.topic) for query in context.search.queries} - {""}):
-        yield escaped(context.words("tried"))
+        yield escaped(context.labels("tried"))
         yield _listed(queries[:_MAX_QUERIES] + ["…"] * bool(queries[_MAX_QUERIES:]))
 
 

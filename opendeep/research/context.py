@@ -1,18 +1,19 @@
-"""What every stage of one run works with, and where it leaves word of what went wrong."""
+"""The models, the search and the request of one research run, and the notes and failures that it collects."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from opendeep.agents.deps import AgentDeps
 from opendeep.agents.history import fenced
+from opendeep.agents.state import AgentDeps
 from opendeep.citations.check import CheckedText, check_answer
 from opendeep.citations.per_claim_quotes import with_own_quotes
 from opendeep.core.answers import Plan
-from opendeep.core.errors import BudgetError
+from opendeep.core.errors import BudgetError, describe
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.languages import guess_language
+from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, cut_to_tokens
 from opendeep.core.usage import Budget
 from opendeep.models.language_model import Reply
@@ -28,16 +29,16 @@ T = TypeVar("T")
 
 _MIN_EVIDENCE = 200  # tokens
 _EVIDENCE_SHARE = 0.3  # of a step's tokens: the check of its reply reads much of it again
-_JSON_TOKENS = 1200
 _TOPIC_TOKENS = 200  # in the citation check
 
 
 @dataclass
 class ResearchContext:
     request: ResearchRequest
+    agent: str  # its name in the registry
     deps: AgentDeps
     search: SharedSearch
-    words: Labels
+    labels: Labels
     notes: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     ran_out: bool = False  # the budget cut some work short
@@ -54,19 +55,20 @@ class ResearchContext:
     @cached_property
     def _language_name(self) -> str:
         """A large model tells the topic's language better than we do, wherever the topic shows it."""
-        name = self.words("name")
-        return name if name != "English" and (self.deps.short or not guess_language(self.topic)) else ""
+        name = self.labels("name")
+        can_tell = self.deps.profile.organises and guess_language(self.topic)
+        return "" if can_tell or name == "English" else name
 
     def evidence_tokens(self, budget: Budget | None = None) -> int:
         """The most evidence in one prompt, however much has been found."""
         deps = self.deps
         affordable = budget.tokens * _EVIDENCE_SHARE if budget and budget.tokens else float("inf")
-        usual = (2 if deps.short else 3) * deps.result_tokens
-        return int(max(_MIN_EVIDENCE, min(usual, deps.model.context_tokens / 3, affordable)))
+        usual = deps.profile.evidence_results * deps.result_tokens
+        return int(max(_MIN_EVIDENCE, min(usual, deps.profile.context_tokens / 3, affordable)))
 
     def prompt(self, entry: str, plan: Plan | None, /, **values: Any) -> str:
         room = self.evidence_tokens() // 2
-        return self.deps.prompt(
+        return self.deps.prompts.render(
             "research",
             entry,
             topic=cut_to_tokens(self.topic, room),
@@ -77,14 +79,13 @@ class ResearchContext:
         )
 
     async def ask(self, run: Run, task: str, max_tokens: int) -> Reply:
-        temperature = 0 if self.deps.short else None  # small models stray
         return await self.deps.model.complete(
-            run, self._messages(run, task), temperature=temperature, max_tokens=max_tokens
+            run, self._messages(run, task), temperature=self.deps.profile.temperature, max_tokens=max_tokens
         )
 
     async def ask_json(self, run: Run, task: str, shape: type[T]) -> T | None:
         """None if the model gives nothing usable, or the budget has ended."""
-        tokens = self.deps.reply_tokens if self.deps.short else _JSON_TOKENS
+        tokens = self.deps.profile.json_tokens
         nothing: Any = None
         try:
             messages = self._messages(run, task)
@@ -112,10 +113,10 @@ class ResearchContext:
 
     def out_of_budget(self, run: Run, end: BudgetError) -> None:
         self.ran_out = True
-        self.note(run, f"Some work was cut short. {end}")
+        self.note(run, Message("research.cut_short", why=describe(end)))
 
     def _messages(self, run: Run, task: str) -> list[dict[str, str]]:
-        system = self.deps.prompt("research", "system", today=run.today.isoformat())
+        system = self.deps.prompts.render("research", "system", today=run.today.isoformat())
         return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
 

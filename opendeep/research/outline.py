@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from opendeep.core.errors import ModelError
+from opendeep.core.errors import ModelError, describe
 from opendeep.research.context import ResearchContext, digest
 from opendeep.research.state import Finding, ResearchState, Section, in_turn
 from opendeep.research.text import label, meaning
@@ -26,7 +26,7 @@ class _Outline(msgspec.Struct):
     conflicts: list[int] = []
 
 
-def most_sections(context: ResearchContext, dossier: ResearchState) -> int:
+def max_sections(context: ResearchContext, dossier: ResearchState) -> int:
     by_length = min(context.request.style.words // _WORDS_A_SECTION, _MAX_SECTIONS)
     return len(context.request.profile.outline) or max(len(dossier.plan.questions), by_length)
 
@@ -35,15 +35,15 @@ async def outline(
     context: ResearchContext, run: Run, dossier: ResearchState, findings: Sequence[Finding]
 ) -> list[Section]:
     """The model sorts as many findings as fit its prompt. The rest, or all if it cannot, are sorted by rule."""
-    fixed, most = context.request.profile.outline, most_sections(context, dossier)
+    fixed, most = context.request.profile.outline, max_sections(context, dossier)
     listed, shown = digest(in_turn(findings), context.evidence_tokens(run.meter.budget))
     reply = None
-    if not context.deps.short:  # a small model sorts worse than the rule does
+    if context.deps.profile.organises:
         try:
             task = context.prompt("outline", dossier.plan, findings=listed, outline=fixed, most=most)
             reply = await context.ask_json(run, task, _Outline)
         except ModelError as problem:
-            context.fail(run, "outline", str(problem))
+            context.fail(run, "outline", describe(problem))
 
     def numbered(numbers: list[int]) -> tuple[Finding, ...]:
         return tuple(shown[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(shown))
@@ -68,7 +68,7 @@ async def outline(
     rest = [f for f in findings if f not in placed and (f not in shown or f.question not in covered)]
     sections = _with_the_rest(sections, rest, dossier, 0 if fixed else most)
     if reply and len(conflicting := numbered(reply.conflicts)) > 1:
-        sections.append(Section(heading=context.words("disagreements"), findings=conflicting, kind="disagreements"))
+        sections.append(Section(heading=context.labels("disagreements"), findings=conflicting, kind="disagreements"))
     headings = [section.heading for section in sections]
     run.emit("outline", " | ".join(headings), headings=headings)
     return sections

@@ -1,6 +1,6 @@
 """A research run from end to end."""
 
-from opendeep.agents.deps import AgentDeps
+from opendeep.agents.state import AgentDeps
 from opendeep.components import Components
 from opendeep.core.answers import Report
 from opendeep.research.assembly import assemble
@@ -27,31 +27,19 @@ async def run_research(
     request: ResearchRequest, run: Run, components: Components, user: UserCallbacks
 ) -> tuple[Report, ResearchState]:
     """The end of the budget gives a Report too. An error is raised only where resuming would lose nothing."""
-    assert components.models.reasoning
-    async with remote_tools(components.settings, run) as remote:
-        deps = AgentDeps(
-            search=components.search,
-            model=components.models.reasoning,
-            judge=components.models.judge,
-            prompts=components.prompts,
-            api_client=components.api_client,
-            settings=components.settings,
-            remote=remote,
-            withheld=frozenset({"calculate"} if request.profile.read_only else ()),
+    settings = components.settings
+    async with remote_tools(settings.mcp_servers, run) as remote:
+        deps = AgentDeps.of(components, remote)
+        search = SharedSearch(components.search, request.profile, deps.result_tokens, settings.time_range)
+        labels = Labels(language_of(request.question, settings.language), components.prompts)
+        context = ResearchContext(request, settings.agent, deps, search, labels, failures=list(remote.failures))
+        dossier = await (
+            revise(context, run, request.revision) if request.revision else _new_report(context, run, user)
         )
-        words = Labels(language_of(request.question, components.settings.language), components.prompts)
-        context = ResearchContext(
-            request,
-            deps,
-            SharedSearch(components.search, request.profile, deps.result_tokens, components.settings.time_range),
-            words,
-        )
-        context.failures += remote.failures
-        dossier = await (revise(context, run, request.revision) if request.revision else _afresh(context, run, user))
     return await bridge.compute(assemble, context, run, dossier), dossier
 
 
-async def _afresh(context: ResearchContext, run: Run, user: UserCallbacks) -> ResearchState:
+async def _new_report(context: ResearchContext, run: Run, user: UserCallbacks) -> ResearchState:
     dossier = ResearchState(version=1, plan=await agree_on_plan(context, run, user))
     if findings := await investigate(context, run, dossier, dossier.plan.questions):
         sections = await outline(context, run.part("outline", share(run, "outline", _FOR_OUTLINE)), dossier, findings)

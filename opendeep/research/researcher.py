@@ -1,19 +1,17 @@
-"""One branch: an agent with a clean context looks into one question, and hands back findings."""
+"""One branch of research: an agent with a clean context looks into one question, and hands back findings."""
 
 import json
 from dataclasses import dataclass, field, replace
 
 from opendeep.agents.answers import says_not_found
-from opendeep.agents.history import Turn, facts, fenced
-from opendeep.agents.loop import AGENTS
-from opendeep.agents.sandbox.monty import CallError
+from opendeep.agents.examples import ExampleStep
+from opendeep.agents.history import StepResult, facts, fenced
+from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
 from opendeep.agents.state import AgentState
-from opendeep.agents.stepping import Stepped, StepResult, UnusableReply
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.text import counted, cut_to_tokens
-from opendeep.core.usage import Usage
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import findings
 from opendeep.research.budget import share
@@ -23,6 +21,8 @@ from opendeep.research.state import Finding
 from opendeep.research.text import first_query, new_questions
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
+from opendeep.tools.public import OpenSearchTool
+from opendeep.tools.session import ToolError
 
 _FOR_STEPS = 0.75  # of the branch's budget; the rest is for saying what was found
 _MAX_IDLE_STEPS = 2
@@ -44,92 +44,75 @@ class ResearcherResult:
 class Researcher:
     def __init__(self, context: ResearchContext, plan: Plan, question: str, run: Run, search: BranchSearch) -> None:
         self._context, self._plan, self._run = context, plan, run
-        briefing = context.prompt("briefing", plan, most=findings.MAX_FINDINGS, follow_ups=_MAX_FOLLOW_UPS)
-        self._deps = replace(context.deps, search=search, briefing=briefing)
-        self._state = AgentState(question, run, self._deps)
-        self._state.allow_addresses_in(f"{context.topic}\n{plan.brief}")
-        self._outcome = ResearcherResult(question=question)
+        self._state = AgentState(question, run, replace(context.deps, search=search))
+        self._state.addresses.add_from(f"{context.topic}\n{plan.brief}")
+        self._profile = context.deps.profile
+        self._branch = ResearcherResult(question=question)
         self._query = first_query(question, plan.title)
         self._found_nothing = False  # by the model's own word
 
     async def investigate(self) -> ResearcherResult:
         """Only what would end every other branch too is raised."""
-        outcome, state = self._outcome, self._state
-        self._run.emit("branch", outcome.question, question=outcome.question)
+        branch, state = self._branch, self._state
+        self._run.emit("branch", branch.question, question=branch.question)
         try:
-            answer = await bridge.in_thread(self._look_into)
-            await self._take(answer)
-            if state.registry.passages() and not (outcome.findings or self._found_nothing or self._deps.short):
+            await self._take(await self._run_agent())
+            if (
+                state.registry.passages()
+                and self._profile.writes_at_length
+                and not (branch.findings or self._found_nothing)
+            ):
                 await self._take(await self._ask_for_findings())
         except (UsageError, StoppedError, StorageError):
             raise
         except Exception as problem:
-            outcome.ended_by = problem
+            branch.ended_by = problem
         passages = state.registry.passages()
         # A small model gives one sentence, and if asked for more it makes them up. So the rest are quoted.
-        if not self._found_nothing and (self._deps.short or not outcome.findings):
-            quoted = await bridge.compute(findings.quoted, outcome.question, self._query, passages)
-            outcome.findings = findings.distinct([*outcome.findings, *quoted])
-        outcome.passages = [p for p in passages.values() if any(p.id in found.quotes for found in outcome.findings)]
-        outcome.follow_ups = new_questions([*outcome.follow_ups, *state.open_questions], self._context.topic)
-        del outcome.follow_ups[_MAX_FOLLOW_UPS:]
-        outcome.failures, outcome.had_outage = state.failures, state.had_outage
-        texts = [finding.text for finding in outcome.findings]
-        self._run.emit("findings", counted(len(texts), "finding"), findings=texts, follow_ups=outcome.follow_ups)
-        return outcome
+        if not self._found_nothing and not (self._profile.writes_at_length and branch.findings):
+            quoted = await bridge.compute(findings.quoted, branch.question, self._query, passages)
+            branch.findings = findings.distinct([*branch.findings, *quoted])
+        branch.passages = [p for p in passages.values() if any(p.id in found.quotes for found in branch.findings)]
+        branch.follow_ups = new_questions([*branch.follow_ups, *state.open_questions], self._context.topic)
+        del branch.follow_ups[_MAX_FOLLOW_UPS:]
+        branch.failures, branch.had_outage = state.failures, state.had_outage
+        texts = [finding.text for finding in branch.findings]
+        self._run.emit("findings", counted(len(texts), "finding"), findings=texts, follow_ups=branch.follow_ups)
+        return branch
 
-    def _look_into(self) -> str:
+    async def _run_agent(self) -> str:
         """The agent's answer, or "" if it did not get as far as one."""
-        state, deps = self._state, self._deps
+        context, state = self._context, self._state
         state.run = self._run.part("steps", share(self._run, "steps", _FOR_STEPS, keep_calls=1))
-        agent = AGENTS[deps.settings.agent](state, 0 if deps.short else None)
-        turns, idle = agent.transcript.turns, 0
+        options = LoopOptions(
+            temperature=self._profile.temperature,
+            max_idle_steps=_MAX_IDLE_STEPS,
+            max_steps=context.request.steps,
+            last_step_reminder=context.prompt("last_step", None),
+            briefing=context.prompt("briefing", self._plan, most=findings.MAX_FINDINGS, follow_ups=_MAX_FOLLOW_UPS),
+            withheld_tools=frozenset({"calculate"} if context.request.profile.read_only else ()),
+        )
+        agent = await new_agent(context.agent, state, self._run, options)
         try:
-            turns.append(self._first_search())
+            agent.begin_with(await bridge.in_thread(self._first_search, agent))
             if self._run.meter.budget.model_calls == 1:
                 raise out_of_budget("model_calls")
-            while len(turns) <= self._context.request.steps and idle < _MAX_IDLE_STEPS:
-                move, remark = self._step(agent)
-                if move.answer:
-                    return move.answer
-                idle = 0 if move.result and all(move.result != turn.result for turn in turns) else idle + 1
-                remark = remark or (deps.feedback("nothing_new" if move.result else "no_output") if idle else "")
-                if len(turns) == self._context.request.steps - 1:
-                    remark = f"{remark} {self._context.prompt('last_step', None)}".strip()
-                turns.append(Turn(said=move.said, result=move.result, remark=remark))
+            return await agent.answer() or ""
         except BudgetError as end:
-            self._outcome.ended_by = end
-        return ""
+            self._branch.ended_by = end
+            return ""
 
-    def _first_search(self) -> Turn:
+    def _first_search(self, agent: AgentLoop) -> StepResult:
         """Every agent would begin with it, so it is made without a model call."""
-        query = self._query
         try:
-            result = self._state.search([query])[0]
-        except CallError as problem:
+            result = self._state.search(self._query)
+        except ToolError as problem:
             result = str(problem)
-        said = self._context.prompt(
-            f"first_{self._deps.settings.agent}", None, query=json.dumps(query, ensure_ascii=False)
-        )
-        return Turn(said=said, result=result)
-
-    def _step(self, agent: Stepped) -> tuple[StepResult, str]:
-        """The move, and what the model is told of it."""
-        self._state.run.meter.charge(Usage(steps=1))
-        while True:
-            try:
-                move, remark = agent.move(), ""
-            except UnusableReply as reply:
-                move = StepResult(said=cut_to_tokens(str(reply), 100) or "…", action="no usable reply")
-                remark = self._deps.feedback("unusable_reply")
-            except ContextTooLong:
-                if not agent.transcript.tighten():
-                    raise
-                continue
-            number = len(agent.transcript.turns)
-            line = f"{number}. {cut_to_tokens(move.action, 40)}"
-            self._run.emit("step", line, number=number, said=move.said, result=move.result)
-            return move, remark
+        if (entry := f"first_{self._context.agent}") in self._state.prompts.load("research"):
+            said = self._context.prompt(entry, None, query=json.dumps(self._query, ensure_ascii=False))
+        else:
+            said = agent.write_step(ExampleStep(OpenSearchTool.name, {"query": self._query}, result=result))
+        return StepResult(said=said, result=result)
 
     async def _ask_for_findings(self) -> str:
         context, state = self._context, self._state
@@ -149,20 +132,20 @@ class Researcher:
 
     async def _take(self, answer: str) -> None:
         """By rule only: the judge reads the claims once they stand in the report."""
-        outcome, state = self._outcome, self._state
+        branch, state = self._branch, self._state
         text, questions = findings.statements_and_questions(answer)
-        outcome.follow_ups += questions
+        branch.follow_ups += questions
         if says_not_found(text):
             self._found_nothing = True
             return
         checked = await self._context.check(
             self._run, text, state.registry.passages(), state.computed, with_judge=False
         )
-        if self._deps.short:  # what it words freely is mostly from its memory
+        if not self._profile.writes_at_length:  # what it words freely is mostly from its memory
             checked = replace(checked, claims=tuple(claim for claim in checked.claims if claim.verdict != "unchecked"))
-        more = findings.from_claims(outcome.question, checked, state.computed)
-        outcome.findings = findings.distinct([*outcome.findings, *more])[: findings.MAX_FINDINGS]
+        more = findings.from_claims(branch.question, checked, state.computed)
+        branch.findings = findings.distinct([*branch.findings, *more])[: findings.MAX_FINDINGS]
 
 
-def is_provider_failure(outcome: ResearcherResult) -> bool:
-    return isinstance(outcome.ended_by, ModelError) and not isinstance(outcome.ended_by, ContextTooLong)
+def is_provider_failure(branch: ResearcherResult) -> bool:
+    return isinstance(branch.ended_by, ModelError) and not isinstance(branch.ended_by, ContextTooLong)

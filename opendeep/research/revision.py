@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from opendeep.core.answers import Plan
+from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext, digest
@@ -60,7 +61,7 @@ async def revise(context: ResearchContext, run: Run, revision: Revision) -> Rese
         place = _place_of(heading, sections, wanted)
         sections[place] = _with(sections[place], finding)
     if not any(wanted) and len(sections) == len(body):
-        context.note(run, "The revision found nothing to change in the sections.")
+        context.note(run, Message("research.nothing_to_revise"))
     dossier.sections = await Writer(context, dossier, revision.instruction).write(run, sections, wanted)
     return dossier
 
@@ -76,7 +77,7 @@ async def _decide(context: ResearchContext, run: Run, revision: Revision, body: 
     )
     if changes := await context.ask_json(run, task, _Changes):
         return changes
-    context.note(run, "The model gave no usable list of changes, so all was written again and nothing was looked up.")
+    context.note(run, Message("research.no_changes_listed"))
     return _Changes([], [_Rewrite(number) for number in range(1, len(body) + 1)])
 
 

@@ -8,6 +8,7 @@ import msgspec
 from opendeep.agents.history import facts, fenced
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, UsageError
+from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens, one_line, printable
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext
@@ -21,7 +22,7 @@ _MAX_CLARIFYING = 3
 _MAX_COMMENTS = 8
 _SHARE = 0.3  # of the budget, at most
 _MAX_REPLY = 4000  # characters of anything that the user writes here
-_MAX_QUESTION = 1000
+_MAX_QUESTION_CHARACTERS = 1000
 _TITLE_TOKENS = 40
 
 
@@ -38,7 +39,7 @@ class _Draft(msgspec.Struct):
 async def agree_on_plan(context: ResearchContext, whole: Run, user: UserCallbacks) -> Plan:
     run = whole.part("scope", share(whole, "scope", _SHARE))
     wishes = await _clarify(context, run, user) if context.request.may_ask else []
-    overview = await _look_around(context, run)
+    overview = await _overview(context, run)
     plan = await _draft(context, run, wishes, overview, None)
     for _ in range(_MAX_COMMENTS):
         _announce(run, plan)
@@ -50,7 +51,7 @@ async def agree_on_plan(context: ResearchContext, whole: Run, user: UserCallback
             return plan
         wishes.append(reply)
         plan = await _draft(context, run, wishes, overview, plan)
-    context.note(run, f"After {_MAX_COMMENTS} comments on the plan, the research went on with the last one.")
+    context.note(run, Message("research.too_many_comments", count=_MAX_COMMENTS))
     _announce(run, plan)
     return plan
 
@@ -75,7 +76,7 @@ async def _clarify(context: ResearchContext, run: Run, user: UserCallbacks) -> l
     return await run.consult(questions, ask, list[str])
 
 
-async def _look_around(context: ResearchContext, run: Run) -> str:
+async def _overview(context: ResearchContext, run: Run) -> str:
     query = cut_to_tokens(one_line(context.topic), 80)
     try:
         evidence = await BranchSearch(context.search, run).search(query, run)
@@ -99,13 +100,12 @@ async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview
         most=request.breadth,
     )
     # A small model's own title and brief would add only its guesses.
-    shape: type[Questions] | type[_Draft] = Questions if context.deps.short else _Draft
+    shape: type[Questions] | type[_Draft] = _Draft if context.deps.profile.organises else Questions
     reply = await context.ask_json(run, task, shape)
     draft = _Draft(**msgspec.structs.asdict(reply)) if isinstance(reply, msgspec.Struct) else _Draft([])
     questions = tuple(new_questions(draft.questions, topic)[: request.breadth])
     if not questions:
-        kept = "the plan keeps its questions" if earlier else "the topic was researched as it stands"
-        context.note(run, f"The model gave no usable plan, so {kept}.")
+        context.note(run, Message("research.plan_kept" if earlier else "research.no_plan"))
     return Plan(
         title=label(draft.title, topic, _TITLE_TOKENS) or _shortened(topic, _TITLE_TOKENS),
         brief="\n".join([label(draft.brief, topic, 400) or topic, *wishes]),
@@ -136,11 +136,11 @@ def checked_plan(plan: Plan) -> Plan:
     """The user's plan is followed in full, also beyond the breadth."""
     if isinstance(plan.questions, str) or not isinstance(plan.questions, Sequence):
         raise UsageError("A plan's questions must be a list of texts.")
-    written = (one_line(_user_text(question, _MAX_QUESTION)) for question in plan.questions)
+    written = (one_line(_user_text(question, _MAX_QUESTION_CHARACTERS)) for question in plan.questions)
     questions = tuple(dict.fromkeys(filter(None, written)))
     if not 0 < len(questions) <= MAX_BREADTH:
         raise UsageError(f"A plan needs 1 to {MAX_BREADTH} questions, and this one has {len(questions)}.")
-    title = one_line(_user_text(plan.title, _MAX_QUESTION)) or questions[0]
+    title = one_line(_user_text(plan.title, _MAX_QUESTION_CHARACTERS)) or questions[0]
     return replace(plan, title=title, brief=_user_text(plan.brief, 100_000), questions=questions)
 
 

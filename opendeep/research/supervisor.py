@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from opendeep.core.errors import BudgetError, ModelError, describe
+from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext, digest
@@ -33,16 +34,14 @@ async def investigate(
     for number in range(1, depth + 1):
         if not questions:
             break
-        outcomes = await _round(context, run, dossier, questions, number)
-        if number == 1 and all(map(is_provider_failure, outcomes)):
-            raise outcomes[0].ended_by or ModelError()  # the provider is down, and a resumed run loses nothing
-        for outcome in outcomes:
-            _record(context, run, dossier, outcome)
-        findings = distinct([*findings, *(finding for outcome in outcomes for finding in outcome.findings)])
-        unanswered += [outcome.question for outcome in outcomes if not outcome.findings]
-        follow_ups = new_questions(
-            (q for outcome in outcomes for q in outcome.follow_ups), context.topic, dossier.asked
-        )
+        results = await _round(context, run, dossier, questions, number)
+        if number == 1 and all(map(is_provider_failure, results)):
+            raise results[0].ended_by or ModelError()  # the provider is down, and a resumed run loses nothing
+        for result in results:
+            _record(context, run, dossier, result)
+        findings = distinct([*findings, *(finding for result in results for finding in result.findings)])
+        unanswered += [result.question for result in results if not result.findings]
+        follow_ups = new_questions((q for result in results for q in result.follow_ups), context.topic, dossier.asked)
         if number < depth and (findings or not context.had_outage):
             questions = await _gaps(context, run, dossier, findings, follow_ups)
         else:
@@ -70,15 +69,15 @@ async def _round(
     return await all_of(researcher.investigate() for researcher in researchers)
 
 
-def _record(context: ResearchContext, run: Run, dossier: ResearchState, outcome: ResearcherResult) -> None:
-    dossier.asked.append(outcome.question)
-    dossier.passages.update((passage.id, passage) for passage in outcome.passages)
-    context.failures += outcome.failures
-    context.had_outage |= outcome.had_outage
-    if isinstance(outcome.ended_by, BudgetError):
-        context.out_of_budget(run, outcome.ended_by)
-    elif outcome.ended_by:
-        context.fail(run, f"branch “{outcome.question}”", describe(outcome.ended_by))
+def _record(context: ResearchContext, run: Run, dossier: ResearchState, result: ResearcherResult) -> None:
+    dossier.asked.append(result.question)
+    dossier.passages.update((passage.id, passage) for passage in result.passages)
+    context.failures += result.failures
+    context.had_outage |= result.had_outage
+    if isinstance(result.ended_by, BudgetError):
+        context.out_of_budget(run, result.ended_by)
+    elif result.ended_by:
+        context.fail(run, f"branch “{result.question}”", describe(result.ended_by))
 
 
 async def _gaps(
@@ -97,7 +96,7 @@ async def _gaps(
     try:
         reply = await context.ask_json(run, task, Questions)
     except ModelError as problem:
-        context.fail(run, "supervisor", str(problem))
+        context.fail(run, "supervisor", describe(problem))
         reply = None
     questions = new_questions(reply.questions if reply else follow_ups, context.topic, dossier.asked)[:breadth]
 
@@ -106,7 +105,7 @@ async def _gaps(
         return max(0, int(min([len(questions), *left])))
 
     if len(kept := questions[: run.decide("affordable", affordable, int)]) < len(questions):
-        context.out_of_budget(run, BudgetError("The budget did not reach to every question."))
+        context.out_of_budget(run, BudgetError(Message("research.questions_unaffordable")))
         dossier.open_questions += questions[len(kept) :]
     run.emit("gaps", " | ".join(kept) or "none", questions=kept)
     return kept

@@ -9,15 +9,16 @@ from opendeep.agents.history import facts, fenced
 from opendeep.citations.check import CheckedText
 from opendeep.citations.marks import without_addresses
 from opendeep.core.answers import UNSUPPORTED_MARK
-from opendeep.core.errors import BudgetError, ModelError, out_of_budget
+from opendeep.core.errors import BudgetError, ModelError, describe, out_of_budget
 from opendeep.core.evidence import Passage
+from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext
 from opendeep.research.findings import distinct, from_claims, is_grounded
-from opendeep.research.outline import most_sections
+from opendeep.research.outline import max_sections
 from opendeep.research.state import Finding, ResearchState, Section, in_turn
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
@@ -29,12 +30,12 @@ _TOKENS_A_WORD = 2.5  # with room for citations, tables and other scripts
 _WHOLE_PASSAGE = 150  # tokens; of a longer one the writer sees only the quotes
 _OVERHEAD = 30  # tokens for a passage's source and number
 _MIN_ROOM = 150
-_LONGEST = 6000  # tokens of one section
+_MAX_SECTION_TOKENS = 6000
 
 
 def calls_to_write(context: ResearchContext, dossier: ResearchState) -> int:
     """For the outline, the sections, that on disagreements and the summary."""
-    return 2 + _CALLS_A_SECTION * (max(most_sections(context, dossier), len(dossier.sections)) + 2)
+    return 2 + _CALLS_A_SECTION * (max(max_sections(context, dossier), len(dossier.sections)) + 2)
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Writer:
         body = [dict(zip(places, written, strict=True)).get(place, section) for place, section in enumerate(sections)]
         if not (any(section.is_written for section in body) and (points := _main_points(body))):
             return body
-        summary = Section(heading=self._context.words("summary"), findings=points, kind="summary")
+        summary = Section(heading=self._context.labels("summary"), findings=points, kind="summary")
         branch = run.child("summary", share(run, "summary", 1))
         return [await self._section(branch, summary, headings, round(words * _FOR_SUMMARY), has_a_call=True), *body]
 
@@ -86,15 +87,15 @@ class Writer:
             draft, evidence = await self._draft(run, section, headings, words)
             checked = await self._check(run, draft, evidence, with_judge=True)
             if not any(is_grounded(claim, checked.citations) for claim in checked.claims):
-                raise ModelError("the model wrote nothing that the evidence bears out")
+                raise ModelError(Message("research.nothing_supported"))
             if section.kind != "summary" and (left_out := len(section.findings) - len(evidence.findings)):
-                context.note(run, f"The section “{section.heading}” had no room for {counted(left_out, 'finding')}.")
+                context.note(run, Message("research.no_room", heading=section.heading, count=left_out))
             return self._finished(run, section, checked, is_written=True)
         except BudgetError as end:
             context.out_of_budget(run, end)
             has_a_call = False
         except ModelError as problem:
-            context.fail(run, f"writer of “{section.heading}”", str(problem))
+            context.fail(run, f"writer of “{section.heading}”", describe(problem))
         findings = section.findings
         if section.kind == "summary":
             findings = tuple(in_turn(findings)[: len({finding.question for finding in findings})])
@@ -121,16 +122,15 @@ class Writer:
                 earlier=section.text and fenced(cut_to_tokens(drafts.unmarked(section.text), room / 2)),
                 instruction=cut_to_tokens(self._instruction, room / 2),
             )
-            longest = (
-                context.deps.reply_tokens if context.deps.short else min(round(words * _TOKENS_A_WORD) + 300, _LONGEST)
-            )
+            profile, wanted = context.deps.profile, round(words * _TOKENS_A_WORD) + 300
+            max_tokens = min(wanted, _MAX_SECTION_TOKENS) if profile.writes_at_length else profile.reply_tokens
             try:
-                reply = await context.ask(run, task, longest)
+                reply = await context.ask(run, task, max_tokens)
             except ContextTooLong:
                 if (room := room // 2) < _MIN_ROOM:
                     raise
             else:
-                may_loop = reply.cut_off or context.deps.short
+                may_loop = reply.cut_off or not profile.writes_at_length
                 return drafts.tidied(reply.text, cut_off=reply.cut_off, may_loop=may_loop), evidence
 
     def _fitted(self, findings: Sequence[Finding], room: float) -> _Evidence:
@@ -167,9 +167,7 @@ class Writer:
         return await self._context.check(run, text, dict(enumerate(dated, 1)), computed, with_judge=with_judge)
 
     def _finished(self, run: Run, section: Section, checked: CheckedText, *, is_written: bool) -> Section:
-        self._context.notes += map(
-            without_addresses, checked.notes
-        )  # an invented one must not reach the report this way
+        self._context.notes += (note.cleaned(without_addresses) for note in checked.notes)  # no made-up one
         verdicts = [claim.verdict for claim in checked.claims]
         line = f"{section.heading}: {verdicts.count('supported')} of {counted(len(verdicts), 'claim')} supported"
         run.emit("section", line, heading=section.heading, written=is_written, verdicts=verdicts)

@@ -46,6 +46,11 @@ class CitationRegistry:
         with self._lock:
             return dict(self._passages or {})
 
+    def shown_in(self, output: str) -> tuple[int, ...]:
+        """The passages that a step's output shows, in its order. A program may print any part of what it looked up."""
+        places = {number: f"\n{output}".find(f"\n[{number}] ") for number in self.passages()}
+        return tuple(sorted((number for number in places if places[number] >= 0), key=places.__getitem__))
+
 
 def render(evidence: Evidence, registry: CitationRegistry) -> str:
     """Each document's line, then its numbered passages; a line for each failure."""

@@ -5,6 +5,7 @@ from opendeep.citations.judge import fenced
 from opendeep.core.answers import Answer
 from opendeep.core.errors import ModelError
 from opendeep.core.evidence import Evidence
+from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run
@@ -23,7 +24,7 @@ async def answer_from_evidence(
     judge: LanguageModel | None,
     prompts: Prompts,
 ) -> Answer:
-    """Citations keep the ledger's numbers. With no passages the model is not asked, since it could only guess."""
+    """Citations keep the registry's numbers. With no passages the model is not asked, since it could only guess."""
     if not evidence.passages:
         return Answer(
             question=question,
@@ -38,7 +39,7 @@ async def answer_from_evidence(
     ]
     reply = await model.complete(run, messages, max_tokens=_MAX_ANSWER)
     if not reply.text:
-        raise ModelError(f"{model.id} gave an empty answer: try again, or name another model.")
+        raise ModelError(Message("models.empty_answer", model=model.id))
     passages = {registry.number(passage): passage for passage in evidence.passages}
     checked = await check_answer(run, question, reply.text, passages, judge=judge, prompts=prompts, renumber=False)
     return Answer(
@@ -47,6 +48,6 @@ async def answer_from_evidence(
         stop_reason="answered" if checked.claims else "not_found",
         citations=checked.citations,
         claims=checked.claims,
-        notes=(*checked.notes, *(["The answer was cut off at the limit on its length."] if reply.cut_off else [])),
+        notes=(*checked.notes, *([Message("agents.answer_cut_off")] if reply.cut_off else [])),
         failures=evidence.failures,
     )

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from opendeep.core.errors import ServiceError
+from opendeep.core.errors import ServiceError, describe
 from opendeep.core.evidence import Evidence, Failure, Passage
+from opendeep.core.messages import Message
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings, mcp_servers
+from opendeep.core.settings import mcp_servers
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line, printable
 from opendeep.core.usage import Usage
 from opendeep.net.mcp_client import ListedTool, McpConnection, McpResult, require_sdk
@@ -62,7 +63,7 @@ class RemoteTools:
                 result = await self.connections[tool.server].call(tool.listed.name, arguments)
                 passages, problems = _read(result, tool, arguments, tokens)
             except ServiceError as problem:
-                problems, outage = [str(problem)], True
+                problems, outage = [describe(problem)], True
             failures = tuple(run.report(Failure(where=f"mcp {tool.name}", reason=reason)) for reason in problems)
             return Evidence(query=written, passages=tuple(passages), failures=failures, outage=outage)
 
@@ -70,9 +71,9 @@ class RemoteTools:
 
 
 @asynccontextmanager
-async def remote_tools(settings: Settings, run: Run) -> AsyncIterator[RemoteTools]:
+async def remote_tools(setting: str | None, run: Run) -> AsyncIterator[RemoteTools]:
     """The servers last as long as one run. One that fails costs only its own tools."""
-    servers = usable_servers(settings)
+    servers = usable_servers(setting)
     remote = RemoteTools(connections={name: McpConnection(server) for name, server in servers.items()})
     try:
         listings = (_listing(name, servers[name].tools, link, run) for name, link in remote.connections.items())
@@ -85,9 +86,9 @@ async def remote_tools(settings: Settings, run: Run) -> AsyncIterator[RemoteTool
         await asyncio.gather(*(connection.aclose() for connection in remote.connections.values()))
 
 
-def usable_servers(settings: Settings) -> dict[str, mcp_servers.McpServerConfig]:
+def usable_servers(setting: str | None) -> dict[str, mcp_servers.McpServerConfig]:
     """Raises UsageError for a missing extra or variable."""
-    if servers := mcp_servers.enabled(settings.mcp_servers):
+    if servers := mcp_servers.enabled(setting):
         require_sdk()
     return servers
 
@@ -98,12 +99,14 @@ async def _listing(
     try:
         listed = await run.call("tools", name, lambda _: connection.tools(), list[ListedTool])
     except ServiceError as problem:
-        return [], [str(problem)]
+        return [], [describe(problem)]
     # A page can talk an agent into calling any tool that it has.
     tools = [tool for tool in listed if (not tool.destructive if wanted is None else tool.name in wanted)]
-    problems = [f"it has no tool {tool}" for tool in wanted or () if all(tool != other.name for other in listed)]
+    problems: list[str] = [
+        Message("agents.mcp_no_tool", tool=tool) for tool in wanted or () if all(tool != other.name for other in listed)
+    ]
     if len(tools) > _MAX_TOOLS:
-        problems.append(f"only {_MAX_TOOLS} of its {len(tools)} tools are offered: name those you want in `tools`")
+        problems.append(Message("agents.mcp_too_many_tools", offered=_MAX_TOOLS, count=len(tools)))
     return tools[:_MAX_TOOLS], problems
 
 
@@ -130,18 +133,22 @@ def _read(
     """The result's passages, and what went wrong or was lost."""
     whole = printable(redact("\n\n".join(result.texts))).strip()
     if result.is_error:
-        return [], [cut_to_tokens(one_line(whole), 100) or "the tool reported an error"]
+        return [], [
+            Message("run.error", text=said)
+            if (said := cut_to_tokens(one_line(whole), 100))
+            else Message("agents.mcp_error")
+        ]
     shown = cut_to_tokens(whole, tokens)
-    problems = [f"its {kind} content was left out" for kind in dict.fromkeys(result.left_out)]
+    problems: list[str] = [Message("agents.mcp_left_out", kind=kind) for kind in dict.fromkeys(result.left_out)]
     if shown != whole:
-        problems.append(f"the result was cut to its first {tokens:,} tokens")
+        problems.append(Message("agents.mcp_cut", tokens=tokens))
     query = urlencode(arguments, errors="replace")[:_MAX_QUERY]
     url = f"mcp://{quote(tool.server, safe='')}/{quote(tool.listed.name, safe='')}?{query}".rstrip("?")
     title = one_line(f"{tool.server}: {tool.listed.name}")
-    return [Passage(url=url, title=title, text=text, score=1.0) for text in _pieces(shown)], problems
+    return [Passage(url=url, title=title, text=text, score=1.0) for text in _chunks(shown)], problems
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _chunks(text: str) -> Iterator[str]:
     """Paragraphs, the long ones parted between lines."""
     for paragraph in re.split(r"\n\s*\n", text):
         piece = ""

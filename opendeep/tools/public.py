@@ -1,4 +1,4 @@
-"""opendeep as tools for any smolagents agent.
+"""The tools that we export. Our own agents use the same classes, on a session of their run.
 
 smolagents saves a tool as the source of its class, so the methods here can use no name of this module. Nor may they
 hold an import statement for opendeep: a remote executor would install the unrelated package of that name.
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from opendeep.core.protocols import Reader, Reranker, Source
     from opendeep.core.settings import Settings
-    from opendeep.tools.standalone import Calculating, Reading, Searching
+    from opendeep.tools.session import ToolSession
 
 
 class OpenSearchTool(Tool):  # type: ignore[misc]
@@ -51,17 +51,18 @@ class OpenSearchTool(Tool):  # type: ignore[misc]
         super().__init__()
         options.update(sources=sources, mode=mode, max_tokens=max_tokens, rewrites=rewrites, cache=cache)
         options.update(model=model, readers=readers, reranker=reranker, docs=docs)
-        self._work: Searching = import_module("opendeep.tools.standalone").Searching(answer, settings, options)
+        standalone = import_module("opendeep.tools.standalone")
+        self._session: ToolSession = standalone.session_for(None, settings, options, answer=answer)
         if answer:
             self.description = "Searches the web and returns a short answer to the query, with numbered sources."
-        self.description = self.description.replace("the web", self._work.searched)
+        self.description = self.description.replace("the web", self._session.searched)
 
     def forward(self, query: str) -> str:
-        return self._work.search(query)
+        return self._session.search(query)
 
     def close(self) -> None:
         """Free connections and the browser now. Dropping the tool does the same."""
-        self._work.session.close()
+        self._session.close()
 
 
 class ReadPageTool(Tool):  # type: ignore[misc]
@@ -90,12 +91,12 @@ class ReadPageTool(Tool):  # type: ignore[misc]
         from importlib import import_module
 
         super().__init__()
-        self._work: Reading = import_module("opendeep.tools.standalone").Reading(
-            search_tool, urls, any_url, settings, options
-        )
+        standalone = import_module("opendeep.tools.standalone")
+        self._allowed = standalone.allowed_addresses(urls, any_url)
+        self._session: ToolSession = standalone.session_for(search_tool, settings, options)
 
     def forward(self, url: str, goal: str) -> str:
-        return self._work.read(url, goal)
+        return self._session.read_page(url, goal, self._allowed)
 
 
 class WolframAlphaTool(Tool):  # type: ignore[misc]
@@ -117,9 +118,9 @@ class WolframAlphaTool(Tool):  # type: ignore[misc]
         from importlib import import_module
 
         super().__init__()
-        self._work: Calculating = import_module("opendeep.tools.standalone").Calculating(
-            search_tool, app_id, settings, options
-        )
+        standalone = import_module("opendeep.tools.standalone")
+        self._session: ToolSession = standalone.session_for(search_tool, settings, options)
+        self._wolfram = self._session.wolfram.with_app_id(app_id)
 
     def forward(self, query: str) -> str:
-        return self._work.calculate(query)
+        return self._session.ask_wolfram(self._wolfram, query)

@@ -124,9 +124,8 @@ def ask_server(
     settings = Settings.load(**local | quick | (server.options if server else {}) | options)
     components, events, earlier = Components(settings), [], len(server.requests) if server else 0
     run = Run(budget=(budget or Budget()) | default_budget(settings, samples), journal=journal, on_event=events.append)
-    tools = {name: getattr(components, name) for name in ("search", "models", "prompts", "api_client", "settings")}
     try:
-        answer = bridge.wait(answer_question(question, run, agent=agent, samples=samples, history=history, **tools))
+        answer = bridge.wait(answer_question(question, run, components, agent=agent, samples=samples, history=history))
     finally:
         bridge.wait(components.aclose())
     return Asked(answer, server.requests[earlier:] if server else [], events, run.meter.spent)

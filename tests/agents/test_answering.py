@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from opendeep import OpenDeep
 from opendeep.core.errors import UsageError
 from opendeep.core.text import count_tokens
 from tests.agents.harness import ANSWER, QUESTION, act, ask, by_purpose, code, finish, search
@@ -163,8 +164,8 @@ def test_a_query_that_wolfram_alpha_does_not_understand_is_not_retried(web, serv
 
 
 def test_an_unknown_agent_is_named_with_the_choices(web):
-    with pytest.raises(UsageError, match="no agent 'plan': use code or react"):
-        ask(web, [], agent="plan")
+    with pytest.raises(UsageError, match="code, react"), OpenDeep(searxng_url=web.url) as deep:
+        deep.ask("How tall is it?", agent="plan")
 
 
 def test_a_broken_bank_of_examples_is_named(web, tmp_path):

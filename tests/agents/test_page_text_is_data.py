@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opendeep.agents.history import fenced
-from opendeep.tools.addresses import KnownAddresses
+from opendeep.tools.session import KnownAddresses
 from tests.agents.harness import act, ask, by_purpose, code, finish, search
 
 FORGERY = (

@@ -2,13 +2,14 @@ from datetime import date
 
 import pytest
 
-from opendeep.agents.sandbox.monty import CallError, EndOfProgram, Sandbox
+from opendeep.agents.sandbox.monty import EndOfProgram, Sandbox
+from opendeep.tools.session import ToolError
 
 TODAY = date(2031, 4, 5)
 
 
 def no_functions(call):
-    raise CallError(f"no {call.name}")
+    raise ToolError(f"no {call.name}")
 
 
 def test_variables_and_functions_last_between_programs():

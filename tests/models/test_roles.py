@@ -90,7 +90,7 @@ def test_ollama_is_told_its_context_and_never_sent_more(serve, provider):
 )
 def test_size_and_context_follow_the_name_unless_set(settings, small, context):
     model = Models(Settings(**settings)).reasoning
-    assert (model.is_small, model.context_tokens) == (small, context)
+    assert (model.profile.short_prompts, model.profile.context_tokens) == (small, context)
 
 
 def test_a_smolagents_model_serves_every_role_that_names_no_other(scripted):

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from opendeep.agents.sandbox.monty import CallError, HostCall
+from opendeep.agents.sandbox.monty import HostCall
 from opendeep.agents.state import AgentState
 from opendeep.core.text import cut_to_tokens, one_line
+from opendeep.tools.session import ToolError
 
 MAX_EMULATIONS = 40  # for one question; a repeated call counts once
 _MAX_VARIABLES = 12
@@ -36,34 +37,36 @@ class Emulator:
         self._declared |= names
 
     def emulate(self, call: HostCall, code: str) -> tuple[str, object]:
-        """The call as text, and its value. Raises CallError for a call that must not be emulated."""
+        """The call as text, and its value. Raises ToolError for a call that must not be emulated."""
         written = _written(call)
         if call.name in self._declared or call.name in _library_names():
-            raise CallError(self._deps.feedback("not_available", name=call.name))
+            raise ToolError(self._state.feedback("not_available", name=call.name))
         if _FETCHING.search(call.name.lower()) or any(_is_address(arg) for arg in (*call.args, *call.kwargs.values())):
-            raise CallError(self._deps.feedback("no_such_tool", name=call.name))
+            raise ToolError(self._state.feedback("no_such_tool", name=call.name))
         if call.after_failure:
-            raise CallError(self._deps.feedback("emulation_after_failure", name=call.name))
+            raise ToolError(self._state.feedback("emulation_after_failure", name=call.name))
         # A call with no arguments can only be about the variables.
         key = (written, "" if call.args or call.kwargs else repr(call.variables()))
         if key not in self._values:
             if len(self._values) >= MAX_EMULATIONS:
-                raise CallError(self._deps.feedback("too_many_emulations", most=MAX_EMULATIONS))
+                raise ToolError(self._state.feedback("too_many_emulations", most=MAX_EMULATIONS))
             self._values[key] = self._ask(written, code, list(call.variables().items())[-_MAX_VARIABLES:])
         if self._values[key] is None:
-            raise CallError(self._deps.feedback("emulation_failed", call=_brief(written)))
+            raise ToolError(self._state.feedback("emulation_failed", call=_brief(written)))
         return _brief(written), self._values[key]
 
     def _ask(self, written: str, code: str, variables: list[tuple[str, str]]) -> object:
         run, room = self._state.run, self._deps.result_tokens
-        task = self._deps.prompt(
+        task = self._deps.prompts.render(
             "emulation", "task", code=cut_to_tokens(code, room), variables=variables, call=cut_to_tokens(written, room)
         )
-        system = self._deps.prompt("emulation", "system", today=run.today.isoformat())
+        system = self._deps.prompts.render("emulation", "system", today=run.today.isoformat())
         messages = [{"role": "system", "content": system}, *self._examples(), {"role": "user", "content": task}]
-        temperature = 0 if self._deps.short else None
+        profile = self._deps.profile
         reply = run.wait(
-            self._deps.model.complete(run, messages, temperature=temperature, max_tokens=self._deps.reply_tokens // 4)
+            self._deps.model.complete(
+                run, messages, temperature=profile.temperature, max_tokens=profile.reply_tokens // 4
+            )
         )
         value = _value_in(reply.text)
         if value is not None:
@@ -73,7 +76,7 @@ class Emulator:
         return value
 
     def _examples(self) -> Iterator[dict[str, str]]:
-        if self._deps.short:
+        if self._deps.profile.short_prompts:
             for call, value in self._deps.prompts.load("emulation")["examples_short"].items():
                 yield from ({"role": "user", "content": call}, {"role": "assistant", "content": str(value)})
 
@@ -82,7 +85,7 @@ def _written(call: HostCall) -> str:
     try:
         arguments = [*map(repr, call.args), *(f"{name}={value!r}" for name, value in call.kwargs.items())]
     except ValueError as problem:  # a number with more digits than Python will write
-        raise CallError(str(problem)) from None
+        raise ToolError(str(problem)) from None
     return f"{call.name}({', '.join(arguments)})"
 
 

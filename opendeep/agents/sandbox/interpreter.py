@@ -6,12 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from textwrap import dedent
 
+from smolagents import Tool
+
 from opendeep.agents.sandbox.emulation import Emulator
-from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, CallError, EndOfProgram, Execution, HostCall, Sandbox
+from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, EndOfProgram, Execution, HostCall, Sandbox
 from opendeep.agents.sandbox.provenance import Provenance
 from opendeep.agents.state import AgentState
-from opendeep.agents.tools import FINAL_ANSWER, AgentTool
 from opendeep.core.text import cut_to_tokens, printable
+from opendeep.tools.builtin import FinalAnswerTool
+from opendeep.tools.registry import call_tool
+from opendeep.tools.session import ToolError
 
 
 class Program:
@@ -84,9 +88,8 @@ class _Trace:
 
 
 class Interpreter:
-    def __init__(self, state: AgentState, tools: Mapping[str, AgentTool], emulator: Emulator | None = None) -> None:
+    def __init__(self, state: AgentState, tools: Mapping[str, Tool], emulator: Emulator | None = None) -> None:
         self._state = state
-        self._deps = state.deps
         self._tools = tools
         self._emulator = emulator
         self._sandbox = Sandbox(state.run.today)
@@ -97,9 +100,9 @@ class Interpreter:
             program = Program(code, self._provenance)
         except SyntaxError as problem:
             line = cut_to_tokens((problem.text or "").strip(), 50)
-            return ProgramResult(self._deps.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
+            return ProgramResult(self._state.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
         if RESERVED_PREFIX in program.code:
-            return ProgramResult(self._deps.feedback("not_available", name=RESERVED_PREFIX))
+            return ProgramResult(self._state.feedback("not_available", name=RESERVED_PREFIX))
         if self._emulator:
             self._emulator.rule_out(program.declared())
         trace = _Trace()
@@ -113,14 +116,14 @@ class Interpreter:
 
     def _serve(self, call: HostCall, program: Program, trace: _Trace) -> object:
         if tool := self._tools.get(call.name):
-            value = tool(*call.args, **call.kwargs)
-            if call.name == FINAL_ANSWER:
-                trace.answer = value
+            value = call_tool(tool, call.args, call.kwargs, self._state)
+            if call.name == FinalAnswerTool.name:
+                trace.answer = str(value)
                 raise EndOfProgram
             trace.results += [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
             return value
         if not self._emulator:
-            raise CallError(self._deps.feedback("not_available", name=call.name))
+            raise ToolError(self._state.feedback("not_available", name=call.name))
         written, value = self._emulator.emulate(call, program.code)
         trace.emulated[written] = value
         return value
@@ -128,14 +131,14 @@ class Interpreter:
     def _report(self, program: Program, execution: Execution, trace: _Trace) -> str:
         """What the program printed, or else what it looked up; then what was emulated and what went wrong."""
         shown = printable(execution.printed).strip() or "\n".join(dict.fromkeys(trace.results))
-        kept = cut_to_tokens(shown, 2.2 * self._deps.result_tokens)
-        lines = [kept, self._deps.feedback("output_cut") if kept != shown else ""]
+        kept = cut_to_tokens(shown, 2.2 * self._state.result_tokens)
+        lines = [kept, self._state.feedback("output_cut") if kept != shown else ""]
         if trace.emulated:
             values = [(call, cut_to_tokens(repr(value), 20)) for call, value in trace.emulated.items()]
-            lines.append(self._deps.feedback("emulated", values=values))
+            lines.append(self._state.feedback("emulated", values=values))
         if execution.limit:
-            lines.append(self._deps.feedback(f"{execution.limit}_limit"))
+            lines.append(self._state.feedback(f"{execution.limit}_limit"))
         if execution.error:
             line = cut_to_tokens(program.line_as_written(execution.line or 0), 50)
-            lines.append(self._deps.feedback("program_error", error=execution.error, line=line))
+            lines.append(self._state.feedback("program_error", error=execution.error, line=line))
         return "\n".join(filter(None, lines))

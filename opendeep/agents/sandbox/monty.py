@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 import pydantic_monty as monty
 
+from opendeep.tools.session import ToolError
+
 NOTE = "_sandbox_note"  # NOTE(tag, value) gives the value back, and reports its text in `Execution.notes`
 SHOW = "_sandbox_show"  # prints a value unless it is None
 RESERVED_PREFIX = "_sandbox_"
@@ -46,10 +48,6 @@ map, filter = _sandbox_map, _sandbox_filter
 _TAKE_NOTES = "_sandbox_taken, _sandbox_notes = _sandbox_notes, []\n_sandbox_taken"
 _LIST_VARIABLES = "[(name, repr(value)[:400]) for name, value in locals().items() if name[0] != '_'][-200:]"
 _STOP: monty.ExternalExceptionData = {"exc_type": "SystemExit"}
-
-
-class CallError(Exception):
-    """Raised by the host for a call that fails. The program sees a RuntimeError with this message."""
 
 
 class EndOfProgram(Exception):
@@ -172,7 +170,7 @@ class _Driver:
         except EndOfProgram:
             self.ended = True
             return pause.resume(_STOP)
-        except CallError as problem:
+        except ToolError as problem:
             self.failed = True
             return pause.resume({"exc_type": "RuntimeError", "message": str(problem)})
         return pause.resume({"return_value": value})

@@ -61,7 +61,7 @@ def document_of(report: Report) -> ReportDocument:
         by_page.setdefault(citation.url, []).append(citation)
     sources = [_source(citations) for citations in by_page.values()]
     doubts = [f"“{claim.text}” ({claim.reason})" for claim in report.claims if claim.verdict == "unsupported"]
-    appendices = {"doubts": doubts, "notes": [line.removeprefix("Note: ") for line in remarks(report)]}
+    appendices = {"doubts": doubts, "notes": remarks(report, note_label="")}
     return ReportDocument(
         title=_plain(report.title),
         date=report.date,

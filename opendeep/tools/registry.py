@@ -1,0 +1,77 @@
+"""Which tools our agents get, what their model is told about each, and how its calls are checked."""
+
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from smolagents import Tool
+
+from opendeep.tools.agent_session import AgentSession
+from opendeep.tools.builtin import FinalAnswerTool, McpTool, PageTablesTool, SearchAllTool, ThinkTool
+from opendeep.tools.mcp import RemoteTools
+from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
+from opendeep.tools.session import ToolError
+
+TOOLS: list[type[Tool]] = [OpenSearchTool, ReadPageTool]  # for every agent
+CODE_TOOLS: list[type[Tool]] = [SearchAllTool, PageTablesTool]  # whose results only a program can use
+
+_DEFAULTS = {"read_page": {"goal": ""}}  # the session puts the question in its place
+
+
+def tools_for(session: AgentSession, remote: RemoteTools) -> list[Tool]:
+    """The tools that every agent has, in the order in which its model is told of them."""
+    wolfram = [WolframAlphaTool] if session.wolfram.app_id and session.backend.uses_web else []
+    return [
+        *(tool_class(session=session) for tool_class in (*TOOLS, *wolfram)),
+        *(McpTool(session, remote, tool) for tool in remote.tools),
+        ThinkTool(session),
+        FinalAnswerTool(session),
+    ]
+
+
+def described(tools: Iterable[Tool], session: AgentSession, *, has_docs: bool) -> list[Tool]:
+    """In the words of agent_tools.yaml, where it has any. The prompts also read `usage` and `is_remote`."""
+    prompts, entries = session.prompts, session.prompts.load("agent_tools")
+    tools = list(tools)
+    for tool in tools:
+        tool.usage, tool.is_remote = f"{tool.name}({', '.join(tool.inputs)})", isinstance(tool, McpTool)
+        if isinstance(tool, McpTool):
+            tool.description = prompts.render("agent_tools", "remote", about=tool.tool.about, inputs=tool.inputs)
+        elif tool.name in entries:
+            tool.description = prompts.render("agent_tools", tool.name, docs=has_docs, web=session.backend.uses_web)
+            tool.inputs = {
+                name: spec | {"description": entries["arguments"].get(name) or spec["description"]}
+                for name, spec in tool.inputs.items()
+            }
+    return tools
+
+
+def schema_of(tool: Tool, *, nested: bool = False) -> dict[str, Any]:
+    """Its arguments as a JSON schema. If that is `nested` in another, an MCP server's references would lead nowhere."""
+    if isinstance(tool, McpTool) and not nested:
+        return {"properties": {}, **tool.tool.listed.schema}
+    optional = {*_DEFAULTS.get(tool.name, ()), *(name for name, spec in tool.inputs.items() if spec.get("nullable"))}
+    return {
+        "type": "object",
+        "properties": {name: {k: v for k, v in spec.items() if k != "nullable"} for name, spec in tool.inputs.items()},
+        "required": [name for name in tool.inputs if name not in optional],
+    }
+
+
+def call_tool(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any], session: AgentSession) -> object:
+    """Raises ToolError for arguments that do not fit."""
+    try:
+        arguments = tool.arguments(args, kwargs) if isinstance(tool, McpTool) else _checked(tool, args, kwargs)
+    except (TypeError, ValueError) as problem:
+        raise ToolError(session.feedback("bad_arguments", usage=tool.usage, problem=str(problem))) from None
+    return tool(**arguments)
+
+
+def _checked(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    if len(args) == 1 and not kwargs and isinstance(only := args[0], dict) and only.keys() <= tool.inputs.keys():
+        args, kwargs = (), only  # as smolagents allows
+    signature = inspect.signature(tool.forward)
+    given = _DEFAULTS.get(tool.name, {}) | signature.bind_partial(*args, **kwargs).arguments
+    signature.bind(**given)
+    return {name: msgspec.convert(value, signature.parameters[name].annotation) for name, value in given.items()}

@@ -1,0 +1,91 @@
+"""What the tools of one agent share: the search pipeline, the passages' numbers and the addresses that may be read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from typing import Protocol, TypeVar
+
+from opendeep.citations.marks import addresses_in
+from opendeep.core.evidence import Evidence
+from opendeep.core.urls import is_file_url, is_web_url, page_key
+from opendeep.runtime.run import Run
+from opendeep.search.page_tables import PageTables
+from opendeep.search.render import CitationRegistry, render
+from opendeep.tools.wolfram import Wolfram
+
+T = TypeVar("T")
+
+
+class ToolError(Exception):
+    """A call that the model can correct. It is shown the message, and a program sees it as a RuntimeError."""
+
+
+class SearchBackend(Protocol):
+    """The search pipeline, or something in front of it."""
+
+    @property
+    def uses_web(self) -> bool: ...
+
+    async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence: ...
+
+    async def read(self, url: str, goal: str, run: Run, *, max_tokens: int | None = None) -> Evidence: ...
+
+    async def tables(self, url: str, run: Run) -> PageTables: ...
+
+
+class KnownAddresses:
+    """The addresses that an agent may read. One that it composed could carry what it knows to a stranger's server."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, str] = {}
+
+    def add(self, url: str) -> None:
+        if is_web_url(url) or is_file_url(url):  # a file is read only from the index of the user's documents
+            self._by_key.setdefault(page_key(url), url)
+
+    def add_from(self, text: str) -> None:
+        for url in addresses_in(text):
+            self.add(url)
+
+    def find(self, url: str) -> str | None:
+        """The address as it was first met. The agent's spelling is never used: it could hide data in a parameter."""
+        url = url.strip()
+        return self._by_key.get(page_key(url if "://" in url else f"https://{url}"))
+
+
+class ToolSession(ABC):
+    """Its methods block. `AgentSession` serves our agents, and `StandaloneSession` other people's."""
+
+    searched = "the web"  # as the search tool's description says
+
+    def __init__(self, backend: SearchBackend, wolfram: Wolfram, registry: CitationRegistry) -> None:
+        self.backend = backend
+        self.wolfram = wolfram
+        self.registry = registry
+        self.addresses = KnownAddresses()
+
+    @abstractmethod
+    def call(self, work: Callable[[Run], Awaitable[T]]) -> T:
+        """Run asynchronous work within a budget, and wait for it."""
+
+    @abstractmethod
+    def search(self, query: str) -> str: ...
+
+    @abstractmethod
+    def read_page(self, url: str, goal: str, allowed: Callable[[str], str | None]) -> str:
+        """`allowed` gives the spelling of an address that the user allowed, beside those in `addresses`."""
+
+    def ask_wolfram(self, wolfram: Wolfram, query: str) -> str:
+        return self.look_up("wolfram", lambda run: wolfram.ask(query, run))
+
+    def close(self) -> None:  # noqa: B027
+        """Free what the session owns."""
+
+    def look_up(self, service: str, work: Callable[[Run], Awaitable[Evidence]]) -> str:
+        """Ask a service, and give its evidence as numbered passages that can be cited."""
+        return self.show(self.call(work))
+
+    def show(self, evidence: Evidence) -> str:
+        """The evidence as the model reads it. Its pages may be read from now on."""
+        for url in (*(passage.url for passage in evidence.passages), *(failure.where for failure in evidence.failures)):
+            self.addresses.add(url)
+        return render(evidence, self.registry)
