@@ -71,7 +71,7 @@ def call_tool(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any], session
 def _checked(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     if len(args) == 1 and not kwargs and isinstance(only := args[0], dict) and only.keys() <= tool.inputs.keys():
         args, kwargs = (), only  # as smolagents allows
-    signature = inspect.signature(tool.forward)
-    given = _DEFAULTS.get(tool.name, {}) | signature.bind_partial(*args, **kwargs).arguments
-    signature.bind(**given)
+    signature, defaults = inspect.signature(tool.forward), _DEFAULTS.get(tool.name, {})
+    parameters = [p.replace(default=defaults.get(p.name, p.default)) for p in signature.parameters.values()]
+    given = defaults | signature.replace(parameters=parameters).bind(*args, **kwargs).arguments
     return {name: msgspec.convert(value, signature.parameters[name].annotation) for name, value in given.items()}
