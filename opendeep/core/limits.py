@@ -1,5 +1,7 @@
 """The limits on reading. docs/reading.md and docs/documents.md state them."""
 
+from opendeep.core.messages import Message
+
 MEGABYTE = 1_000_000
 
 URL_CHARACTERS = 8_000
@@ -8,7 +10,7 @@ CONNECTIONS_PER_HOST = 6
 PAGE_BYTES = 6 * MEGABYTE  # after decompression
 ELEMENTS = 200_000  # HTML elements, lines, cells or JSON values
 BLOCKS = 70_000
-PDF_BYTES = 40 * MEGABYTE
+BINARY_BYTES = 40 * MEGABYTE  # of a download that must be read whole, such as a PDF
 PDF_PAGES = 1_000
 FILE_BYTES = 200 * MEGABYTE  # of a user's own file
 FILE_CELLS = 1_000_000
@@ -21,9 +23,10 @@ ROBOTS_SECONDS = 5.0
 BROWSER_TABS = 3
 BROWSER_BYTES = 40 * MEGABYTE  # all that one rendered page may load
 
-CUT_AT_BYTES = f"only the first {PAGE_BYTES // MEGABYTE} MB were read"
-CUT_AT_PAGES = f"only the first {PDF_PAGES:,} pages were read"
-CUT_AT_ELEMENTS = f"only the first {ELEMENTS:,} elements were read"
-CUT_AT_CELLS = f"only the first {FILE_CELLS:,} cells were read"
-CUT_AT_BLOCKS = f"only the first {BLOCKS:,} paragraphs were read"
-LASTING_CUTS = (CUT_AT_BYTES, CUT_AT_PAGES, CUT_AT_ELEMENTS, CUT_AT_BLOCKS)  # a second reading would end there too
+CUT_AT_BYTES = Message("reading.cut_at_bytes", megabytes=PAGE_BYTES // MEGABYTE)
+CUT_AT_PAGES = Message("reading.cut_at_pages", maximum=PDF_PAGES)
+CUT_AT_ELEMENTS = Message("reading.cut_at_elements", maximum=ELEMENTS)
+CUT_AT_CELLS = Message("reading.cut_at_cells", maximum=FILE_CELLS)
+CUT_AT_BLOCKS = Message("reading.cut_at_blocks", maximum=BLOCKS)
+# Codes of the cuts at which a second reading would end too.
+LASTING_CUTS = frozenset(cut.code for cut in (CUT_AT_BYTES, CUT_AT_PAGES, CUT_AT_ELEMENTS, CUT_AT_BLOCKS))

@@ -41,3 +41,7 @@ def one_line(text: str) -> str:
     """Printable text with each run of white space as one space."""
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_UNPRINTABLE.sub("", line).split())
+
+
+def plain_line_ends(text: str) -> str:
+    return re.sub("\r{1,2}\n|\r", "\n", text)  # Python's csv module on Windows doubles the first half

@@ -12,7 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from opendeep.core.documents import Document
-from opendeep.core.errors import StorageError
+from opendeep.core.errors import StorageError, describe
+from opendeep.core.messages import Message
 from opendeep.index.embeddings import EmbeddingModel, embed_missing
 from opendeep.index.entries import Entry, read_entry
 from opendeep.index.folders import FolderScan, address_of, is_unchanged, scan_folder
@@ -59,8 +60,9 @@ class Index:
         """What is wrong with the whole."""
         if self.state.trouble or self.state.totals.documents:
             return self.state.trouble
-        remark = f" ({self.state.survey.remark})" if self.state.survey.passed_over else ""
-        return f"it holds no readable document{remark}"
+        if self.state.survey.passed_over:
+            return Message("index.all_passed_over", passed_over=self.state.survey.remark)
+        return Message("index.no_documents")
 
     def document(self, address: str) -> Document | None:
         """Never of a file that has changed or gone, even if the process that holds the index has not got to it yet."""
@@ -86,7 +88,7 @@ class Index:
         try:
             found = await bridge.in_thread(scan_folder, self.root, self.state.survey)
         except OSError as problem:
-            self.state = State(trouble=f"it cannot be read: {problem.strerror}")
+            self.state = State(trouble=Message("index.root_unreadable", detail=problem.strerror))
             return
         try:
             try:
@@ -95,12 +97,11 @@ class Index:
                 self.mark_damaged()
                 self.state = await self._updated(found, run, model, patience, retry)
         except OSError as problem:
-            hint = "set OPENDEEP_HOME to a writable folder"
             self.state = State(
-                trouble=f"its index cannot be written in {self.store.path.parent}: {problem.strerror}; {hint}"
+                trouble=Message("index.unwritable", folder=str(self.store.path.parent), detail=problem.strerror)
             )
         except StorageError as problem:
-            self.state = State(trouble=str(problem))
+            self.state = State(trouble=describe(problem))
 
     async def _updated(
         self, found: FolderScan, run: Run, model: EmbeddingModel | None, patience: float, retry: bool
@@ -118,7 +119,7 @@ class Index:
                     await embed_missing(self.store, model, IndexProgress(run, "Embedding", self.root))
             else:
                 done = await bridge.in_thread(self._files_done, found)
-                trouble = f"another process is building its index, and has read {done:,} of {len(found.files):,} files"
+                trouble = Message("index.being_built", done=done, total=len(found.files))
                 state = replace(state, trouble=trouble)
             if edition := await bridge.in_thread(self.store.edition):
                 state = replace(state, edition=edition, totals=await bridge.in_thread(self.store.totals))
@@ -140,7 +141,7 @@ class Index:
             if (waited := time.monotonic() - started) >= patience:
                 break
             if waited > _SECONDS_A_BATCH and not has_said:
-                run.emit("note", f"Waiting for another process that is indexing {self.root}")
+                run.emit("note", Message("index.waiting", path=str(self.root)))
                 has_said = True
             await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
         try:
@@ -151,7 +152,7 @@ class Index:
     async def _build(self, found: FolderScan, run: Run, retry: bool) -> int:
         if self._is_damaged or not await bridge.in_thread(self.store.edition):
             if self.store.path.exists():
-                run.emit("note", f"The index of {self.root} is damaged or of another format, so it is built anew")
+                run.emit("note", Message("index.rebuilding", path=str(self.root)))
             await bridge.in_thread(self.store.create, self.root)
             self._is_damaged = False
         known = await bridge.in_thread(self.store.known)

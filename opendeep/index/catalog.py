@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError, UsageError
+from opendeep.core.messages import Message
 from opendeep.index.store import DamagedIndex, Store, indexes_folder
 
 
@@ -60,6 +61,6 @@ def remove_index(store: Store) -> None:
         with FileLock(store.lock_path, timeout=1):
             store.delete()
     except Timeout:
-        raise StorageError(f"The index {store.path} is being built: wait for that process, or stop it.") from None
+        raise StorageError(Message("index.remove_while_building", path=str(store.path))) from None
     except OSError as problem:
-        raise StorageError(f"Cannot remove {store.path}: {problem.strerror}.") from None
+        raise StorageError(Message("index.remove_failed", path=str(store.path), detail=problem.strerror)) from None

@@ -12,8 +12,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from opendeep.core.documents import Document
-from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError
+from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
+from opendeep.core.messages import Message
 from opendeep.core.protocols import ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
@@ -78,7 +79,9 @@ class Collection:
                 self._model = await bridge.in_thread(self._embedder.load, lambda message: run.emit("note", message))
                 self.model_failure = None
             except ModelError as error:
-                self.model_failure = Failure(where="embeddings", reason=f"only words were matched; {error}")
+                self.model_failure = Failure(
+                    where="embeddings", reason=Message("index.no_embeddings", reason=describe(error))
+                )
 
     async def search(self, terms: Terms, query: str, count: int, run: Run) -> SearchResults:
         """A ranking by words, and with embeddings one by meaning. A failure is listed, never raised."""
@@ -89,7 +92,7 @@ class Collection:
                 await self._rebuild(run)
                 listing = await bridge.compute(self._list, terms, query, count)
         except StorageError as problem:
-            listing = SearchResults((), (Failure(where=NAME, reason=str(problem)),), answered=False)
+            listing = SearchResults((), (Failure(where=NAME, reason=describe(problem)),), answered=False)
         hits = len({hit.url for ranking in listing.rankings for hit in ranking})
         run.emit("source", f"{NAME}: {counted(hits, 'result')} for {query}", source=NAME, query=query, hits=hits)
         return listing
@@ -134,13 +137,15 @@ class Collection:
     def _failures(self, terms: Terms) -> tuple[Failure, ...]:
         """Of many files that were not read, those whose names have most of the query."""
         whole = [
-            Failure(where=NAME, reason=f"{index.root}: {index.trouble}") for index in self.indexes if index.trouble
+            Failure(where=NAME, reason=Message("index.root_failed", path=str(index.root), reason=index.trouble))
+            for index in self.indexes
+            if index.trouble
         ]
         problems = {address: reason for index in self.indexes for address, reason in index.problems.items()}
         nearness = dict(zip(problems, (terms.count(list(map(unquote, problems))) > 0).sum(axis=1), strict=True))
         shown = sorted(problems, key=lambda address: -nearness[address])[:_MAX_FAILURES]
         if more := len(problems) - len(shown):
-            whole.append(Failure(where=NAME, reason=f"`opendeep index` lists {more:,} more files not read in full"))
+            whole.append(Failure(where=NAME, reason=Message("index.more_failures", count=more)))
         files = [Failure(where=address, reason=problems[address]) for address in shown]
         return tuple(filter(None, (*whole, self.model_failure, *files)))
 
@@ -150,14 +155,14 @@ class Collection:
             address = file_url(unquote(address.partition("#")[0].removeprefix("file://"), errors="surrogateescape"))
         if not (holders := [index for index in self.indexes if index.holds(address)]):
             if self.alone:
-                raise ReadError("only the given documents are read, since no source on the web is named")
+                raise ReadError(Message("index.only_documents"))
             return None
         if any(index.doubts(address) for index in holders):
             await self.update(Run())
         if document := await bridge.compute(self._stored, address):
             return document
         reasons = (index.problems.get(address) or index.state.trouble for index in holders)
-        raise ReadError(next(filter(None, reasons), "it is not among the documents"))
+        raise ReadError(next(filter(None, reasons), Message("index.not_among_documents")))
 
 
 def _distinct(matches: Iterable[Match]) -> list[Match]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError
+from opendeep.core.messages import Message
 from opendeep.core.text import token_weight
 from opendeep.index.keyword_search import Match
 from opendeep.index.store import Store
@@ -36,7 +37,7 @@ class EmbeddingModel(OnnxModel):
     def __init__(self, name: str, files: ModelFiles) -> None:
         super().__init__(files)
         if len(self.embed("trial")) < _MIN_DIMENSIONS:
-            raise ModelError("it gives scores, not embeddings")
+            raise ModelError(Message("index.not_an_embedding_model"))
         facts = files.graph.stat()
         # Another file under the same name gives other vectors.
         self.id = f"{name} {facts.st_size} {facts.st_mtime_ns if Path(name).expanduser().is_dir() else ''}"

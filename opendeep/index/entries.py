@@ -15,9 +15,9 @@ import msgspec
 import Stemmer
 
 from opendeep.core.documents import Document, row_text
-from opendeep.core.errors import ReadError
+from opendeep.core.errors import ReadError, describe
 from opendeep.core.languages import fold, guess_language
-from opendeep.core.messages import as_text
+from opendeep.core.messages import Message, as_text, code_of
 from opendeep.core.text import token_weight
 from opendeep.index.folders import FoundFile, contents
 from opendeep.ranking.quality import is_menu
@@ -35,7 +35,7 @@ _SECTION_TOKENS = 400
 _MAX_LINE = 1600  # characters
 _MAX_CONTEXT = 300
 _LANGUAGE_SAMPLE = 500  # characters from each of three places
-_PASSING_TROUBLES = ("timed out", "time ran out")
+_TRANSIENT_PROBLEMS = ("reading.pdf_timed_out", "reading.cut_at_deadline")
 
 
 def index_words(text: str, language: str) -> list[str]:
@@ -106,10 +106,10 @@ async def read_entry(address: str, file: FoundFile, root: str, reader: FileReade
         document = await reader.read(data, address)
         entry = await bridge.compute(_with_document, entry, document, unquote(address.removeprefix(root)))
     except OSError as problem:
-        entry = replace(entry, problem=f"it cannot be opened: {problem.strerror}")
+        entry = replace(entry, problem=Message("index.file_unopenable", detail=problem.strerror))
     except ReadError as problem:
-        entry = replace(entry, problem=str(problem))
-    return replace(entry, digest=b"") if entry.problem.startswith(_PASSING_TROUBLES) else entry
+        entry = replace(entry, problem=describe(problem))
+    return replace(entry, digest=b"") if code_of(entry.problem) in _TRANSIENT_PROBLEMS else entry
 
 
 def unpacked(packed: bytes) -> Document:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from opendeep.core import limits
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.urls import escaped_path, file_url
 from opendeep.index.ignore_files import IGNORE_FILES, Rules, rules_above
 from opendeep.reading.files import is_document
@@ -47,7 +48,8 @@ class FolderScan:
 
     @property
     def remark(self) -> str:
-        return "passed over: " + ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.passed_over.items()))
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.passed_over.items()))
+        return Message("index.passed_over", counts=counts)
 
 
 def address_of(root: Path) -> str:
@@ -74,7 +76,7 @@ def scan_folder(root: Path, before: FolderScan | None = None) -> FolderScan:
         try:
             pending += _list(folder, address, rules, found)
         except OSError as problem:
-            found.closed[address] = f"the folder cannot be read: {problem.strerror}"
+            found.closed[address] = Message("index.folder_unreadable", detail=problem.strerror)
     return found
 
 
@@ -150,12 +152,12 @@ def _is_flagged_hidden(facts: os.stat_result) -> bool:
 def contents(file: FoundFile) -> bytes:
     """Raises OSError for what may pass, and ReadError for what will not."""
     if file.size > limits.FILE_BYTES:
-        raise ReadError(f"it is over the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB")
+        raise ReadError(Message("index.file_too_large", megabytes=limits.FILE_BYTES // limits.MEGABYTE))
     _let_the_clock_move_on(file)
     with os.fdopen(os.open(file.path, _CAREFULLY), "rb") as opened:
         # It, or a folder above it, may have been swapped for a link since the survey.
         if not stat.S_ISREG(os.fstat(opened.fileno()).st_mode) or os.path.realpath(file.path) != file.path:
-            raise ReadError("it is not an ordinary file of this folder")
+            raise ReadError(Message("index.file_not_ordinary"))
         return opened.read(file.size)
 
 

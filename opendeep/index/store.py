@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,10 +16,11 @@ import msgspec
 
 from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
+from opendeep.core.messages import Codes, Message, codes_in, to_json, with_codes
 from opendeep.index.entries import STEMMER_VERSION, Entry, unpacked
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 
-VERSION = 1
+VERSION = 2
 RECIPE = f"format {VERSION}, blocks {BLOCKS_VERSION}, stemmer {STEMMER_VERSION}"
 SECTION_BITS = 20  # a section's id is its file's id, then its own number
 
@@ -30,7 +31,8 @@ _SCHEMA = f"""
     CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE files (
         id INTEGER PRIMARY KEY AUTOINCREMENT, address TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest BLOB NOT NULL,
-        problem TEXT NOT NULL, language TEXT NOT NULL, sections INTEGER NOT NULL, characters INTEGER NOT NULL
+        problem TEXT NOT NULL, language TEXT NOT NULL, sections INTEGER NOT NULL, characters INTEGER NOT NULL,
+        problem_codes BLOB NOT NULL
     );
     CREATE TABLE documents (id INTEGER PRIMARY KEY, packed BLOB NOT NULL);
     CREATE TABLE sections (id INTEGER PRIMARY KEY, start INTEGER NOT NULL, end INTEGER NOT NULL, words BLOB NOT NULL);
@@ -44,7 +46,7 @@ _DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQL
 
 
 class DamagedIndex(StorageError):
-    """Building the index anew mends it."""
+    """Building the index anew fixes it."""
 
 
 class IndexedFile(NamedTuple):
@@ -87,11 +89,11 @@ class Store:
                 database.execute("PRAGMA synchronous = NORMAL")
                 yield database
         except (zlib.error, msgspec.DecodeError) as problem:
-            raise DamagedIndex(f"the index is damaged ({problem})") from None
+            raise DamagedIndex(Message("index.damaged", detail=str(problem))) from None
         except sqlite3.Error as problem:
             if "no such module" not in str(problem) and getattr(problem, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
-                raise DamagedIndex(f"the index is damaged ({problem})") from None
-            raise StorageError(f"the index {self.path} cannot be used: {problem}") from None
+                raise DamagedIndex(Message("index.damaged", detail=str(problem))) from None
+            raise StorageError(Message("index.unusable", path=str(self.path), detail=str(problem))) from None
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -158,7 +160,8 @@ class Store:
             sums = "SELECT count(*), total(sections), total(characters) FROM files WHERE sections"
             documents, sections, characters = map(int, database.execute(sums).fetchone())
             languages = frozenset(row[0] for row in database.execute("SELECT language FROM files WHERE sections"))
-            problems = dict(database.execute("SELECT address, problem FROM files WHERE problem != '' ORDER BY address"))
+            failed = "SELECT address, problem, problem_codes FROM files WHERE problem != '' ORDER BY address"
+            problems = {address: _with_code(problem, codes) for address, problem, codes in database.execute(failed)}
         return Totals(
             documents=documents, sections=sections, characters=characters, languages=languages, problems=problems
         )
@@ -166,9 +169,10 @@ class Store:
     def document(self, address: str, stamp: str | None = None) -> Document | None:
         """With `stamp`, only if it was read from the file in that state."""
         with self.reading() as database:
-            query = "SELECT packed FROM documents JOIN files USING (id) WHERE address = ? AND stamp = ifnull(?, stamp)"
+            query = """SELECT packed, problem, problem_codes FROM documents JOIN files USING (id)
+                WHERE address = ? AND stamp = ifnull(?, stamp)"""
             row = database.execute(query, (address, stamp)).fetchone()
-            return unpacked(row[0]) if row else None
+            return replace(unpacked(row[0]), cut=_with_code(*row[1:]) or None) if row else None
 
     def change(self, entries: Iterable[Entry] = (), gone: Iterable[str] = ()) -> None:
         with self.writing() as database:
@@ -182,10 +186,15 @@ class Store:
                     _add(database, entry)
 
 
+def _with_code(problem: str, codes: bytes) -> str:
+    return with_codes(problem, msgspec.json.decode(codes, type=Codes))
+
+
 def _add(database: sqlite3.Connection, entry: Entry) -> None:
     sizes = len(entry.sections), sum(len(section.words) for section in entry.sections)
-    facts = (entry.address, entry.stamp, entry.digest, entry.problem, entry.language, *sizes)
-    file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", facts).lastrowid or 0
+    codes = to_json(codes_in(entry.problem))
+    facts = (entry.address, entry.stamp, entry.digest, entry.problem, entry.language, *sizes, codes)
+    file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", facts).lastrowid or 0
     if entry.packed:
         database.execute("INSERT INTO documents VALUES (?, ?)", (file, entry.packed))
     for number, (start, end, words) in enumerate(entry.sections, file << SECTION_BITS):

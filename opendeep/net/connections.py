@@ -7,6 +7,7 @@ import httpcore
 import httpx
 
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.settings.sources import environment
 from opendeep.net.api_client import tls_context
 from opendeep.net.proxies import proxy_for
@@ -51,7 +52,7 @@ class Connections:
         try:
             return httpx.Proxy(named)
         except (ValueError, httpx.InvalidURL):
-            raise ReadError("the proxy's address is not valid: check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY") from None
+            raise ReadError(Message("reading.proxy_invalid")) from None
 
     async def pool(self, url: httpx.URL) -> httpcore.AsyncConnectionPool:
         proxy = await self.proxy(url)

@@ -13,7 +13,8 @@ import httpcore
 import httpx
 
 from opendeep.core import limits
-from opendeep.core.errors import ReadError
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.net.api_client import user_agent
 from opendeep.net.connections import Connections
@@ -50,7 +51,7 @@ class Body:
                     self._packed = b""
         except (httpcore.NetworkError, httpcore.ProtocolError, OSError, zlib.error):
             if not self._data:
-                raise ReadError("the reply broke off or is damaged") from None
+                raise ReadError(Message("reading.reply_damaged")) from None
             self.broke_off = True
         return bytes(memoryview(self._data)[:size])
 
@@ -71,7 +72,7 @@ class Body:
                 self._encoding = ""
                 return True
             else:
-                raise ReadError(f"the reply is compressed as {self._encoding[:20]!r}, which was not asked for")
+                raise ReadError(Message("reading.unknown_compression", encoding=self._encoding[:20]))
         unpacked = self._inflater.decompress(self._packed, room)
         self._data += unpacked
         self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
@@ -80,7 +81,7 @@ class Body:
 
 class TooManyRedirects(ReadError):
     def __init__(self) -> None:
-        super().__init__(f"a redirect loop, or more than {limits.REDIRECTS} redirects")
+        super().__init__(Message("reading.too_many_redirects", maximum=limits.REDIRECTS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +100,9 @@ class Response:
 
 def status_error(status: int) -> ReadError:
     try:
-        return ReadError(f"HTTP {status} {HTTPStatus(status).phrase}")
+        return ReadError(Message("reading.http_status", status=status, phrase=HTTPStatus(status).phrase))
     except ValueError:
-        return ReadError(f"HTTP {status}")
+        return ReadError(Message("reading.http_unknown_status", status=status))
 
 
 class Fetcher:
@@ -164,16 +165,16 @@ def _redirect_target(response: Response) -> httpx.URL:
     try:
         return web_url(location, response.url)
     except ReadError as problem:
-        raise ReadError(f"a redirect was refused: {problem}") from None
+        raise ReadError(Message("reading.redirect_refused", reason=describe(problem))) from None
 
 
 def _cause(problem: Exception) -> str:
     if isinstance(problem, httpcore.ProxyError):
-        return f"the proxy refused the connection ({str(problem)[:80]})"
+        return Message("reading.proxy_refused", detail=str(problem)[:80])
     if "CERTIFICATE_VERIFY_FAILED" in str(problem):
-        return "its certificate could not be verified: if you trust it, name its issuer in SSL_CERT_FILE"
+        return Message("reading.bad_certificate")
     if "SSL" in str(problem):
-        return "the secure connection failed"
+        return Message("reading.tls_failed")
     if isinstance(problem, httpcore.ConnectError):
-        return "could not connect"
-    return "the server closed the connection or sent no valid reply"
+        return Message("reading.cannot_connect")
+    return Message("reading.no_valid_reply")

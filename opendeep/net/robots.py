@@ -10,7 +10,8 @@ import httpx
 from protego import Protego
 
 from opendeep.core import limits
-from opendeep.core.errors import ReadError
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.net.fetcher import Fetcher, TooManyRedirects
 from opendeep.runtime import bridge
@@ -55,7 +56,7 @@ class Robots:
         if verdicts.failure:
             raise ReadError(verdicts.failure)
         if verdicts.rules and not verdicts.rules.can_fetch(origin + url.raw_path.decode(), _PRODUCT):
-            raise ReadError("forbidden by the site's robots.txt")
+            raise ReadError(Message("reading.robots_forbidden"))
 
     def _remember(self, origin: str, verdicts: _Verdicts) -> None:
         is_new = self._recent.pop(origin, None) is not verdicts
@@ -71,7 +72,7 @@ class Robots:
         try:
             text = await self._cache.get_or_make(key, lambda: self._download(origin), str)
         except _ServerFailed as problem:
-            return _Verdicts(time.time() + _SECONDS_AFTER_FAILURE, failure=str(problem))
+            return _Verdicts(time.time() + _SECONDS_AFTER_FAILURE, failure=describe(problem))
         rules = await bridge.compute(_parse, text) if text else None
         return _Verdicts((day + 1) * _DAY, max(len(text), _MIN_WEIGHT), rules)
 
@@ -81,7 +82,7 @@ class Robots:
         try:
             async with asyncio.timeout(limits.ROBOTS_SECONDS), self._fetcher.open(address) as response:
                 if response.status >= 500:
-                    raise _ServerFailed(f"HTTP {response.status} for its robots.txt, so the site may not be read")
+                    raise _ServerFailed(Message("reading.robots_server_error", status=response.status))
                 if response.status >= 300:
                     await response.discard()
                     return ""
@@ -89,9 +90,9 @@ class Robots:
         except TooManyRedirects:
             return ""
         except TimeoutError:
-            raise _ServerFailed("timed out waiting for its robots.txt") from None
+            raise _ServerFailed(Message("reading.robots_timed_out")) from None
         if response.body.broke_off:
-            raise ReadError("its robots.txt broke off")
+            raise ReadError(Message("reading.robots_broke_off"))
         if len(data) > limits.ROBOTS_BYTES:
             data = data[: data.rfind(b"\n") + 1]  # half a rule would cover other paths than the whole
         return data.decode("utf-8-sig", errors="replace")

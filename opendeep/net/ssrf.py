@@ -11,6 +11,7 @@ import httpx
 
 from opendeep.core import limits
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.runtime import bridge
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ _NOT_PUBLIC = tuple(map(ipaddress.ip_network, ("192.0.0.0/24", "192.88.99.0/24",
 
 class UnknownHost(ReadError):
     def __init__(self) -> None:
-        super().__init__("the host's name could not be resolved")
+        super().__init__(Message("reading.unknown_host"))
 
 
 class SsrfGuard:
@@ -64,7 +65,7 @@ class SsrfGuard:
 
 
 def _refusal(address: Address) -> ReadError:
-    return ReadError(f"{address} is not a public address: to read from it, add its range to OPENDEEP_ALLOW_NETWORKS")
+    return ReadError(Message("reading.address_not_public", address=str(address)))
 
 
 async def _resolve(host: str) -> list[Address]:
@@ -81,16 +82,16 @@ async def _resolve(host: str) -> list[Address]:
 def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
     """An http(s) address as it will be requested, or ReadError. A name and password in it are dropped."""
     if len(text) > limits.URL_CHARACTERS:
-        raise ReadError(f"the address is longer than {limits.URL_CHARACTERS:,} characters")
+        raise ReadError(Message("reading.address_too_long", maximum=limits.URL_CHARACTERS))
     try:
         url = base.join(text.strip()) if base else httpx.URL(text.strip())
         if url.scheme not in ("http", "https"):
-            raise ReadError("only http and https addresses are read")
+            raise ReadError(Message("reading.address_not_http"))
         if not _HOST.fullmatch(url.raw_host) or not url.host or not (url.port is None or 0 < url.port < 2**16):
-            raise ReadError("the address has no valid host and port")
+            raise ReadError(Message("reading.address_without_host"))
         return url.copy_with(userinfo=b"", raw_path=url.raw_path)
     except (httpx.InvalidURL, ValueError):
-        raise ReadError("the address is malformed") from None
+        raise ReadError(Message("reading.address_malformed")) from None
 
 
 def literal_address(host: str) -> Address | None:

@@ -8,6 +8,7 @@ import re
 
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.text import token_weight
 
 _MAX_CHALLENGE = 400  # tokens
@@ -59,12 +60,12 @@ def refuse_bot_wall(document: Document) -> None:
     size = token_weight(text)
     if size <= _MAX_CHALLENGE and (_CHALLENGE_TITLE.fullmatch(document.title.lower()) or _CHALLENGE.search(text)):
         if _own_tokens(_SENTENCE_BREAK.split(text), _CHALLENGE_WORDS) <= size / 3:
-            raise ReadError("blocked by a bot challenge")
+            raise ReadError(Message("reading.bot_challenge"))
     elif size <= _MAX_COOKIE_WALL and _CONSENT.search(text):
         # Banners stand on most pages, so a single paragraph of its own clears a page.
         has_own_paragraph = _own_tokens(text.split("\n"), _CONSENT_WORDS)
         if not has_own_paragraph and _own_tokens(_SENTENCE_BREAK.split(text), _CONSENT_WORDS) <= size / 5:
-            raise ReadError("blocked by a cookie wall")
+            raise ReadError(Message("reading.cookie_wall"))
 
 
 def _own_tokens(pieces: list[str], wall_words: re.Pattern[str]) -> float:

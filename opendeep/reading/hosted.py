@@ -7,27 +7,29 @@ import msgspec
 
 from opendeep.core import limits
 from opendeep.core.documents import Document
-from opendeep.core.errors import ReadError, ServiceError
+from opendeep.core.errors import ReadError, ServiceError, describe
+from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 from opendeep.net.api_client import ApiClient, Service, bearer, decode
 from opendeep.net.fetcher import status_error
 from opendeep.reading.bot_detection import refuse_bot_wall
-from opendeep.reading.formats.registry import parse
+from opendeep.reading.formats.plain_text import MARKDOWN
+from opendeep.reading.parsing import parse_text
 from opendeep.runtime import bridge
 
 JINA_READER = Service(
     "jina-reader",
     "https://r.jina.ai",
     "JINA_API_KEY",
-    explain=lambda response: "it does not read this domain" if response.status_code == 451 else None,
+    explain=lambda response: Message("reading.service_refuses_domain") if response.status_code == 451 else None,
 )
 FIRECRAWL = Service(
     "firecrawl",
     "https://api.firecrawl.dev",
     "FIRECRAWL_API_KEY",
-    explain=lambda response: "it does not read this site" if response.status_code == 403 else None,
+    explain=lambda response: Message("reading.service_refuses_site") if response.status_code == 403 else None,
 )
 
 _TARGET_STATUS = re.compile(r"returned error (\d{3})")
@@ -78,7 +80,7 @@ async def read_hosted(url: str, settings: Settings, api_client: ApiClient, secon
     try:
         page = await ask(url, settings, api_client, seconds)
     except ServiceError as problem:
-        raise ReadError(f"{service.name}: {problem}") from None
+        raise ReadError(Message("reading.service_failed", service=service.name, reason=describe(problem))) from None
     return await bridge.compute(_document, page, url)
 
 
@@ -90,7 +92,7 @@ async def _ask_jina(url: str, settings: Settings, api_client: ApiClient, seconds
     if status := _TARGET_STATUS.search(warning):
         raise status_error(int(status[1]))
     if "captcha" in warning.lower():
-        raise ReadError("blocked by a bot challenge")
+        raise ReadError(Message("reading.bot_challenge"))
     return _Page(page.content or "", page.title, page.url, page.published_time)
 
 
@@ -106,7 +108,11 @@ async def _ask_firecrawl(url: str, settings: Settings, api_client: ApiClient, se
     response = await api_client.request(FIRECRAWL, "POST", "/v2/scrape", json=request, headers=headers, timeout=seconds)
     reply = decode(response, _FirecrawlReply)
     if reply.data is None:
-        raise ServiceError((reply.error or "the reply holds no page")[:160])
+        raise ServiceError(
+            Message("reading.service_said", text=reply.error[:160])
+            if reply.error
+            else Message("reading.service_sent_no_page")
+        )
     facts = reply.data.metadata
     if facts.status_code and facts.status_code >= 400:
         raise status_error(facts.status_code)
@@ -116,7 +122,7 @@ async def _ask_firecrawl(url: str, settings: Settings, api_client: ApiClient, se
 def _document(page: _Page, asked_url: str) -> Document:
     url, day = _first(page.url), _DAY.match(_first(page.published))
     cut = limits.CUT_AT_BYTES if len(page.markdown) > limits.PAGE_BYTES else None
-    document, _ = parse(page.markdown[: limits.PAGE_BYTES], "text", url if is_web_url(url) else asked_url, cut)
+    document = parse_text(MARKDOWN, page.markdown[: limits.PAGE_BYTES], url if is_web_url(url) else asked_url, cut)
     document = replace(document, title=_first(page.title) or document.title, date=day[0] if day else None)
     refuse_bot_wall(document)
     return document

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import httpx
 
 from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Codes, Message, code_of, codes_in, with_codes
 from opendeep.core.protocols import Reader, ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Usage
@@ -25,6 +27,16 @@ from opendeep.reading.wiki.reader import WikiReader
 from opendeep.reading.wiki.urls import article_at
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class _CachedPage:
+    document: Document
+    codes: Codes  # of its `cut`, which is stored as plain text
+
+
+def _is_lasting(page: _CachedPage) -> bool:
+    return page.document.cut is None or code_of(page.document.cut) in limits.LASTING_CUTS
 
 
 class PageReader:
@@ -52,7 +64,7 @@ class PageReader:
         except ReadError:
             raise
         except TimeoutError:
-            raise ReadError(f"timed out after {max(seconds, 0):.3g} s") from None
+            raise ReadError(Message("reading.timed_out", seconds=max(seconds, 0))) from None
         except Exception as problem:  # no page, service or user's reader may bring a search down
             raise ReadError(describe(problem)) from problem
         run.meter.add(Usage(pages=1))
@@ -65,18 +77,21 @@ class PageReader:
             if isinstance(document, Document):
                 return _with_text(document)
             if document is not None:
-                raise ReadError(f"{type(reader).__name__}.read returned {type(document).__name__}, not a Document")
+                raise ReadError(
+                    Message("reading.reader_returned", reader=type(reader).__name__, returned=type(document).__name__)
+                )
         return None
 
     async def _read_cached(self, url: httpx.URL, deadline: float) -> Document:
         if not url.fragment.startswith(("/", "!")):  # single-page apps route by fragment
             url = url.copy_with(fragment=None)
-        return await self._cache.get_or_make(
-            self._key(url),
-            lambda: self._read(url, deadline),
-            Document,
-            keep=lambda document: document.cut in (None, *limits.LASTING_CUTS),
-        )
+
+        async def read() -> _CachedPage:
+            document = await self._read(url, deadline)
+            return _CachedPage(document, codes_in(document.cut))
+
+        page = await self._cache.get_or_make(self._key(url), read, _CachedPage, keep=_is_lasting)
+        return replace(page.document, cut=with_codes(page.document.cut, page.codes))
 
     def _key(self, url: httpx.URL) -> str:
         """Holds each setting that decides whether and how a page is read, so a lax one never serves a strict one."""
@@ -100,5 +115,5 @@ class PageReader:
 
 def _with_text(document: Document) -> Document:
     if not document.blocks:
-        raise ReadError(f"the page has no text{f' ({document.cut})' if document.cut else ''}")
+        raise ReadError(Message("reading.no_text_in_part" if document.cut else "reading.no_text", cut=document.cut))
     return document

@@ -67,7 +67,7 @@ def test_words_broken_across_lines_are_mended(read_reply):
         (pdf(drawn([], [])), "a scan without text"),
         (pdf(drawn([FACT], encrypt="secret")), "encrypted and needs a password"),
         (pdf(drawn([FACT])[:300]), "damaged"),
-        (pdf([drawn([FACT])], **{"Content-Length": str(limits.PDF_BYTES + 1)}), "over the limit of 40 MB"),
+        (pdf([drawn([FACT])], **{"Content-Length": str(limits.BINARY_BYTES + 1)}), "over the limit of 40 MB"),
     ],
     ids=["scan", "encrypted", "corrupt", "large"],
 )

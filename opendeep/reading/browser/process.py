@@ -1,4 +1,4 @@
-"""Starts browser_worker.py, passes it pages to render, and clears up after it."""
+"""Starts worker.py, passes it pages to render, and clears up after it."""
 
 import asyncio
 import itertools
@@ -16,6 +16,7 @@ import msgspec
 
 from opendeep.core import limits
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.runtime import bridge
 
 _WORKER = Path(__file__).with_name("worker.py")
@@ -32,7 +33,6 @@ class Rendered:
     html: str
     status: int
     cut: bool
-    refusal: str = ""  # why the guard turned down one of the page's requests
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,7 @@ class _Reply:
     id: int | None = None  # None if the error concerns the browser as a whole
     page: Rendered | None = None
     error: str = ""
+    timed_out: bool = False
 
 
 class BrowserProcess:
@@ -48,7 +49,7 @@ class BrowserProcess:
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self._waiting: dict[int, asyncio.Future[_Reply]] = {}
         self._closing = asyncio.Event()
-        self._ending: ReadError = BrowserStopped("the browser crashed")
+        self._ending: ReadError = BrowserStopped(Message("reading.browser_crashed"))
         self._life = asyncio.create_task(self._live(program, user_agent, idle_seconds))
 
     @property
@@ -70,7 +71,9 @@ class BrowserProcess:
             raise self._ending
         if page := reply.result().page:
             return page
-        raise ReadError(reply.result().error)
+        if reply.result().timed_out:
+            raise ReadError(Message("reading.browser_timed_out"))
+        raise ReadError(Message("reading.browser_failed", detail=reply.result().error))
 
     async def _live(self, program: str, user_agent: str, idle_seconds: float) -> None:
         folder = tempfile.mkdtemp(prefix="opendeep-")
@@ -118,7 +121,7 @@ class BrowserProcess:
         while (line := await stream.readline()).endswith(b"\n"):
             reply = msgspec.json.decode(line, type=_Reply)
             if reply.id is None:
-                self._ending = ReadError(f"the browser could not be started ({reply.error})")
+                self._ending = ReadError(Message("reading.browser_not_started", detail=reply.error))
             elif reply.id in self._waiting:
                 self._waiting[reply.id].set_result(reply)
 

@@ -8,7 +8,8 @@ from typing import Self
 import httpx
 
 from opendeep.core import limits
-from opendeep.core.errors import ReadError
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
 from opendeep.net.api_client import tls_context
 from opendeep.net.connections import Connections
 from opendeep.net.ssrf import web_url
@@ -64,7 +65,7 @@ class GuardProxy:
                     upload.cancel()
                     far_writer.close()
         except ReadError as problem:
-            self.refusal = self.refusal or str(problem)
+            self.refusal = self.refusal or describe(problem)
 
     async def _open(self, method: str, target: str, headers: list[str], browser: asyncio.StreamWriter) -> _Streams:
         is_tunnel = method == "CONNECT"
@@ -91,7 +92,9 @@ class GuardProxy:
             while chunk := await source.read(_CHUNK_BYTES):
                 self._bytes_left -= len(chunk)
                 if self._bytes_left < 0:
-                    self.refusal = f"the page loads more than {limits.BROWSER_BYTES // limits.MEGABYTE} MB"
+                    self.refusal = Message(
+                        "reading.browser_loads_too_much", megabytes=limits.BROWSER_BYTES // limits.MEGABYTE
+                    )
                     return
                 sink.write(chunk)
                 await sink.drain()
@@ -100,7 +103,7 @@ class GuardProxy:
 async def _connect_to_proxy(proxy: httpx.Proxy) -> _Streams:
     url = proxy.url
     if url.scheme not in _PORTS:
-        raise ReadError("the browser works through http and https proxies only")
+        raise ReadError(Message("reading.browser_proxy_unsupported"))
     tls = await bridge.in_thread(tls_context) if url.scheme == "https" else None
     return await asyncio.open_connection(url.host, url.port or _PORTS[url.scheme], ssl=tls)
 

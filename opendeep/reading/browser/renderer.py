@@ -3,14 +3,14 @@
 import asyncio
 import os
 import shutil
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import httpx
 
 from opendeep.core import limits
-from opendeep.core.errors import ReadError, missing_extra
+from opendeep.core.errors import ReadError, describe, missing_extra
+from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.net.api_client import user_agent
 from opendeep.net.connections import Connections
@@ -32,15 +32,17 @@ def find_browser(settings: Settings) -> Path | None:
 
 
 def browser_problem(settings: Settings) -> str | None:
-    """Why pages cannot be rendered, with the mend; None if they can."""
+    """Why pages cannot be rendered, with the fix; None if they can."""
     if not settings.browser:
-        return "the browser is switched off: set OPENDEEP_BROWSER=true"
+        return Message("reading.browser_off")
     if find_spec("crawl4ai") is None:
-        return str(missing_extra("browser", "the browser")).removesuffix(".")
+        return Message(
+            "reading.browser_not_installed", hint=str(missing_extra("browser", "the browser")).removesuffix(".")
+        )
     if (program := find_browser(settings)) is None:
-        return "no browser was found: install Chromium or Chrome, or name one in OPENDEEP_BROWSER_PATH"
+        return Message("reading.browser_not_found")
     if not os.access(program, os.X_OK):
-        return f"the browser {program} is not a program: check OPENDEEP_BROWSER_PATH"
+        return Message("reading.browser_not_a_program", program=str(program))
     return None
 
 
@@ -58,6 +60,10 @@ def litellm_fork_problem() -> str | None:
     )
 
 
+def after_refusal(reason: Message, refusal: str) -> ReadError:
+    return ReadError(Message("reading.after_refusal", reason=reason, refusal=refusal) if refusal else reason)
+
+
 class Browser:
     def __init__(self, settings: Settings, connections: Connections) -> None:
         self._settings = settings
@@ -66,8 +72,8 @@ class Browser:
         self._starting = asyncio.Lock()
         self._process: BrowserProcess | None = None
 
-    async def render(self, url: httpx.URL, seconds: float) -> Rendered:
-        """The page after its scripts ran. A ReadError's reason is a clause about the browser."""
+    async def render(self, url: httpx.URL, seconds: float) -> tuple[Rendered, str]:
+        """The page after its scripts ran, and why the SSRF guard refused one of its requests, if it did."""
         try:
             async with asyncio.timeout(seconds) as limit, self._tabs:
                 try:
@@ -75,18 +81,18 @@ class Browser:
                 except BrowserStopped:
                     return await self._render(url, limit)  # in a new one
         except TimeoutError:
-            raise ReadError("the browser timed out") from None
+            raise ReadError(Message("reading.browser_timed_out")) from None
 
-    async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> Rendered:
+    async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> tuple[Rendered, str]:
         process = await self._running()
         async with GuardProxy(self._connections) as proxy:
             seconds = (limit.when() or 0) - asyncio.get_running_loop().time()
             try:
-                return replace(await process.render(str(url), proxy.url, seconds), refusal=proxy.refusal)
-            except ReadError as problem:
-                if proxy.refusal and not isinstance(problem, BrowserStopped):
-                    raise ReadError(f"{problem} after a request was refused: {proxy.refusal}") from None
+                return await process.render(str(url), proxy.url, seconds), proxy.refusal
+            except BrowserStopped:
                 raise
+            except ReadError as problem:
+                raise after_refusal(describe(problem), proxy.refusal) from None
 
     async def _running(self) -> BrowserProcess:
         async with self._starting:

@@ -229,11 +229,11 @@ class _Worker:
             async with asyncio.timeout(request["deadline"] - time.time()):
                 self._send({"id": request["id"], "page": await self._render(crawler, request, tab)})
         except TimeoutError:
-            self._send({"id": request["id"], "error": "the browser timed out"})
+            self._send({"id": request["id"], "timed_out": True})
         except Exception as error:
             if self._chromium and self._chromium.poll() is not None:
                 self._end()  # unanswered, the page is tried again in a new browser
-            self._send({"id": request["id"], "error": f"the browser failed ({_first_line(error)})"})
+            self._send({"id": request["id"], "error": _first_line(error)})
         if tab.context:
             with suppress(Exception):
                 await tab.context.close()

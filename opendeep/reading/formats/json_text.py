@@ -1,26 +1,30 @@
 """JSON as blocks: a list of flat records is a table, and every other value stands under its path."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from opendeep.core import limits
-from opendeep.core.documents import Block
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.text import one_line
+from opendeep.reading.formats.base import TextFormat
+from opendeep.reading.formats.plain_text import parse_plain_text
 
 _MAX_COLUMNS = 60
 _MAX_PATH = 120
 
 
-def parse_json(text: str) -> tuple[Block, ...] | None:
-    """None if the text is not JSON. Numbers keep their spelling."""
+def parse_json(text: str, url: str) -> Document:
+    """Numbers keep their spelling. What only starts like JSON is read as plain text."""
     try:
-        return tuple(_blocks(_load(text), "", 1))
+        return Document(url=url, blocks=tuple(_blocks(_load(text), "", 1)))
     except RecursionError:
         raise _too_deep() from None
     except json.JSONDecodeError:
-        return None
+        return parse_plain_text(text, url)
 
 
 def _load(text: str) -> Any:
@@ -32,7 +36,7 @@ def _load(text: str) -> Any:
 
 
 def _too_deep() -> ReadError:
-    return ReadError(f"its JSON is nested more than {limits.JSON_DEPTH} levels deep")
+    return ReadError(Message("reading.json_too_deep", maximum=limits.JSON_DEPTH))
 
 
 def _blocks(value: Any, path: str, depth: int) -> Iterator[Block]:
@@ -73,3 +77,7 @@ def _flat_text(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_flat_text, value))
     return one_line(value) if isinstance(value, str) else json.dumps(value)
+
+
+# It has no endings, since most JSON files in a folder are settings.
+JSON = TextFormat(media_types=("*json*",), parse=parse_json, element=re.compile(r"[\[{]|,(?! \w)"))

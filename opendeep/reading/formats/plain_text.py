@@ -1,18 +1,17 @@
-"""Plain text, Markdown and delimited tables as documents."""
+"""Plain text and Markdown as documents."""
 
 import re
 
 from opendeep.core.documents import Document
-from opendeep.core.text import one_line
-from opendeep.reading.formats.grids import grid_blocks
-from opendeep.reading.formats.spreadsheets import delimited_rows, plain_line_ends
+from opendeep.core.text import one_line, plain_line_ends
+from opendeep.reading.formats.base import TextFormat
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:[\w \t#-].*\n|\n){0,60}?)---[ \t]*\n")
 _TITLE_FIELD = re.compile(r"^title:(.+)", re.M)
 _DATE_FIELD = re.compile(r"^date:\W*(\d{4}-[01]\d-[0-3]\d)", re.M)
 
 
-def parse_text(text: str, url: str) -> Document:
+def parse_plain_text(text: str, url: str) -> Document:
     """Plain text is read as Markdown too: its paragraphs, lists and underlined headings are written the same way."""
     text = plain_line_ends(text)
     front = _FRONT_MATTER.match(text)
@@ -24,6 +23,7 @@ def parse_text(text: str, url: str) -> Document:
     )
 
 
-def parse_table(text: str, url: str) -> Document:
-    """CSV with any usual delimiter."""
-    return Document(url=url, blocks=tuple(grid_blocks(delimited_rows(text))))
+MARKDOWN = TextFormat(endings=("md", "markdown"), media_types=("*markdown*",), parse=parse_plain_text)
+PLAIN_TEXT = TextFormat(
+    endings=("txt", "text", "mdx", "rst", "adoc", "org", "log"), media_types=("text/plain",), parse=parse_plain_text
+)

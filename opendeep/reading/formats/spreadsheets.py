@@ -10,15 +10,20 @@ from dataclasses import dataclass
 from itertools import islice
 
 from opendeep.core.decoding import decode_text
+from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
-from opendeep.core.text import printable
+from opendeep.core.messages import Message
+from opendeep.core.text import plain_line_ends, printable
+from opendeep.reading.formats.base import TextFormat
+from opendeep.reading.formats.grids import grid_blocks
+from opendeep.reading.formats.office.package import ZIP_SIGNATURE
 
 IsHeader = Callable[[Sequence[str]], bool]
 
 _DELIMITERS = "\t;,|"  # the first wins a tie, since commas also stand inside cells
 _ROWS_ABOVE_HEADER = 50
 _ROWS_SAMPLED = 200
-_OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "an old or encrypted Office file", b"%PDF-": "a PDF", b"PAR1": "a Parquet file"}
+_OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "old_office", b"%PDF-": "pdf", b"PAR1": "parquet"}
 _STATED_DELIMITER = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.I)  # a first line that Excel understands
 _FENCE = re.compile(r"^```\w*$\n?", re.M)  # around a table that was copied from a chat
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from turning 007 into 7
@@ -43,8 +48,8 @@ class NoHeader(ReadError):
 
 def read_tables(data: bytes, is_header: IsHeader) -> list[Table]:
     """A table for each sheet that has a header. Titles above it, empty rows and its repetitions are left out."""
-    if data.startswith(b"PK\x03\x04"):
-        from opendeep.reading.formats.excel import visible_sheets
+    if data.startswith(ZIP_SIGNATURE):
+        from opendeep.reading.formats.office.excel import visible_sheets
 
         sheets = [(name, _filled(enumerate(rows, 1))) for name, rows in visible_sheets(data)]
     else:
@@ -53,7 +58,11 @@ def read_tables(data: bytes, is_header: IsHeader) -> list[Table]:
     tables = [table for name, rows in sheets if (table := _table(name, rows, is_header))]
     if not tables:
         first = next((rows[0].cells for _, rows in sheets if rows), None)
-        raise NoHeader(f"its first row is {', '.join(first)[:120]!r}" if first else "it is empty")
+        raise NoHeader(
+            Message("reading.table_without_header", row=", ".join(first)[:120])
+            if first
+            else Message("reading.file_empty")
+        )
     return tables
 
 
@@ -61,18 +70,14 @@ def text_of(data: bytes) -> str:
     """A text file in any usual encoding, with plain line ends."""
     for mark, kind in _OTHER_FORMATS.items():
         if data.startswith(mark):
-            raise ReadError(f"it is {kind}: save it as CSV or xlsx")
+            raise ReadError(Message(f"reading.not_a_table_{kind}"))
     text = decode_text(data).rstrip("\0\x1a")
     if "\0" in text:
-        raise ReadError("it is not a text file: save it as CSV or xlsx")
+        raise ReadError(Message("reading.table_not_text"))
     return plain_line_ends(text)
 
 
-def plain_line_ends(text: str) -> str:
-    return re.sub("\r{1,2}\n|\r", "\n", text)  # Python's csv module on Windows doubles the first half
-
-
-def delimited_rows(text: str) -> list[tuple[str, ...]]:
+def _lenient_rows(text: str) -> list[tuple[str, ...]]:
     """The rows of a file whose columns are not known. Nothing is refused: a stray quote is taken for a character."""
     text = _FENCE.sub("", plain_line_ends(text).rstrip("\0\x1a"))
     if stated := _STATED_DELIMITER.match(text):
@@ -92,9 +97,12 @@ def _cells(line: str, delimiter: str) -> Sequence[str]:
 
 
 def _delimiter(text: str, is_header: IsHeader) -> str:
-    """One that gives a header, then the one that gives most rows the same width, then the widest."""
+    """One that gives a header, then the one that gives most rows the same width, then the widest.
 
-    def merit(delimiter: str) -> tuple[bool, int, int]:
+    csv.Sniffer is wrong on half of the files that have a title above their header.
+    """
+
+    def score(delimiter: str) -> tuple[bool, int, int]:
         rows: list[list[str]] = []
         with suppress(csv.Error):  # reported when the whole file is read
             rows.extend(islice(csv.reader(io.StringIO(text), delimiter=delimiter), _ROWS_SAMPLED))
@@ -102,7 +110,7 @@ def _delimiter(text: str, is_header: IsHeader) -> str:
         regular, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
         return any(is_header(tuple(map(_tidy, row))) for row in rows), regular, width
 
-    return max(_DELIMITERS, key=merit)
+    return max(_DELIMITERS, key=score)
 
 
 def _split(text: str, delimiter: str) -> list[Row]:
@@ -125,10 +133,8 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]]:
             line = reader.line_num + 1
     except csv.Error as problem:
         if "field limit" in str(problem):
-            raise ReadError(f"a cell in line {line} has over {csv.field_size_limit():,} characters") from None
-        raise ReadError(
-            f'line {line} has a stray quote: put the cell in quotes, and write each " in it twice'
-        ) from None
+            raise ReadError(Message("reading.table_cell_too_long", line=line, maximum=csv.field_size_limit())) from None
+        raise ReadError(Message("reading.table_stray_quote", line=line)) from None
 
 
 def _filled(records: Iterator[tuple[int, Sequence[str]]]) -> list[Row]:
@@ -152,5 +158,14 @@ def _table(sheet: str, rows: list[Row], is_header: IsHeader) -> Table | None:
 
 def _as_wide_as(columns: tuple[str, ...], row: Row) -> Row:
     if any(row.cells[len(columns) :]):
-        raise ReadError(f"line {row.number} has more cells than the header: put quotes around a cell with a separator")
+        raise ReadError(Message("reading.table_row_too_wide", line=row.number))
     return Row(row.number, (*row.cells, *[""] * len(columns))[: len(columns)])
+
+
+CSV = TextFormat(
+    endings=("csv", "tsv"),
+    media_types=("text/csv", "text/tab-separated-values"),
+    parse=lambda text, url: Document(url=url, blocks=tuple(grid_blocks(_lenient_rows(text)))),
+    element=re.compile(r"[\n,;\t]"),
+    is_table=True,
+)

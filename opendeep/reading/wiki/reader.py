@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from opendeep.core.documents import Block, Document
-from opendeep.core.errors import ReadError, ServiceError
+from opendeep.core.errors import ReadError, ServiceError, describe
+from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.net.api_client import ApiClient, Service, decode, user_agent
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 _SHARE_FOR_PROSE = 0.5  # of the time left, so that the other request still has some
 _SHARE_FOR_HTML = 0.85
-_MISSING = "the wiki has no such article"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +53,8 @@ class _Api(httpx.AsyncBaseTransport):
         self.last_reply = await bridge.compute(decode, response, dict[str, Any])
         if error := self.last_reply.get("error"):  # sent with status 200
             if error.get("code") == "missingtitle":
-                raise ReadError(_MISSING)
-            raise ServiceError(str(error.get("info") or error.get("code"))[:160])
+                raise ReadError(Message("reading.wiki_no_article"))
+            raise ServiceError(Message("reading.service_said", text=str(error.get("info") or error.get("code"))[:160]))
         return response
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -77,8 +77,8 @@ class WikiReader:
             html = await _html(api, title, variant, (deadline - time.monotonic()) * _SHARE_FOR_HTML)
         except ServiceError as problem:
             if not (prose and prose.blocks):
-                raise ReadError(f"the wiki's API failed: {problem}") from None
-            cut = f"its tables could not be fetched: {problem}"
+                raise ReadError(Message("reading.wiki_failed", reason=describe(problem))) from None
+            cut = Message("reading.cut_without_tables", reason=describe(problem))
         title = html.title if html else title
         return Document(
             url=article.url,
@@ -110,11 +110,11 @@ class WikiReader:
         except KeyError:  # a wiki without the TextExtracts extension
             blocks = []
         except wikipediaapi.WikipediaException as problem:
-            raise ServiceError(str(problem)) from None
+            raise ServiceError(Message("reading.service_said", text=str(problem))) from None
         # The library passes on neither the title that redirects led to nor the date.
         facts: dict[str, Any] = next(iter(api.last_reply.get("query", {}).get("pages", {}).values()), {})
         if "missing" in facts or "invalid" in facts:
-            raise ReadError(_MISSING)
+            raise ReadError(Message("reading.wiki_no_article"))
         edited = next((revision.get("timestamp", "")[:10] for revision in facts.get("revisions", ())), None)
         return _Part(facts.get("title", article.title), blocks, edited or None)
 
@@ -132,5 +132,5 @@ async def _html(api: _Api, title: str, variant: str | None, seconds: float) -> _
     await api.get(params | switches | ({"variant": variant} if variant else {}), seconds)
     parsed = api.last_reply.get("parse")
     if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
-        raise ServiceError("the reply holds no article")
+        raise ServiceError(Message("reading.wiki_sent_no_article"))
     return _Part(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))

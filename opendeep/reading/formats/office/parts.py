@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.grids import grid_blocks
-from opendeep.reading.formats.html_tables import MAX_COLUMNS
-from opendeep.reading.formats.office import Package, attribute
+from opendeep.reading.formats.html.tables import MAX_COLUMNS
+from opendeep.reading.formats.office.package import Package, attribute
 
 # Deleted text, a second copy for old programs, pronunciation guides, and settings.
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})

@@ -35,7 +35,7 @@ class Metadata(NamedTuple):
     canonical_url: str | None
 
 
-def read(page: LexborHTMLParser, url: str) -> Metadata:
+def read_metadata(page: LexborHTMLParser, url: str) -> Metadata:
     meta: dict[str, str] = {}
     for node in page.css("meta[content]"):
         name = node.attrs.sget("property") or node.attrs.sget("name") or node.attrs.sget("itemprop")

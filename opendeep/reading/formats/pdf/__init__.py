@@ -14,14 +14,15 @@ import msgspec
 from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.text import one_line
-from opendeep.reading.formats.pdf_layout import Line, blocks_of
+from opendeep.reading.formats.base import BinaryFormat
+from opendeep.reading.formats.pdf.layout import Line, blocks_of
 from opendeep.runtime import bridge
 
-_WORKER = Path(__file__).with_name("pdf_worker.py")
+_WORKER = Path(__file__).with_name("worker.py")
 _SHARE_FOR_EXTRACTING = 0.8  # of the time left; the rest is for rebuilding paragraphs
 _NO_TITLE = re.compile(r"untitled|\(anonymous\)|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|indd|qxd|tex)", re.I)
-_DAMAGED = "the PDF is damaged and cannot be read"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,27 +40,23 @@ class _Extraction:
     cut: str | None = None
 
 
-class PdfReader:
-    def __init__(self) -> None:
-        self._processes = asyncio.Semaphore(max(2, min(bridge.CORES, 4)))
-
-    async def read(self, data: bytes, url: str, deadline: float) -> Document:
-        """The pages that could be extracted before the deadline, a value of `time.monotonic`."""
-        found = _Extraction()
-        seconds = (deadline - time.monotonic()) * _SHARE_FOR_EXTRACTING
-        try:
-            async with asyncio.timeout(seconds), self._processes:
-                await _extract(data, seconds, found)
-        except TimeoutError:
-            if not any(found.pages):
-                raise ReadError("timed out while extracting the PDF's text") from None
-            found.cut = f"time ran out after page {len(found.pages)} of {found.facts.pages}"
-        return await bridge.compute(_document, found, url)
+async def parse_pdf(data: bytes, url: str, deadline: float) -> Document:
+    """The pages that could be extracted before the deadline."""
+    found = _Extraction()
+    seconds = (deadline - time.monotonic()) * _SHARE_FOR_EXTRACTING
+    try:
+        async with asyncio.timeout(seconds):
+            await _extract(data, seconds, found)
+    except TimeoutError:
+        if not any(found.pages):
+            raise ReadError(Message("reading.pdf_timed_out")) from None
+        found.cut = Message("reading.cut_at_deadline", page=len(found.pages), pages=found.facts.pages)
+    return await bridge.compute(_document, found, url)
 
 
 async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
     pipe = asyncio.subprocess.PIPE
-    # -P keeps this folder off the module path, where html.py would hide the standard library's.
+    # -P keeps this folder off the module path.
     command = (sys.executable, "-P", str(_WORKER), str(limits.PDF_PAGES), str(max(seconds, 0)))
     process = await asyncio.create_subprocess_exec(
         *command,
@@ -75,7 +72,7 @@ async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
         process.stdin.write(data)
         process.stdin.close()
         if not (first := await process.stdout.readline()):
-            raise ReadError(f"{_DAMAGED}, or pypdfium2 could not be started")
+            raise ReadError(Message("reading.pdf_not_opened"))
         found.facts = msgspec.json.decode(first, type=_Facts)
         characters = 0
         while (message := await process.stdout.readline()).endswith(b"\n"):
@@ -96,21 +93,21 @@ async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
 def _document(found: _Extraction, url: str) -> Document:
     facts = found.facts
     if facts.locked:
-        raise ReadError("the PDF is encrypted and needs a password")
+        raise ReadError(Message("reading.pdf_encrypted"))
     blocks = blocks_of([lines or [] for lines in found.pages])
     damaged = found.pages.count(None) + min(facts.pages, limits.PDF_PAGES) - len(found.pages)
     if not blocks:
-        raise ReadError(_DAMAGED if damaged or not facts.pages else "the PDF is a scan without text")
+        raise ReadError(Message("reading.pdf_damaged" if damaged or not facts.pages else "reading.pdf_is_scan"))
     title = one_line(facts.title)
     if not title or _NO_TITLE.fullmatch(title):
         title = next((block.text for block in blocks[:5] if block.kind == "heading"), "")
     cut = found.cut
     if not cut and damaged:
-        cut = f"{damaged} of its {facts.pages} pages could not be read"
+        cut = Message("reading.cut_damaged_pages", damaged=damaged, pages=facts.pages)
     elif not cut and facts.pages > limits.PDF_PAGES:
         cut = limits.CUT_AT_PAGES
     elif not cut and (blank := found.pages.count([])) > facts.pages / 2:  # a few blank pages are usual
-        cut = f"{blank} of its {facts.pages} pages have no text, and may be scans"
+        cut = Message("reading.cut_blank_pages", blank=blank, pages=facts.pages)
     return Document(url=url, title=title, blocks=blocks, date=_day(facts.created), cut=cut)
 
 
@@ -119,3 +116,12 @@ def _day(pdf_date: str) -> str | None:
         return datetime.date.fromisoformat(pdf_date.removeprefix("D:")[:8]).isoformat()
     except ValueError:
         return None
+
+
+PDF = BinaryFormat(
+    name="PDF",
+    endings=("pdf",),
+    signature=re.compile(rb"[^<]{0,1000}?(?<![^\s\xbf])%PDF-\d\.\d\s*[\r\n%]").match,
+    parse=parse_pdf,
+    max_parallel=max(2, min(bridge.CORES, 4)),
+)

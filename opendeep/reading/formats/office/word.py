@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from opendeep.core.documents import Block
-from opendeep.reading.formats.office import Package, attribute
-from opendeep.reading.formats.office_text import PartReader, outline_level
+from opendeep.reading.formats.office.package import Package, attribute
+from opendeep.reading.formats.office.parts import PartReader, outline_level
 
 _HEADING_NAME = re.compile(r"heading ([1-9])|title")  # built-in styles keep their English names in every language
 _MAX_ANCESTRY = 20

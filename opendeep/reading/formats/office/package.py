@@ -14,6 +14,9 @@ from defusedxml import ElementTree
 
 from opendeep.core import limits
 from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
+
+ZIP_SIGNATURE = b"PK\x03\x04"
 
 
 class Link(NamedTuple):
@@ -44,7 +47,9 @@ class Package:
         member = self._archive.getinfo(self._names[part.lower()])
         self._bytes_left -= member.file_size
         if self._bytes_left < 0:
-            raise ReadError(f"its text unpacks to over {limits.OFFICE_XML_BYTES // limits.MEGABYTE} MB")
+            raise ReadError(
+                Message("reading.office_text_too_large", megabytes=limits.OFFICE_XML_BYTES // limits.MEGABYTE)
+            )
         with self._archive.open(member) as file:
             root: Element = ElementTree.fromstring(file.read(member.file_size))  # no more than it claims to hold
         for element in root.iter():
@@ -67,17 +72,20 @@ class Package:
 
 
 @contextmanager
-def opened(data: bytes, noun: str) -> Iterator[Package]:
+def open_package(data: bytes, *, is_workbook: bool = False) -> Iterator[Package]:
     """Whatever goes wrong with the file inside the block becomes a ReadError."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.OFFICE_BYTES:
-                raise ReadError(f"it unpacks to over {limits.OFFICE_BYTES // limits.MEGABYTE} MB")
+                raise ReadError(Message("reading.office_too_large", megabytes=limits.OFFICE_BYTES // limits.MEGABYTE))
             yield Package(archive)
     except ReadError:
         raise
     except Exception as problem:  # a damaged archive can raise nearly anything
-        raise ReadError(f"the {noun} is damaged ({describe(problem)})") from None
+        message = Message(
+            "reading.workbook_damaged" if is_workbook else "reading.file_damaged", reason=describe(problem)
+        )
+        raise ReadError(message) from None
 
 
 def attribute(element: Element | None, name: str) -> str:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from opendeep.core.documents import Block
 from opendeep.core.text import one_line
-from opendeep.reading.formats.html_tree import LINE_BREAK, Tree
+from opendeep.reading.formats.html.tree import LINE_BREAK, Tree
 
 MAX_COLUMNS = 200
 # Merged cells multiply text, so a small page could otherwise unfold into gigabytes.

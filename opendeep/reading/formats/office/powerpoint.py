@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from opendeep.core.documents import Block
-from opendeep.reading.formats.office import Package, attribute
-from opendeep.reading.formats.office_text import PartReader
+from opendeep.reading.formats.office.package import Package, attribute
+from opendeep.reading.formats.office.parts import PartReader
 
 _TITLES = ("title", "ctrTitle")
 _ON_EVERY_SLIDE = ("sldNum", "dt", "ftr", "hdr")

@@ -12,7 +12,8 @@ from typing import Any
 import openpyxl
 
 from opendeep.core.errors import ReadError
-from opendeep.reading.formats import office
+from opendeep.core.messages import Message
+from opendeep.reading.formats.office.package import Package, open_package
 
 Sheet = tuple[str, list[list[str]]]
 
@@ -49,15 +50,15 @@ def start_of_sheets(data: bytes, most_cells: int) -> tuple[list[Sheet], bool]:
 @contextmanager
 def _visible(data: bytes, *, or_formulas: bool = False) -> Iterator[list[Any]]:
     # openpyxl warns of every feature that it would lose if it saved the file.
-    with office.opened(data, "workbook") as package, warnings.catch_warnings(action="ignore"):
+    with open_package(data, is_workbook=True) as package, warnings.catch_warnings(action="ignore"):
         if not package.has("xl/workbook.xml"):
-            raise ReadError("it is an archive, but no xlsx workbook: save it as CSV or xlsx")
+            raise ReadError(Message("reading.not_a_workbook"))
         has_values = not (or_formulas and _was_never_calculated(package))
         with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=has_values)) as book:
             yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
-def _was_never_calculated(package: office.Package) -> bool:
+def _was_never_calculated(package: Package) -> bool:
     """openpyxl gives all formulas or all values, and a saved value is worth more."""
     return package.mentions(_UNCALCULATED, "xl/worksheets/") and not package.mentions(_CALCULATED, "xl/worksheets/")
 
@@ -74,7 +75,7 @@ def _equally_wide(sheet: Any) -> list[list[str]]:
         rows.append(row)
         width = max(width, len(row))
         if len(rows) * max(width, 1) > MAX_CELLS:
-            raise ReadError(f"the sheet {sheet.title!r} has over {MAX_CELLS:,} cells")
+            raise ReadError(Message("reading.sheet_too_large", sheet=sheet.title, maximum=MAX_CELLS))
     return [row + [""] * (width - len(row)) for row in rows]
 
 

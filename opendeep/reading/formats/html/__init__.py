@@ -5,15 +5,19 @@ from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
 from opendeep.core.text import one_line
-from opendeep.reading.formats import html_metadata
-from opendeep.reading.formats.html_markup import Place, Placed, describe_places
-from opendeep.reading.formats.html_tables import CellAllowance, read_table
-from opendeep.reading.formats.html_tree import LINE_BREAK, Tree, prune
+from opendeep.reading.formats.base import TextFormat
+from opendeep.reading.formats.html.markup import Place, Placed, describe_places
+from opendeep.reading.formats.html.metadata import read_metadata
+from opendeep.reading.formats.html.tables import CellAllowance, read_table
+from opendeep.reading.formats.html.tree import LINE_BREAK, Tree, prune
 
 MAX_NESTING = 4000
+_WHOLE_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
 _TAGS_ALWAYS_QUICK = 12_000
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]{0,30})")
 _NEED_NO_END = frozenset(
@@ -28,12 +32,17 @@ _BLANK_LINE = re.compile(f"{LINE_BREAK}[ \\t\\r\\n\\xa0]*+{LINE_BREAK}")
 def parse_html(html: str, url: str) -> Document:
     _refuse_deep_nesting(html)
     page = LexborHTMLParser(html)
-    facts = html_metadata.read(page, url)
+    metadata = read_metadata(page, url)
     prune(page)
     blocks = _blocks(page.body) if page.body else ()
-    title = facts.title or next((block.text for block in blocks if block.level == 1), "")
+    title = metadata.title or next((block.text for block in blocks if block.level == 1), "")
     return Document(
-        url=url, title=title, blocks=blocks, date=facts.date, language=facts.language, canonical_url=facts.canonical_url
+        url=url,
+        title=title,
+        blocks=blocks,
+        date=metadata.date,
+        language=metadata.language,
+        canonical_url=metadata.canonical_url,
     )
 
 
@@ -51,7 +60,7 @@ def _refuse_deep_nesting(html: str) -> None:
             stack.append(tag)
             open_tags[tag] += 1
             if len(stack) > MAX_NESTING:
-                raise ReadError(f"its HTML is nested more than {MAX_NESTING:,} elements deep")
+                raise ReadError(Message("reading.html_too_deep", maximum=MAX_NESTING))
         elif open_tags[tag]:
             while (closed := stack.pop()) != tag:
                 open_tags[closed] -= 1
@@ -95,3 +104,12 @@ def _blocks(body: LexborNode) -> tuple[Block, ...]:
 def _paragraphs(text: str, place: Place) -> list[str]:
     pieces = text.splitlines() if place.tag == "pre" else _BLANK_LINE.split(text) if LINE_BREAK in text else [text]
     return [line for line in map(one_line, pieces) if line]
+
+
+HTML = TextFormat(
+    endings=("html", "htm", "xhtml"),
+    media_types=("*html*",),
+    signature=lambda start: _WHOLE_PAGE.match(decode_text(start).lstrip()),
+    parse=parse_html,
+    element=re.compile(r"<[a-zA-Z]"),
+)
