@@ -26,7 +26,7 @@ from typing import Any
 from offline_web import BUDGET, OfflineWeb, parser_for, print_header, print_row
 
 from opendeep import OpenDeep, OpenSearchTool, Settings
-from opendeep.index.collection import Collection
+from opendeep.index.collection import DocumentCollection
 from opendeep.index.entries import index_words, query_words
 from opendeep.ranking.terms import Terms
 from opendeep.runtime import bridge
@@ -74,7 +74,9 @@ def cpu_of(work: Callable[..., object], *arguments: Any) -> float:
 
 
 def build(settings: Settings) -> None:
-    documents = Collection(settings, alone=True)
+    documents = DocumentCollection(
+        settings.docs, home=settings.home, embeddings=settings.embeddings, models_dir=settings.models_dir, alone=True
+    )
     bridge.wait(documents.update(Run()))
     if trouble := documents.indexes[0].trouble or documents.model_failure:
         sys.exit(str(trouble))

@@ -12,7 +12,7 @@ from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import Reader, Reranker, SearchRequest, Source
 from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
-from opendeep.index.collection import Collection
+from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import Models
 from opendeep.net.api_client import ApiClient
 from opendeep.net.rate_limiter import RateLimiter
@@ -53,7 +53,15 @@ class Components:
             on_disk=settings.cache,
         )
         pool = SourcePool(*build_sources(settings, self.api_client, sources), self._cache)
-        documents = Collection(settings, alone=pool.is_empty) if settings.docs else None
+        documents = None
+        if settings.docs:
+            documents = DocumentCollection(
+                settings.docs,
+                home=settings.home,
+                embeddings=settings.embeddings,
+                models_dir=settings.models_dir,
+                alone=pool.is_empty,
+            )
         readers = [documents, *readers] if documents else readers
         self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
         self.search = SearchPipeline(
@@ -69,7 +77,7 @@ class Components:
             language=settings.language,
         )
 
-    def _finder(self, pool: SourcePool, documents: Collection | None) -> Finder:
+    def _finder(self, pool: SourcePool, documents: DocumentCollection | None) -> Finder:
         settings = self.settings
         template = SearchRequest(
             query="",

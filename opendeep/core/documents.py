@@ -22,7 +22,7 @@ class Block:
     columns: tuple[str, ...] = ()  # empty if the table has no header, as with an infobox
     rows: tuple[tuple[str, ...], ...] = ()
     page: int | None = None  # in a PDF, from 1
-    markup: str = ""  # words for where the block stood in its HTML, for the quality classifier
+    markup: str = ""  # features of where the block stood in its HTML, for the quality classifier
 
     @property
     def full_text(self) -> str:

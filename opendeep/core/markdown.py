@@ -1,4 +1,8 @@
-"""Markdown and plain text as blocks: headings, pipe tables, list items and paragraphs."""
+"""Markdown and plain text as blocks: headings, pipe tables, list items and paragraphs.
+
+All plain text comes through here, and a CommonMark parser would change it: `2*3*4` would read as 234, and a line such
+as `[1]: Smith` or a cell beyond the header's width would be dropped.
+"""
 
 import re
 from collections.abc import Iterator

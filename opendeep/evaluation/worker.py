@@ -61,7 +61,7 @@ class EvalWorker:
         if self._setup.searches:
             await search.ranker.get_ready(lambda _: None)
             if documents := search.documents:
-                await documents.get_ready(Run(on_event=show_in_terminal), patience=math.inf)
+                await documents.get_ready(Run(on_event=show_in_terminal), lock_seconds=math.inf)
         if agent not in BASELINES:
             await self._client.load_agents()
 

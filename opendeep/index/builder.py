@@ -15,10 +15,10 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError, describe
 from opendeep.core.messages import Message
 from opendeep.index.embeddings import EmbeddingModel, embed_missing
-from opendeep.index.entries import Entry, read_entry
+from opendeep.index.entries import IndexEntry, read_entry
 from opendeep.index.folders import FolderScan, address_of, is_unchanged, scan_folder
 from opendeep.index.progress import IndexProgress
-from opendeep.index.store import DamagedIndex, IndexedFile, Store, Totals
+from opendeep.index.store import DamagedIndex, IndexedFile, IndexStore, IndexTotals
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
@@ -30,13 +30,13 @@ _SECONDS_BETWEEN_TRIES = 0.05
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class State:
+class IndexState:
     """An index as it was after its last update."""
 
-    survey: FolderScan = field(default_factory=FolderScan)
-    totals: Totals = field(default_factory=Totals)
+    scan: FolderScan = field(default_factory=FolderScan)
+    totals: IndexTotals = field(default_factory=IndexTotals)
     edition: str | None = None  # None if it cannot be searched
-    model: str = ""  # whose vectors are complete
+    model: str = ""  # the model whose embeddings are complete
     trouble: str = ""  # why it is not up to date
     files_read: int = 0
 
@@ -45,36 +45,36 @@ class Index:
     def __init__(self, root: Path, home: Path, reader: FileReader) -> None:
         self.root = root
         self.address = address_of(root)
-        self.store = Store.of(root, home)
-        self.state = State()
+        self.store = IndexStore.of(root, home)
+        self.state = IndexState()
         self._reader = reader
         self._is_damaged = False
 
     @property
     def problems(self) -> dict[str, str]:
         """By address: why a file or folder was not read, or not all of it."""
-        return self.state.survey.closed | self.state.totals.problems
+        return self.state.scan.unreadable | self.state.totals.problems
 
     @property
     def trouble(self) -> str:
-        """What is wrong with the whole."""
+        """Why the index as a whole is unusable or out of date, if it is."""
         if self.state.trouble or self.state.totals.documents:
             return self.state.trouble
-        if self.state.survey.passed_over:
-            return Message("index.all_passed_over", passed_over=self.state.survey.remark)
+        if self.state.scan.passed_over:
+            return Message("index.all_passed_over", passed_over=self.state.scan.passed_over_note)
         return Message("index.no_documents")
 
     def document(self, address: str) -> Document | None:
         """Never of a file that has changed or gone, even if the process that holds the index has not got to it yet."""
-        file = self.state.survey.files.get(address)
+        file = self.state.scan.files.get(address)
         return self.store.document(address, file.stamp) if file and self.state.edition else None
 
-    def doubts(self, address: str) -> bool:
-        """Whether the file is other than the last update found it. The next update then looks at every file."""
-        file = self.state.survey.files.get(address)
+    def has_changed(self, address: str) -> bool:
+        """Whether the file differs from the last scan. If so, the next update checks every file."""
+        file = self.state.scan.files.get(address)
         if file and is_unchanged(file):
             return False
-        self.state.survey.rests_until = -math.inf
+        self.state.scan.skip_files_until = -math.inf
         return True
 
     def holds(self, address: str) -> bool:
@@ -83,86 +83,86 @@ class Index:
     def mark_damaged(self) -> None:
         self._is_damaged = True
 
-    async def update(self, run: Run, model: EmbeddingModel | None, *, patience: float, retry: bool = False) -> None:
-        """Waits `patience` seconds for another process's build. `retry` reads again what may have passed."""
+    async def update(self, run: Run, model: EmbeddingModel | None, *, lock_seconds: float, retry: bool = False) -> None:
+        """Waits `lock_seconds` for another process's build. `retry` reads files with transient failures again."""
         try:
-            found = await bridge.in_thread(scan_folder, self.root, self.state.survey)
+            scan = await bridge.in_thread(scan_folder, self.root, self.state.scan)
         except OSError as problem:
-            self.state = State(trouble=Message("index.root_unreadable", detail=problem.strerror))
+            self.state = IndexState(trouble=Message("index.root_unreadable", detail=problem.strerror))
             return
         try:
             try:
-                self.state = await self._updated(found, run, model, patience, retry)
+                self.state = await self._updated(scan, run, model, lock_seconds, retry)
             except DamagedIndex:
                 self.mark_damaged()
-                self.state = await self._updated(found, run, model, patience, retry)
+                self.state = await self._updated(scan, run, model, lock_seconds, retry)
         except OSError as problem:
-            self.state = State(
+            self.state = IndexState(
                 trouble=Message("index.unwritable", folder=str(self.store.path.parent), detail=problem.strerror)
             )
         except StorageError as problem:
-            self.state = State(trouble=describe(problem))
+            self.state = IndexState(trouble=describe(problem))
 
     async def _updated(
-        self, found: FolderScan, run: Run, model: EmbeddingModel | None, patience: float, retry: bool
-    ) -> State:
+        self, scan: FolderScan, run: Run, model: EmbeddingModel | None, lock_seconds: float, retry: bool
+    ) -> IndexState:
         before, wanted = self.state, model.id if model else ""
         is_settled = not (before.trouble or retry or self._is_damaged) and before.model == wanted
-        is_same = is_settled and before.edition and (found is before.survey or found.files == before.survey.files)
+        is_same = is_settled and before.edition and (scan is before.scan or scan.files == before.scan.files)
         if is_same and before.edition == await bridge.in_thread(self.store.edition):
-            return replace(before, survey=found, files_read=0)
-        state = State(survey=found)
-        async with self._claimed(run, patience) as is_ours:
-            if is_ours:
-                state = replace(state, files_read=await self._build(found, run, retry), model=wanted)
+            return replace(before, scan=scan, files_read=0)
+        state = IndexState(scan=scan)
+        async with self._write_lock(run, lock_seconds) as is_locked:
+            if is_locked:
+                state = replace(state, files_read=await self._build(scan, run, retry), model=wanted)
                 if model:
                     await embed_missing(self.store, model, IndexProgress(run, "Embedding", self.root))
             else:
-                done = await bridge.in_thread(self._files_done, found)
-                trouble = Message("index.being_built", done=done, total=len(found.files))
+                done = await bridge.in_thread(self._files_done, scan)
+                trouble = Message("index.being_built", done=done, total=len(scan.files))
                 state = replace(state, trouble=trouble)
             if edition := await bridge.in_thread(self.store.edition):
                 state = replace(state, edition=edition, totals=await bridge.in_thread(self.store.totals))
         return state
 
-    def _files_done(self, found: FolderScan) -> int:
-        return len(found.files) - len(_stale(found, self.store.known() if self.store.edition() else {}, retry=False))
+    def _files_done(self, scan: FolderScan) -> int:
+        return len(scan.files) - len(_stale(scan, self.store.known() if self.store.edition() else {}, retry=False))
 
     @asynccontextmanager
-    async def _claimed(self, run: Run, patience: float) -> AsyncIterator[bool]:
+    async def _write_lock(self, run: Run, lock_seconds: float) -> AsyncIterator[bool]:
         """Whether this process may write. The system frees the lock of one that is killed."""
         self.store.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(self.store.lock_path, thread_local=False)
-        started, has_said = time.monotonic(), False
+        started, has_notified = time.monotonic(), False
         while not lock.is_locked:
             with suppress(Timeout):
                 lock.acquire(blocking=False)
                 break
-            if (waited := time.monotonic() - started) >= patience:
+            if (waited := time.monotonic() - started) >= lock_seconds:
                 break
-            if waited > _SECONDS_A_BATCH and not has_said:
+            if waited > _SECONDS_A_BATCH and not has_notified:
                 run.emit("note", Message("index.waiting", path=str(self.root)))
-                has_said = True
+                has_notified = True
             await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
         try:
             yield lock.is_locked
         finally:
             lock.release()
 
-    async def _build(self, found: FolderScan, run: Run, retry: bool) -> int:
+    async def _build(self, scan: FolderScan, run: Run, retry: bool) -> int:
         if self._is_damaged or not await bridge.in_thread(self.store.edition):
             if self.store.path.exists():
                 run.emit("note", Message("index.rebuilding", path=str(self.root)))
             await bridge.in_thread(self.store.create, self.root)
             self._is_damaged = False
         known = await bridge.in_thread(self.store.known)
-        if gone := known.keys() - found.files.keys():
+        if gone := known.keys() - scan.files.keys():
             await bridge.in_thread(self.store.change, gone=sorted(gone))
-        stale, report = _stale(found, known, retry=retry), IndexProgress(run, "Indexing", self.root)
-        batch: list[Entry] = []
+        stale, report = _stale(scan, known, retry=retry), IndexProgress(run, "Indexing", self.root)
+        batch: list[IndexEntry] = []
         done, stored_at = 0, time.monotonic()
         report(done, len(stale))
-        async with aclosing(self._entries(stale, found, known)) as entries:
+        async with aclosing(self._entries(stale, scan, known)) as entries:
             async for entry in entries:
                 batch.append(entry)
                 done += 1
@@ -173,13 +173,13 @@ class Index:
         return done
 
     async def _entries(
-        self, stale: list[str], found: FolderScan, known: dict[str, IndexedFile]
-    ) -> AsyncGenerator[Entry, None]:
+        self, stale: list[str], scan: FolderScan, known: dict[str, IndexedFile]
+    ) -> AsyncGenerator[IndexEntry, None]:
         """A few at once, since each PDF has a process of its own."""
-        reading: deque[tuple[asyncio.Future[Entry], int]] = deque()
+        reading: deque[tuple[asyncio.Future[IndexEntry], int]] = deque()
         try:
             for address in stale:
-                file, digest = found.files[address], known[address].digest if address in known else b""
+                file, digest = scan.files[address], known[address].digest if address in known else b""
                 while reading and (
                     len(reading) == _FILES_AT_ONCE or file.size + sum(size for _, size in reading) > _BYTES_AT_ONCE
                 ):
@@ -193,9 +193,9 @@ class Index:
                 task.cancel()
 
 
-def _stale(found: FolderScan, known: dict[str, IndexedFile], *, retry: bool) -> list[str]:
+def _stale(scan: FolderScan, known: dict[str, IndexedFile], *, retry: bool) -> list[str]:
     return sorted(
         address
-        for address, file in found.files.items()
+        for address, file in scan.files.items()
         if address not in known or known[address].stamp != file.stamp or (retry and not known[address].digest)
     )

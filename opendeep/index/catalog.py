@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.messages import Message
-from opendeep.index.store import DamagedIndex, Store, indexes_folder
+from opendeep.index.store import DamagedIndex, IndexStore, indexes_folder
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -22,11 +22,11 @@ class IndexInfo:
 
 
 def listed_indexes(home: Path) -> list[IndexInfo]:
-    stores = map(Store, indexes_folder(home).absolute().glob("*.sqlite"))
+    stores = map(IndexStore, indexes_folder(home).absolute().glob("*.sqlite"))
     return sorted(map(describe_index, stores), key=lambda listed: listed.path)
 
 
-def describe_index(store: Store) -> IndexInfo:
+def describe_index(store: IndexStore) -> IndexInfo:
     path, documents, problems = store.about().get("path"), 0, 0
     status = "outdated" if path else "damaged"
     try:
@@ -35,28 +35,28 @@ def describe_index(store: Store) -> IndexInfo:
             status, documents, problems = "ready", totals.documents, len(totals.problems)
     except DamagedIndex:
         status = "damaged"
-    facts = store.path.stat()
+    info = store.path.stat()
     return IndexInfo(
         path=path or str(store.path),
         status="orphaned" if path and not Path(path).exists() else status,
         documents=documents,
         problems=problems,
-        bytes=facts.st_size,
-        updated=datetime.fromtimestamp(facts.st_mtime).isoformat(" ", "minutes"),
+        bytes=info.st_size,
+        updated=datetime.fromtimestamp(info.st_mtime).isoformat(" ", "minutes"),
     )
 
 
-def stored_index(path: str, home: Path) -> Store:
+def stored_index(path: str, home: Path) -> IndexStore:
     """By the path that `listed_indexes` shows, or any other spelling of it."""
     given = Path(path).expanduser().resolve()
     is_an_index = given.parent == indexes_folder(home).resolve() and given.suffix == ".sqlite"
-    store = Store(given) if is_an_index else Store.of(given, home)
+    store = IndexStore(given) if is_an_index else IndexStore.of(given, home)
     if not store.path.is_file():
         raise UsageError(f"There is no index of {given}: `opendeep index list` shows those there are.")
     return store
 
 
-def remove_index(store: Store) -> None:
+def remove_index(store: IndexStore) -> None:
     try:
         with FileLock(store.lock_path, timeout=1):
             store.delete()

@@ -16,12 +16,18 @@ from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import ReadRequest
-from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.core.urls import file_url, is_file_url
 from opendeep.index.builder import Index
-from opendeep.index.embeddings import EmbeddingMatch, EmbeddingModel, Vectors, load_vectors, nearest, shared_embedder
-from opendeep.index.keyword_search import Match, best_files
+from opendeep.index.embeddings import (
+    EmbeddingMatch,
+    EmbeddingModel,
+    Embeddings,
+    load_embeddings,
+    nearest,
+    shared_embedder,
+)
+from opendeep.index.keyword_search import SectionMatch, best_files
 from opendeep.index.store import DamagedIndex
 from opendeep.ranking.terms import Terms
 from opendeep.reading.files import FileReader
@@ -31,7 +37,7 @@ from opendeep.sources.pool import SearchResults
 
 NAME = "documents"
 
-_PATIENCE = 3.0  # seconds to wait for another process's build
+_LOCK_SECONDS = 3.0  # seconds to wait for another process's build
 _MAX_FAILURES = 20
 _SNIPPET_CHARACTERS = 300
 
@@ -41,28 +47,28 @@ class FileHit(Hit):
     matches: tuple[EmbeddingMatch, ...] = ()
 
 
-class Collection:
-    def __init__(self, settings: Settings, *, alone: bool) -> None:
+class DocumentCollection:
+    def __init__(self, paths: Iterable[str], *, home: Path, embeddings: str, models_dir: Path, alone: bool) -> None:
         """`alone` if no source on the web is named: then no address on the web is read either."""
         self.alone = alone
-        reader, name = FileReader(), settings.embeddings
-        self.indexes = [Index(Path(path), settings.home, reader) for path in settings.docs]
-        if name != "none" and "/" not in name and not Path(name).is_dir():
-            raise UsageError(f"Unknown embeddings {name!r}: name a hub model as owner/name, a folder, or none.")
-        self._embedder = None if name == "none" else shared_embedder(name, settings.models_dir)
+        reader = FileReader()
+        self.indexes = [Index(Path(path), home, reader) for path in paths]
+        if embeddings != "none" and "/" not in embeddings and not Path(embeddings).is_dir():
+            raise UsageError(f"Unknown embeddings {embeddings!r}: name a hub model as owner/name, a folder, or none.")
+        self._embedder = None if embeddings == "none" else shared_embedder(embeddings, models_dir)
         self._model: EmbeddingModel | None = None
         self.model_failure: Failure | None = None
-        self._vectors: dict[Index, tuple[str | None, Vectors]] = {}
+        self._embeddings: dict[Index, tuple[str | None, Embeddings]] = {}
         self._updating = asyncio.Lock()
         self._updated = -math.inf  # when the last update began
 
-    async def get_ready(self, run: Run, *, patience: float = _PATIENCE) -> None:
+    async def get_ready(self, run: Run, *, lock_seconds: float = _LOCK_SECONDS) -> None:
         """The first build, for callers that do not want it to count against a budget of seconds."""
         if self._updated == -math.inf:
-            await self.update(run, patience=patience)
+            await self.update(run, lock_seconds=lock_seconds)
 
-    async def update(self, run: Run, *, patience: float = _PATIENCE, retry: bool = False) -> None:
-        """Follow what was added, changed or deleted. What goes wrong shows in each index's state."""
+    async def update(self, run: Run, *, lock_seconds: float = _LOCK_SECONDS, retry: bool = False) -> None:
+        """Index what was added, changed or deleted. What goes wrong shows in each index's state."""
         asked = time.monotonic()
         async with self._updating:
             if asked < self._updated:  # searches that come together share one check
@@ -70,7 +76,7 @@ class Collection:
             await self._load_model(run)
             started = time.monotonic()
             for index in self.indexes:
-                await index.update(run, self._model, patience=patience, retry=retry)
+                await index.update(run, self._model, lock_seconds=lock_seconds, retry=retry)
             self._updated = started
 
     async def _load_model(self, run: Run) -> None:
@@ -84,7 +90,7 @@ class Collection:
                 )
 
     async def search(self, terms: Terms, query: str, count: int, run: Run) -> SearchResults:
-        """A ranking by words, and with embeddings one by meaning. A failure is listed, never raised."""
+        """A keyword ranking, and with embeddings a semantic one. A failure is listed, never raised."""
         try:
             try:
                 listing = await bridge.compute(self._list, terms, query, count)
@@ -99,29 +105,33 @@ class Collection:
 
     async def _rebuild(self, run: Run) -> None:
         for index in self.indexes:
-            if not await bridge.in_thread(index.store.is_sound):
+            if not await bridge.in_thread(index.store.is_intact):
                 index.mark_damaged()
         await self.update(run)
 
     def _list(self, terms: Terms, query: str, count: int) -> SearchResults:
         usable = [index for index in self.indexes if index.state.totals.documents]
-        by_words = _distinct(best_files([(index.store, index.state.totals) for index in usable], terms))[:count]
-        near = nearest([self._vectors_of(index) for index in usable], self._model.embed(query)) if self._model else []
+        by_keywords = _distinct(best_files([(index.store, index.state.totals) for index in usable], terms))[:count]
+        near = (
+            nearest([self._embeddings_of(index) for index in usable], self._model.embed(query)) if self._model else []
+        )
         rankings = tuple(
             tuple(filter(None, (self._hit(match, terms, near) for match in matches)))
-            for matches in (by_words, _distinct(match for match, _ in near))
+            for matches in (by_keywords, _distinct(match for match, _ in near))
         )
         # Finding nothing says nothing while part of the documents cannot be searched.
         answered = any(rankings) or (bool(usable) and not any(index.state.trouble for index in self.indexes))
         return SearchResults(rankings if answered else (), self._failures(terms), answered)
 
-    def _vectors_of(self, index: Index) -> Vectors:
+    def _embeddings_of(self, index: Index) -> Embeddings:
         assert self._model
-        if index not in self._vectors or self._vectors[index][0] != index.state.edition:
-            self._vectors[index] = (index.state.edition, load_vectors(index.store, self._model))
-        return self._vectors[index][1]
+        if index not in self._embeddings or self._embeddings[index][0] != index.state.edition:
+            self._embeddings[index] = (index.state.edition, load_embeddings(index.store, self._model))
+        return self._embeddings[index][1]
 
-    def _hit(self, match: Match, terms: Terms, near: list[tuple[Match, EmbeddingMatch]]) -> FileHit | None:
+    def _hit(
+        self, match: SectionMatch, terms: Terms, near: list[tuple[SectionMatch, EmbeddingMatch]]
+    ) -> FileHit | None:
         if not (document := self._stored(match.address)):
             return None
         section = document.text[match.start : match.end]
@@ -135,15 +145,15 @@ class Collection:
         return next(filter(None, (index.document(address) for index in self.indexes)), None)
 
     def _failures(self, terms: Terms) -> tuple[Failure, ...]:
-        """Of many files that were not read, those whose names have most of the query."""
+        """If many files were not read, only those whose names best match the query are listed."""
         whole = [
             Failure(where=NAME, reason=Message("index.root_failed", path=str(index.root), reason=index.trouble))
             for index in self.indexes
             if index.trouble
         ]
         problems = {address: reason for index in self.indexes for address, reason in index.problems.items()}
-        nearness = dict(zip(problems, (terms.count(list(map(unquote, problems))) > 0).sum(axis=1), strict=True))
-        shown = sorted(problems, key=lambda address: -nearness[address])[:_MAX_FAILURES]
+        relevance = dict(zip(problems, (terms.count(list(map(unquote, problems))) > 0).sum(axis=1), strict=True))
+        shown = sorted(problems, key=lambda address: -relevance[address])[:_MAX_FAILURES]
         if more := len(problems) - len(shown):
             whole.append(Failure(where=NAME, reason=Message("index.more_failures", count=more)))
         files = [Failure(where=address, reason=problems[address]) for address in shown]
@@ -153,21 +163,21 @@ class Collection:
         address = request.url
         if is_file_url(address):  # in our own spelling
             address = file_url(unquote(address.partition("#")[0].removeprefix("file://"), errors="surrogateescape"))
-        if not (holders := [index for index in self.indexes if index.holds(address)]):
+        if not (owners := [index for index in self.indexes if index.holds(address)]):
             if self.alone:
                 raise ReadError(Message("index.only_documents"))
             return None
-        if any(index.doubts(address) for index in holders):
+        if any(index.has_changed(address) for index in owners):
             await self.update(Run())
         if document := await bridge.compute(self._stored, address):
             return document
-        reasons = (index.problems.get(address) or index.state.trouble for index in holders)
+        reasons = (index.problems.get(address) or index.state.trouble for index in owners)
         raise ReadError(next(filter(None, reasons), Message("index.not_among_documents")))
 
 
-def _distinct(matches: Iterable[Match]) -> list[Match]:
+def _distinct(matches: Iterable[SectionMatch]) -> list[SectionMatch]:
     """One of each set of copies."""
-    first: dict[bytes | str, Match] = {}
+    first: dict[bytes | str, SectionMatch] = {}
     for match in matches:
         first.setdefault(match.file, match)
     return list(first.values())

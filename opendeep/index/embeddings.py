@@ -13,8 +13,8 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError
 from opendeep.core.messages import Message
 from opendeep.core.text import token_weight
-from opendeep.index.keyword_search import Match
-from opendeep.index.store import Store
+from opendeep.index.keyword_search import SectionMatch
+from opendeep.index.store import IndexStore
 from opendeep.ranking.chunking import Chunk, split
 from opendeep.ranking.model_files import ModelFiles
 from opendeep.ranking.onnx_models import LazyModel, OnnxModel
@@ -26,10 +26,10 @@ from opendeep.runtime import bridge
 Vector = NDArray[np.float32]
 
 _MIN_DIMENSIONS = 16
-_STRETCH_TOKENS = 100
-_SCALE = 127  # a vector is stored in bytes
+_PASSAGE_TOKENS = 100
+_SCALE = 127  # embeddings are stored as int8
 _MAX_MATCHES = 8
-_MIN_LIKENESS = 0.2  # unrelated texts lie around zero
+_MIN_SIMILARITY = 0.2  # unrelated texts lie around zero
 _TEMPERATURE = 0.05
 
 
@@ -38,9 +38,9 @@ class EmbeddingModel(OnnxModel):
         super().__init__(files)
         if len(self.embed("trial")) < _MIN_DIMENSIONS:
             raise ModelError(Message("index.not_an_embedding_model"))
-        facts = files.graph.stat()
+        info = files.graph.stat()
         # Another file under the same name gives other vectors.
-        self.id = f"{name} {facts.st_size} {facts.st_mtime_ns if Path(name).expanduser().is_dir() else ''}"
+        self.id = f"{name} {info.st_size} {info.st_mtime_ns if Path(name).expanduser().is_dir() else ''}"
 
     def embed(self, text: str) -> Vector:
         """The mean of the tokens' states, of length one."""
@@ -57,14 +57,14 @@ def shared_embedder(name: str, models_dir: Path) -> LazyModel[EmbeddingModel]:
 
 
 class EmbeddingMatch(NamedTuple):
-    """A stretch of a document that means much the same as the query."""
+    """A passage of a document that means much the same as the query."""
 
     start: int
     end: int
     score: float  # those of one query add up to one
 
 
-class Vectors(NamedTuple):
+class Embeddings(NamedTuple):
     """Of one index, by file."""
 
     files: list[tuple[str, bytes]]  # address and digest
@@ -72,44 +72,46 @@ class Vectors(NamedTuple):
     matrices: list[NDArray[np.int8]]
 
 
-async def embed_missing(store: Store, model: EmbeddingModel, report: Callable[[int, int], object]) -> None:
+async def embed_missing(store: IndexStore, model: EmbeddingModel, report: Callable[[int, int], object]) -> None:
     """File by file, so that a build that is killed loses one file's work at most."""
     missing = await bridge.in_thread(_missing, store, model)
     for done, (file, address) in enumerate(missing):
         report(done, len(missing))
         if document := await bridge.in_thread(store.document, address):
-            stretches = await bridge.compute(_stretches, document)
-            vectors = await asyncio.gather(*(bridge.compute_natively(model.embed, text) for _, text in stretches))
-            await bridge.in_thread(_keep, store, file, model, [span for span, _ in stretches], vectors)
+            passages = await bridge.compute(_passages, document)
+            vectors = await asyncio.gather(*(bridge.compute_natively(model.embed, text) for _, text in passages))
+            await bridge.in_thread(_store_embeddings, store, file, model, [span for span, _ in passages], vectors)
     report(len(missing), len(missing))
 
 
-def _missing(store: Store, model: EmbeddingModel) -> list[tuple[int, str]]:
+def _missing(store: IndexStore, model: EmbeddingModel) -> list[tuple[int, str]]:
     query = "SELECT id, address FROM files WHERE sections AND id NOT IN (SELECT id FROM vectors WHERE model = ?)"
     with store.reading() as database:
         return database.execute(query, (model.id,)).fetchall()
 
 
-def _keep(store: Store, file: int, model: EmbeddingModel, spans: list[tuple[int, int]], vectors: list[Vector]) -> None:
+def _store_embeddings(
+    store: IndexStore, file: int, model: EmbeddingModel, spans: list[tuple[int, int]], vectors: list[Vector]
+) -> None:
     matrix = np.round(np.array(vectors) * _SCALE).astype(np.int8)
     row = (file, model.id, np.array(spans, "<i4").tobytes(), matrix.tobytes())
     with store.writing() as database:
         database.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
 
 
-def _stretches(document: Document) -> list[tuple[tuple[int, int], str]]:
+def _passages(document: Document) -> list[tuple[tuple[int, int], str]]:
     page = Page(document, split(document, {n for n, block in enumerate(document.blocks) if is_menu(block)}))
     return [
         ((run[0].start, run[-1].end), " ".join([reranker_text(page, run[0]), *(chunk.text for chunk in run[1:])]))
-        for run in _runs(page.chunks)
+        for run in _chunk_groups(page.chunks)
     ]
 
 
-def _runs(chunks: list[Chunk]) -> Iterator[list[Chunk]]:
+def _chunk_groups(chunks: list[Chunk]) -> Iterator[list[Chunk]]:
     run: list[Chunk] = []
     weight = 0.0
     for chunk in chunks:
-        if run and (chunk.headings != run[0].headings or weight + token_weight(chunk.text) > _STRETCH_TOKENS):
+        if run and (chunk.headings != run[0].headings or weight + token_weight(chunk.text) > _PASSAGE_TOKENS):
             yield run
             run, weight = [], 0.0
         run.append(chunk)
@@ -118,8 +120,8 @@ def _runs(chunks: list[Chunk]) -> Iterator[list[Chunk]]:
         yield run
 
 
-def load_vectors(store: Store, model: EmbeddingModel) -> Vectors:
-    vectors = Vectors([], [], [])
+def load_embeddings(store: IndexStore, model: EmbeddingModel) -> Embeddings:
+    vectors = Embeddings([], [], [])
     query = "SELECT address, digest, spans, matrix FROM vectors JOIN files USING (id) WHERE model = ? AND length(spans)"
     with store.reading() as database:
         for address, digest, spans, matrix in database.execute(query, (model.id,)):
@@ -129,17 +131,17 @@ def load_vectors(store: Store, model: EmbeddingModel) -> Vectors:
     return vectors
 
 
-def nearest(indexes: Sequence[Vectors], query: Vector) -> list[tuple[Match, EmbeddingMatch]]:
+def nearest(indexes: Sequence[Embeddings], query: Vector) -> list[tuple[SectionMatch, EmbeddingMatch]]:
     """Best first. A file may stand more than once."""
-    found: list[tuple[float, Match]] = []
+    found: list[tuple[float, SectionMatch]] = []
     for vectors in indexes:
         for file, spans, matrix in zip(*vectors, strict=True):
-            likeness = matrix.astype(np.float32) @ query / _SCALE
-            if likeness.max() >= _MIN_LIKENESS:
-                best = np.argsort(-likeness)[:_MAX_MATCHES]
-                found += [(float(likeness[n]), Match(*file, *spans[n].tolist())) for n in best]
-    found = [entry for entry in sorted(set(found), reverse=True)[:_MAX_MATCHES] if entry[0] >= _MIN_LIKENESS]
-    powers = np.exp(np.array([likeness for likeness, _ in found]) / _TEMPERATURE)
+            similarity = matrix.astype(np.float32) @ query / _SCALE
+            if similarity.max() >= _MIN_SIMILARITY:
+                best = np.argsort(-similarity)[:_MAX_MATCHES]
+                found += [(float(similarity[n]), SectionMatch(*file, *spans[n].tolist())) for n in best]
+    found = [entry for entry in sorted(set(found), reverse=True)[:_MAX_MATCHES] if entry[0] >= _MIN_SIMILARITY]
+    powers = np.exp(np.array([similarity for similarity, _ in found]) / _TEMPERATURE)
     return [
         (match, EmbeddingMatch(match.start, match.end, float(power / powers.sum())))
         for (_, match), power in zip(found, powers, strict=True)

@@ -19,7 +19,7 @@ from opendeep.core.errors import ReadError, describe
 from opendeep.core.languages import fold, guess_language
 from opendeep.core.messages import Message, as_text, code_of
 from opendeep.core.text import token_weight
-from opendeep.index.folders import FoundFile, contents
+from opendeep.index.folders import FoundFile, read_file
 from opendeep.ranking.quality import is_menu
 from opendeep.ranking.terms import Terms, words_in
 from opendeep.reading.files import FileReader
@@ -85,7 +85,7 @@ class IndexSection(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Entry:
+class IndexEntry:
     address: str
     stamp: str
     digest: bytes = b""  # of the file's bytes; empty if another try might read more of them
@@ -93,16 +93,16 @@ class Entry:
     language: str = ""
     packed: bytes = b""  # the document
     sections: tuple[IndexSection, ...] = ()
-    is_as_before: bool = False  # only the stamp is new
+    is_unchanged: bool = False  # only the stamp is new
 
 
-async def read_entry(address: str, file: FoundFile, root: str, reader: FileReader, known_digest: bytes) -> Entry:
-    entry = Entry(address=address, stamp=file.stamp)
+async def read_entry(address: str, file: FoundFile, root: str, reader: FileReader, known_digest: bytes) -> IndexEntry:
+    entry = IndexEntry(address=address, stamp=file.stamp)
     try:
-        data = await bridge.in_thread(contents, file)
+        data = await bridge.in_thread(read_file, file)
         entry = replace(entry, digest=hashlib.sha256(data).digest()[:16])
         if entry.digest == known_digest:
-            return replace(entry, is_as_before=True)
+            return replace(entry, is_unchanged=True)
         document = await reader.read(data, address)
         entry = await bridge.compute(_with_document, entry, document, unquote(address.removeprefix(root)))
     except OSError as problem:
@@ -116,7 +116,7 @@ def unpacked(packed: bytes) -> Document:
     return msgspec.msgpack.decode(zlib.decompress(packed), type=Document)
 
 
-def _with_document(entry: Entry, document: Document, path: str) -> Entry:
+def _with_document(entry: IndexEntry, document: Document, path: str) -> IndexEntry:
     text = document.text
     sample = " ".join(text[len(text) * n // 3 :][:_LANGUAGE_SAMPLE] for n in range(3))
     language = guess_language(sample) or "en"
@@ -146,7 +146,7 @@ def _sections(document: Document) -> Iterator[tuple[int, int, str]]:
 
 
 def _lines(document: Document) -> Iterator[tuple[int, str, str]]:
-    """Paragraphs, headings and rows, each with its offset and with what it stands under."""
+    """Paragraphs, headings and rows, each with its offset and its heading or table header."""
     start, heading = 0, ""
     for block in document.blocks:
         text = block.full_text

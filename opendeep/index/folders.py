@@ -13,15 +13,15 @@ from opendeep.core import limits
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.urls import escaped_path, file_url
-from opendeep.index.ignore_files import IGNORE_FILES, Rules, rules_above
+from opendeep.index.ignore_files import IGNORE_FILES, IgnoreRules, rules_above
 from opendeep.reading.files import is_document
 
 _HIDDEN_STARTS = (".", "~$")  # the second marks a file that Office has open
 _HIDDEN_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN"})
-_CAREFULLY = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _CLOCK_TICK, _COARSE_CLOCK_TICK = 0.02, 2.0  # seconds
 _MANY_FILES = 2000
-_MIN_REST = 1.0  # seconds
+_MIN_SKIP_SECONDS = 1.0  # seconds
 
 
 class FoundFile(NamedTuple):
@@ -38,16 +38,16 @@ class FoundFile(NamedTuple):
 @dataclass
 class FolderScan:
     files: dict[str, FoundFile] = field(default_factory=dict)  # by address
-    closed: dict[str, str] = field(default_factory=dict)  # the folders that cannot be listed, with the reason
+    unreadable: dict[str, str] = field(default_factory=dict)  # the folders that cannot be listed, with the reason
     passed_over: Counter[str] = field(default_factory=Counter)  # by reason
-    # What the outcome rests on, besides the files:
-    rules_above: Rules = field(default_factory=Rules)
+    # What else must be unchanged for this scan to be reused:
+    rules_above: IgnoreRules = field(default_factory=IgnoreRules)
     listings: dict[Path, list[str]] = field(default_factory=dict)
     watched: list[FoundFile] = field(default_factory=list)  # folders and ignore files
-    rests_until: float = -math.inf  # till then, no look is taken at each file
+    skip_files_until: float = -math.inf  # until then, only folders and ignore files are checked
 
     @property
-    def remark(self) -> str:
+    def passed_over_note(self) -> str:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.passed_over.items()))
         return Message("index.passed_over", counts=counts)
 
@@ -63,40 +63,40 @@ def _as_utf8(name: str) -> str:
 
 def scan_folder(root: Path, before: FolderScan | None = None) -> FolderScan:
     """Raises OSError if the root cannot be read. A file that is given by name is taken whatever its name."""
-    if before and _still_holds(before, root):
+    if before and _is_current(before, root):
         return before
-    found, address = FolderScan(), address_of(root)
+    scan, address = FolderScan(), address_of(root)
     if not root.is_dir():
-        found.files[address] = _found(str(root), root.stat())
-        return found
-    found.rules_above = rules_above(root)
-    pending = _list(root, address.rstrip("/"), found.rules_above, found)
+        scan.files[address] = _found(str(root), root.stat())
+        return scan
+    scan.rules_above = rules_above(root)
+    pending = _list(root, address.rstrip("/"), scan.rules_above, scan)
     while pending:
         folder, address, rules = pending.pop()
         try:
-            pending += _list(folder, address, rules, found)
+            pending += _list(folder, address, rules, scan)
         except OSError as problem:
-            found.closed[address] = Message("index.folder_unreadable", detail=problem.strerror)
-    return found
+            scan.unreadable[address] = Message("index.folder_unreadable", detail=problem.strerror)
+    return scan
 
 
-def _still_holds(found: FolderScan, root: Path) -> bool:
-    """Quicker than a new survey, which matters since this comes before every search."""
-    if not found.listings or found.closed or not all(map(is_unchanged, found.watched)):
+def _is_current(scan: FolderScan, root: Path) -> bool:
+    """Quicker than a new scan, which matters since this comes before every search."""
+    if not scan.listings or scan.unreadable or not all(map(is_unchanged, scan.watched)):
         return False
-    if (started := time.monotonic()) < found.rests_until:
+    if (started := time.monotonic()) < scan.skip_files_until:
         return True
     try:
         holds = (
-            all(map(is_unchanged, found.files.values()))
-            and all(os.listdir(folder) == names for folder, names in found.listings.items())  # noqa: PTH208
-            and rules_above(root) == found.rules_above
+            all(map(is_unchanged, scan.files.values()))
+            and all(os.listdir(folder) == names for folder, names in scan.listings.items())  # noqa: PTH208
+            and rules_above(root) == scan.rules_above
         )
     except OSError:
         return False
     # A folder's own times show what was added, renamed or deleted. Only an edit in place goes unseen meanwhile.
-    if holds and len(found.files) > _MANY_FILES:
-        found.rests_until = started + max(_MIN_REST, 10 * (time.monotonic() - started))
+    if holds and len(scan.files) > _MANY_FILES:
+        scan.skip_files_until = started + max(_MIN_SKIP_SECONDS, 10 * (time.monotonic() - started))
     return holds
 
 
@@ -108,60 +108,60 @@ def is_unchanged(file: FoundFile) -> bool:
     return now.st_ctime_ns == file.changed and now.st_mtime_ns == file.modified and now.st_size == file.size
 
 
-def _found(path: str, facts: os.stat_result) -> FoundFile:
-    return FoundFile(path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+def _found(path: str, info: os.stat_result) -> FoundFile:
+    return FoundFile(path, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
 
 
-def _list(folder: Path, address: str, rules: Rules, found: FolderScan) -> list[tuple[Path, str, Rules]]:
+def _list(folder: Path, address: str, rules: IgnoreRules, scan: FolderScan) -> list[tuple[Path, str, IgnoreRules]]:
     """Adds the folder's files, and returns the folders in it."""
-    found.watched.append(_found(str(folder), folder.lstat()))
+    scan.watched.append(_found(str(folder), folder.lstat()))
     with os.scandir(folder) as listing:
         entries = {entry.name: entry for entry in listing}
-    found.listings[folder] = list(entries)
+    scan.listings[folder] = list(entries)
     if ignoring := [entries[name] for name in IGNORE_FILES if name in entries]:
-        found.watched += [_found(entry.path, entry.stat(follow_symlinks=False)) for entry in ignoring]
+        scan.watched += [_found(entry.path, entry.stat(follow_symlinks=False)) for entry in ignoring]
         rules = rules.with_those_of(folder)
     inner = []
     for name, entry in entries.items():
         is_folder = entry.is_dir(follow_symlinks=False)
         try:
             if name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_FOLDERS:
-                found.passed_over["hidden"] += 1
+                scan.passed_over["hidden"] += 1
             elif entry.is_symlink():  # what it points to is outside, or is read under its own name
-                found.passed_over["linked"] += 1
+                scan.passed_over["linked"] += 1
             elif not (is_folder or (is_document(name) and entry.is_file())):
-                found.passed_over["of other kinds"] += 1
+                scan.passed_over["of other kinds"] += 1
             elif rules.ignores(f"{name}/" if is_folder else name):
-                found.passed_over["ignored"] += 1
-            elif _is_flagged_hidden(facts := entry.stat(follow_symlinks=False)):
-                found.passed_over["hidden"] += 1
+                scan.passed_over["ignored"] += 1
+            elif _is_flagged_hidden(info := entry.stat(follow_symlinks=False)):
+                scan.passed_over["hidden"] += 1
             elif is_folder:
                 inner.append((folder / name, f"{address}/{escaped_path(_as_utf8(name))}", rules.entering(name)))
             else:
-                found.files[f"{address}/{escaped_path(_as_utf8(name))}"] = _found(entry.path, facts)
+                scan.files[f"{address}/{escaped_path(_as_utf8(name))}"] = _found(entry.path, info)
         except FileNotFoundError:  # deleted this moment
             continue
     return inner
 
 
-def _is_flagged_hidden(facts: os.stat_result) -> bool:
-    on_windows, on_macos = getattr(facts, "st_file_attributes", 0), getattr(facts, "st_flags", 0)
+def _is_flagged_hidden(info: os.stat_result) -> bool:
+    on_windows, on_macos = getattr(info, "st_file_attributes", 0), getattr(info, "st_flags", 0)
     return bool(on_windows & stat.FILE_ATTRIBUTE_HIDDEN or on_macos & stat.UF_HIDDEN)
 
 
-def contents(file: FoundFile) -> bytes:
-    """Raises OSError for what may pass, and ReadError for what will not."""
+def read_file(file: FoundFile) -> bytes:
+    """Raises OSError for a transient failure, and ReadError for a lasting one."""
     if file.size > limits.FILE_BYTES:
         raise ReadError(Message("index.file_too_large", megabytes=limits.FILE_BYTES // limits.MEGABYTE))
-    _let_the_clock_move_on(file)
-    with os.fdopen(os.open(file.path, _CAREFULLY), "rb") as opened:
-        # It, or a folder above it, may have been swapped for a link since the survey.
+    _wait_for_clock_tick(file)
+    with os.fdopen(os.open(file.path, _OPEN_FLAGS), "rb") as opened:
+        # It, or a folder above it, may have been swapped for a link since the scan.
         if not stat.S_ISREG(os.fstat(opened.fileno()).st_mode) or os.path.realpath(file.path) != file.path:
             raise ReadError(Message("index.file_not_ordinary"))
         return opened.read(file.size)
 
 
-def _let_the_clock_move_on(file: FoundFile) -> None:
+def _wait_for_clock_tick(file: FoundFile) -> None:
     """A file written again within one tick of the file system's clock would keep its stamp, and look unchanged."""
     tick = _CLOCK_TICK if file.changed % 10**9 else _COARSE_CLOCK_TICK
     if 0 <= (age := time.time() - file.changed / 1e9) < tick:

@@ -12,15 +12,15 @@ from opendeep.core.decoding import decode_text
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
 _MAX_BYTES = 1_000_000
-_MAX_VERDICTS = 200_000
+_MAX_CACHED_PATHS = 200_000
 
 
 class _Patterns:
-    """Remembers its verdicts, since a folder is checked before every search."""
+    """Caches its verdicts, since a folder is checked before every search."""
 
     def __init__(self, text: str) -> None:
         self._spec = GitIgnoreSpec.from_lines(_valid_lines(text))
-        self.verdict = lru_cache(_MAX_VERDICTS)(self._verdict)
+        self.verdict = lru_cache(_MAX_CACHED_PATHS)(self._verdict)
 
     def _verdict(self, path: str) -> bool | None:
         return self._spec.check_file(path).include
@@ -32,15 +32,15 @@ def _patterns(data: bytes) -> _Patterns:
 
 
 def _valid_lines(text: str) -> Iterator[str]:
-    """Git passes over a pattern that makes no sense."""
+    """Git skips an invalid pattern."""
     for line in text.splitlines():
         with suppress(Exception):  # pathspec raises its own errors and those of `re`
             GitIgnoreSpec.from_lines([line])
             yield line
 
 
-class Rules(NamedTuple):
-    """The patterns in force in one folder, innermost first, each with the way from its own folder to this one."""
+class IgnoreRules(NamedTuple):
+    """The patterns in force in one folder, innermost first, each with the path from its own folder to this one."""
 
     layers: tuple[tuple[_Patterns, str], ...] = ()
 
@@ -51,25 +51,25 @@ class Rules(NamedTuple):
                 return verdict
         return False
 
-    def entering(self, name: str) -> "Rules":
-        return Rules(tuple((patterns, f"{way}{name}/") for patterns, way in self.layers))
+    def entering(self, name: str) -> "IgnoreRules":
+        return IgnoreRules(tuple((patterns, f"{way}{name}/") for patterns, way in self.layers))
 
-    def with_those_of(self, folder: Path) -> "Rules":
+    def with_those_of(self, folder: Path) -> "IgnoreRules":
         """Raises OSError if they cannot be read: going on without them could index what is meant to be private."""
         layers = self.layers
         for path in (folder / name for name in IGNORE_FILES):
             if path.is_file() and not path.is_symlink():
                 with path.open("rb") as file:
                     layers = ((_patterns(file.read(_MAX_BYTES)), ""), *layers)
-        return Rules(layers)
+        return IgnoreRules(layers)
 
 
-def rules_above(root: Path) -> Rules:
+def rules_above(root: Path) -> IgnoreRules:
     """Those of the repository that the folder lies in, unless they leave out the very folder that was asked for."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    rules, folder = Rules(), top
+    rules, folder = IgnoreRules(), top
     for name in root.relative_to(top).parts:
         rules = rules.with_those_of(folder)
-        rules = Rules() if rules.ignores(f"{name}/") else rules.entering(name)
+        rules = IgnoreRules() if rules.ignores(f"{name}/") else rules.entering(name)
         folder /= name
     return rules

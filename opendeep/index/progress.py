@@ -23,20 +23,20 @@ class IndexProgress:
     def __init__(self, run: "Run", stage: str, root: Path) -> None:
         self._run, self._stage, self._root = run, stage, root
         self._started = time.monotonic()
-        self._told = -math.inf
+        self._last_event = -math.inf
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
-        if not total or (done < total and now - self._told < _SECONDS_BETWEEN_EVENTS):
+        if not total or (done < total and now - self._last_event < _SECONDS_BETWEEN_EVENTS):
             return
-        self._told = now
+        self._last_event = now
         message = f"{self._stage} {self._root.name}: {done:,}/{total:,} files"
         if 0 < done < total:
             message += f", {timedelta(seconds=round((now - self._started) / done * (total - done)))} left"
         self._run.emit("index", message, stage=self._stage.lower(), path=str(self._root), done=done, total=total)
 
 
-class Display:
+class ProgressDisplay:
     """Takes the events of kind `index`."""
 
     def __init__(self) -> None:
@@ -59,4 +59,4 @@ class Display:
 def show_in_terminal(event: Event) -> None:
     """For callers with no listener of their own. A log gets nothing."""
     if event.kind == "index" and sys.stderr.isatty():
-        print(Display().text(event), end="", file=sys.stderr, flush=True)
+        print(ProgressDisplay().text(event), end="", file=sys.stderr, flush=True)

@@ -17,7 +17,7 @@ import msgspec
 from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
 from opendeep.core.messages import Codes, Message, codes_in, to_json, with_codes
-from opendeep.index.entries import STEMMER_VERSION, Entry, unpacked
+from opendeep.index.entries import STEMMER_VERSION, IndexEntry, unpacked
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 
 VERSION = 2
@@ -55,7 +55,7 @@ class IndexedFile(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Totals:
+class IndexTotals:
     documents: int = 0
     sections: int = 0
     characters: int = 0  # of the sections' words
@@ -67,7 +67,7 @@ def indexes_folder(home: Path) -> Path:
     return home / "indexes"
 
 
-class Store:
+class IndexStore:
     """Each use opens its own connection, which makes it safe across threads, forks and a deleted file."""
 
     def __init__(self, path: Path) -> None:
@@ -75,7 +75,7 @@ class Store:
         self.lock_path = path.with_suffix(".lock")
 
     @classmethod
-    def of(cls, root: Path, home: Path) -> "Store":
+    def of(cls, root: Path, home: Path) -> "IndexStore":
         label = re.sub(r"[^A-Za-z0-9]+", "-", root.name)[:40]
         return cls(
             indexes_folder(home).absolute() / f"{label}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:12]}.sqlite"
@@ -127,7 +127,7 @@ class Store:
         about = self.about()
         return about.get("edition") if (about.get("version"), about.get("recipe")) == (str(VERSION), RECIPE) else None
 
-    def is_sound(self) -> bool:
+    def is_intact(self) -> bool:
         """Reads the whole index."""
         try:
             with self.writing() as database:
@@ -155,14 +155,14 @@ class Store:
             rows = database.execute("SELECT address, stamp, digest FROM files")
             return {address: IndexedFile(stamp, digest) for address, stamp, digest in rows}
 
-    def totals(self) -> Totals:
+    def totals(self) -> IndexTotals:
         with self.reading() as database:
             sums = "SELECT count(*), total(sections), total(characters) FROM files WHERE sections"
             documents, sections, characters = map(int, database.execute(sums).fetchone())
             languages = frozenset(row[0] for row in database.execute("SELECT language FROM files WHERE sections"))
             failed = "SELECT address, problem, problem_codes FROM files WHERE problem != '' ORDER BY address"
             problems = {address: _with_code(problem, codes) for address, problem, codes in database.execute(failed)}
-        return Totals(
+        return IndexTotals(
             documents=documents, sections=sections, characters=characters, languages=languages, problems=problems
         )
 
@@ -174,12 +174,12 @@ class Store:
             row = database.execute(query, (address, stamp)).fetchone()
             return replace(unpacked(row[0]), cut=_with_code(*row[1:]) or None) if row else None
 
-    def change(self, entries: Iterable[Entry] = (), gone: Iterable[str] = ()) -> None:
+    def change(self, entries: Iterable[IndexEntry] = (), gone: Iterable[str] = ()) -> None:
         with self.writing() as database:
             for address in gone:
                 _remove(database, address)
             for entry in entries:
-                if entry.is_as_before:
+                if entry.is_unchanged:
                     database.execute("UPDATE files SET stamp = ? WHERE address = ?", (entry.stamp, entry.address))
                 else:
                     _remove(database, entry.address)
@@ -190,11 +190,11 @@ def _with_code(problem: str, codes: bytes) -> str:
     return with_codes(problem, msgspec.json.decode(codes, type=Codes))
 
 
-def _add(database: sqlite3.Connection, entry: Entry) -> None:
+def _add(database: sqlite3.Connection, entry: IndexEntry) -> None:
     sizes = len(entry.sections), sum(len(section.words) for section in entry.sections)
     codes = to_json(codes_in(entry.problem))
-    facts = (entry.address, entry.stamp, entry.digest, entry.problem, entry.language, *sizes, codes)
-    file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", facts).lastrowid or 0
+    row = (entry.address, entry.stamp, entry.digest, entry.problem, entry.language, *sizes, codes)
+    file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
     if entry.packed:
         database.execute("INSERT INTO documents VALUES (?, ?)", (file, entry.packed))
     for number, (start, end, words) in enumerate(entry.sections, file << SECTION_BITS):

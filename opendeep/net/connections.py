@@ -1,4 +1,4 @@
-"""Connection pools for pages: direct ones behind the guard, and the user's proxies."""
+"""Connection pools for pages: direct ones behind the SSRF guard, and the user's proxies."""
 
 import ssl
 from collections.abc import Iterable, Mapping
@@ -48,7 +48,7 @@ class Connections:
             self._variables = await bridge.in_thread(environment)
         if not (named := proxy_for(str(url), self._variables)):
             return None
-        await self.guard.vet(url.raw_host.decode())
+        await self.guard.check_host(url.raw_host.decode())
         try:
             return httpx.Proxy(named)
         except (ValueError, httpx.InvalidURL):
@@ -64,13 +64,13 @@ class Connections:
         return self._pools[key]
 
     def _new_pool(self, proxy: httpx.Proxy | None, tls: ssl.SSLContext | None) -> httpcore.AsyncConnectionPool:
-        through = None
+        via_proxy = None
         if proxy:
             proxy_tls = tls if proxy.url.scheme == "https" else None
-            through = httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=proxy_tls)
+            via_proxy = httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=proxy_tls)
         return httpcore.AsyncConnectionPool(
             ssl_context=tls,
-            proxy=through,
+            proxy=via_proxy,
             network_backend=None if proxy else _GuardedNetwork(self.guard),
             max_connections=None,  # the limit is per host
             max_keepalive_connections=_IDLE_CONNECTIONS,

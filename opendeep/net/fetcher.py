@@ -1,4 +1,7 @@
-"""A GET request, followed through its redirects. Time is the caller's to limit."""
+"""A GET request, followed through its redirects. The caller sets the timeout.
+
+httpx's client is not used: it decompresses with no maximum, even the body of a redirect that it follows.
+"""
 
 import asyncio
 import zlib
@@ -15,7 +18,6 @@ import httpx
 from opendeep.core import limits
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.core.settings import Settings
 from opendeep.net.api_client import user_agent
 from opendeep.net.connections import Connections
 from opendeep.net.ssrf import web_url
@@ -35,7 +37,7 @@ class Body:
         self._chunks = chunks
         self._encoding = content_encoding.strip().lower().removeprefix("x-")
         self._data = bytearray()
-        self._packed = b""
+        self._compressed = b""
         self._inflater: zlib._Decompress | None = None
 
     async def first(self, size: int) -> bytes:
@@ -45,10 +47,10 @@ class Body:
                 if self._encoding in _PLAIN or not self._inflate(size - len(self._data)):
                     if (chunk := await anext(self._chunks, None)) is None:
                         break
-                    self._packed += chunk
+                    self._compressed += chunk
                 if self._encoding in _PLAIN:
-                    self._data += self._packed
-                    self._packed = b""
+                    self._data += self._compressed
+                    self._compressed = b""
         except (httpcore.NetworkError, httpcore.ProtocolError, OSError, zlib.error):
             if not self._data:
                 raise ReadError(Message("reading.reply_damaged")) from None
@@ -58,25 +60,27 @@ class Body:
     def _inflate(self, room: int) -> bool:
         """Unpack at most `room` bytes. False means that more input is needed."""
         if self._inflater is None or self._inflater.eof:
-            if len(self._packed) < len(_GZIP_START):
+            if len(self._compressed) < len(_GZIP_START):
                 return False
-            if self._packed.startswith(_GZIP_START):
+            if self._compressed.startswith(_GZIP_START):
                 self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
             elif self._inflater:  # padding after the end
-                self._packed = b""
+                self._compressed = b""
                 return False
             elif self._encoding == "deflate":
-                has_header = self._packed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(self._packed[:2]) % 31 == 0
+                has_header = (
+                    self._compressed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(self._compressed[:2]) % 31 == 0
+                )
                 self._inflater = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
             elif self._encoding == "gzip":  # declared, but not applied
                 self._encoding = ""
                 return True
             else:
                 raise ReadError(Message("reading.unknown_compression", encoding=self._encoding[:20]))
-        unpacked = self._inflater.decompress(self._packed, room)
+        unpacked = self._inflater.decompress(self._compressed, room)
         self._data += unpacked
-        self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
-        return bool(unpacked or self._packed)
+        self._compressed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
+        return bool(unpacked or self._compressed)
 
 
 class TooManyRedirects(ReadError):
@@ -106,23 +110,25 @@ def status_error(status: int) -> ReadError:
 
 
 class Fetcher:
-    def __init__(self, settings: Settings, connections: Connections) -> None:
-        self._settings = settings
+    def __init__(self, connections: Connections, *, contact: str | None, language: str | None) -> None:
+        self._headers = {"User-Agent": user_agent(contact), "Accept": _ACCEPT, "Accept-Encoding": "gzip, deflate"}
+        if language:
+            self._headers["Accept-Language"] = f"{language}, *;q=0.5"
         self._connections = connections
-        self._places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # of hosts now in use
+        self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # of hosts now in use
 
     @asynccontextmanager
     async def open(
-        self, url: httpx.URL, admit: Callable[[httpx.URL], Awaitable[None]] | None = None
+        self, url: httpx.URL, check: Callable[[httpx.URL], Awaitable[None]] | None = None
     ) -> AsyncIterator[Response]:
-        """The first reply that is no redirect, with its body unread. `admit` may refuse each address on the way."""
+        """The first reply that is no redirect, with its body unread. `check` may refuse the address of each hop."""
         cookies: httpx.Cookies | None = None  # some sites redirect until theirs comes back
         for _ in range(limits.REDIRECTS + 1):
-            if admit:
-                await admit(url)
-            request = httpx.Request("GET", url, headers=self._headers(), cookies=cookies)
-            place = self._places.setdefault(url.host, asyncio.Semaphore(limits.CONNECTIONS_PER_HOST))
-            async with place, self._send(request) as response:
+            if check:
+                await check(url)
+            request = httpx.Request("GET", url, headers=self._headers, cookies=cookies)
+            slot = self._slots.setdefault(url.host, asyncio.Semaphore(limits.CONNECTIONS_PER_HOST))
+            async with slot, self._send(request) as response:
                 if response.status not in _REDIRECTS or "location" not in response.headers:
                     yield response
                     return
@@ -132,16 +138,6 @@ class Fetcher:
                 cookies.extract_cookies(httpx.Response(response.status, headers=response.headers, request=request))
             url = _redirect_target(response)
         raise TooManyRedirects
-
-    def _headers(self) -> dict[str, str]:
-        headers = {
-            "User-Agent": user_agent(self._settings.contact),
-            "Accept": _ACCEPT,
-            "Accept-Encoding": "gzip, deflate",
-        }
-        if language := self._settings.language:
-            headers["Accept-Language"] = f"{language}, *;q=0.5"
-        return headers
 
     @asynccontextmanager
     async def _send(self, request: httpx.Request) -> AsyncIterator[Response]:

@@ -12,7 +12,6 @@ from protego import Protego
 from opendeep.core import limits
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.core.settings import Settings
 from opendeep.net.fetcher import Fetcher, TooManyRedirects
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
@@ -22,11 +21,11 @@ _AGENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*user-agent[ \t]*:[ \t]*(\*(?!\w)|[a
 _DAY = 24 * 3600
 _SECONDS_AFTER_FAILURE = 60
 _CHARACTERS_IN_MEMORY = 1_500_000
-_MIN_WEIGHT = 1_000  # so that hosts without rules count too
+_MIN_WEIGHT = 1_000  # in characters, so that hosts without rules count too
 
 
 @dataclass(frozen=True, slots=True)
-class _Verdicts:
+class _SiteRules:
     expires: float
     weight: int = _MIN_WEIGHT
     rules: Protego | None = None
@@ -38,46 +37,47 @@ class _ServerFailed(ReadError):
 
 
 class Robots:
-    def __init__(self, settings: Settings, fetcher: Fetcher, cache: Cache) -> None:
-        self._settings = settings
+    def __init__(self, fetcher: Fetcher, cache: Cache, *, enabled: bool, allow_networks: tuple[str, ...]) -> None:
+        self._enabled = enabled
+        self._allow_networks = allow_networks
         self._fetcher = fetcher
         self._cache = cache
-        self._recent: OrderedDict[str, _Verdicts] = OrderedDict()
+        self._recent: OrderedDict[str, _SiteRules] = OrderedDict()
 
-    async def admit(self, url: httpx.URL) -> None:
+    async def check(self, url: httpx.URL) -> None:
         """Raise ReadError unless the site lets us read this address."""
-        if not self._settings.robots or url.raw_path == b"/robots.txt":
+        if not self._enabled or url.raw_path == b"/robots.txt":
             return
         origin = f"{url.scheme}://{url.netloc.decode()}"
-        verdicts = self._recent.get(origin)
-        if verdicts is None or verdicts.expires <= time.time():
-            verdicts = await self._learn(origin)
-        self._remember(origin, verdicts)
-        if verdicts.failure:
-            raise ReadError(verdicts.failure)
-        if verdicts.rules and not verdicts.rules.can_fetch(origin + url.raw_path.decode(), _PRODUCT):
+        site = self._recent.get(origin)
+        if site is None or site.expires <= time.time():
+            site = await self._load(origin)
+        self._remember(origin, site)
+        if site.failure:
+            raise ReadError(site.failure)
+        if site.rules and not site.rules.can_fetch(origin + url.raw_path.decode(), _PRODUCT):
             raise ReadError(Message("reading.robots_forbidden"))
 
-    def _remember(self, origin: str, verdicts: _Verdicts) -> None:
-        is_new = self._recent.pop(origin, None) is not verdicts
-        self._recent[origin] = verdicts
+    def _remember(self, origin: str, site: _SiteRules) -> None:
+        is_new = self._recent.pop(origin, None) is not site
+        self._recent[origin] = site
         if is_new:
             excess = sum(known.weight for known in self._recent.values()) - _CHARACTERS_IN_MEMORY
             while excess > 0:
                 excess -= self._recent.popitem(last=False)[1].weight
 
-    async def _learn(self, origin: str) -> _Verdicts:
+    async def _load(self, origin: str) -> _SiteRules:
         day = time.time() // _DAY  # in the key, so that no copy is used for over 24 hours whatever the cache's expiry
-        key = f"robots {day:.0f} {self._settings.allow_networks} {origin}"
+        key = f"robots {day:.0f} {self._allow_networks} {origin}"
         try:
             text = await self._cache.get_or_make(key, lambda: self._download(origin), str)
         except _ServerFailed as problem:
-            return _Verdicts(time.time() + _SECONDS_AFTER_FAILURE, failure=describe(problem))
+            return _SiteRules(time.time() + _SECONDS_AFTER_FAILURE, failure=describe(problem))
         rules = await bridge.compute(_parse, text) if text else None
-        return _Verdicts((day + 1) * _DAY, max(len(text), _MIN_WEIGHT), rules)
+        return _SiteRules((day + 1) * _DAY, max(len(text), _MIN_WEIGHT), rules)
 
     async def _download(self, origin: str) -> str:
-        """The rules, or "" if the site has none. A site that cannot say is closed, so failures are raised."""
+        """The rules, or "" if the site has none. A failure is raised, since it means that all is disallowed."""
         address = httpx.URL(f"{origin}/robots.txt")
         try:
             async with asyncio.timeout(limits.ROBOTS_SECONDS), self._fetcher.open(address) as response:

@@ -37,7 +37,7 @@ class SsrfGuard:
         self._allow_networks = allow_networks
 
     async def connect(self, host: str, open_connection: Callable[[str], Awaitable[T]]) -> T:
-        """`open_connection` is given a checked IP address, so no second lookup can lead it elsewhere."""
+        """`open_connection` is given a checked IP address, so DNS rebinding cannot lead it elsewhere."""
         found = await _resolve(host)
         permitted = [address for address in found if is_permitted(address, self._allow_networks)]
         if not permitted:
@@ -50,7 +50,7 @@ class SsrfGuard:
                 continue
         return await open_connection(str(permitted[-1]))
 
-    async def vet(self, host: str) -> None:
+    async def check_host(self, host: str) -> None:
         """Check a host that a proxy or a reading service will connect to in our place."""
         try:
             found = await _resolve(host)
@@ -103,7 +103,7 @@ def literal_address(host: str) -> Address | None:
 
 
 def is_permitted(address: Address, allow_networks: Iterable[str]) -> bool:
-    """Whether the address is public or lies in one of the opened ranges."""
+    """Whether the address is public or lies in one of the allowed networks."""
     if isinstance(address, ipaddress.IPv6Address):
         address = address.ipv4_mapped or address
     return _is_public(address) or any(address in ipaddress.ip_network(network) for network in allow_networks)

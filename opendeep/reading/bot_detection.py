@@ -48,7 +48,7 @@ _CONSENT_WORDS = re.compile(
 )
 _SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
 _STATEMENT = re.compile(r"\d|\w[.!?。！？]")
-_IMPRINT = re.compile(r"©|copyright|rights reserved")
+_COPYRIGHT = re.compile(r"©|copyright|rights reserved")
 
 
 def refuse_bot_wall(document: Document) -> None:
@@ -59,21 +59,21 @@ def refuse_bot_wall(document: Document) -> None:
     text = document.text.lower()
     size = token_weight(text)
     if size <= _MAX_CHALLENGE and (_CHALLENGE_TITLE.fullmatch(document.title.lower()) or _CHALLENGE.search(text)):
-        if _own_tokens(_SENTENCE_BREAK.split(text), _CHALLENGE_WORDS) <= size / 3:
+        if _content_tokens(_SENTENCE_BREAK.split(text), _CHALLENGE_WORDS) <= size / 3:
             raise ReadError(Message("reading.bot_challenge"))
     elif size <= _MAX_COOKIE_WALL and _CONSENT.search(text):
         # Banners stand on most pages, so a single paragraph of its own clears a page.
-        has_own_paragraph = _own_tokens(text.split("\n"), _CONSENT_WORDS)
-        if not has_own_paragraph and _own_tokens(_SENTENCE_BREAK.split(text), _CONSENT_WORDS) <= size / 5:
+        has_own_paragraph = _content_tokens(text.split("\n"), _CONSENT_WORDS)
+        if not has_own_paragraph and _content_tokens(_SENTENCE_BREAK.split(text), _CONSENT_WORDS) <= size / 5:
             raise ReadError(Message("reading.cookie_wall"))
 
 
-def _own_tokens(pieces: list[str], wall_words: re.Pattern[str]) -> float:
+def _content_tokens(pieces: list[str], wall_words: re.Pattern[str]) -> float:
     """The size of the statements that make little or no use of a wall's words."""
     return sum(
         token_weight(piece)
         for piece in pieces
         if _STATEMENT.search(piece)
-        and not _IMPRINT.search(piece)
+        and not _COPYRIGHT.search(piece)
         and len(wall_words.findall(piece)) < token_weight(piece) / _TOKENS_PER_WALL_WORD
     )

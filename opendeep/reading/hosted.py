@@ -1,7 +1,7 @@
 """Jina Reader and Firecrawl, services that fetch a page in our place and return Markdown."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import msgspec
 
@@ -9,7 +9,6 @@ from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, ServiceError, describe
 from opendeep.core.messages import Message
-from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 from opendeep.net.api_client import ApiClient, Service, bearer, decode
@@ -38,11 +37,15 @@ _DAY = re.compile(r"\d{4}-[01]\d-[0-3]\d")
 _Text = str | list[str] | None  # Firecrawl gives a list where a page repeats a tag
 
 
-class _JinaPage(msgspec.Struct, rename="camel"):
+class _PageMetadata(msgspec.Struct, rename="camel"):
+    title: _Text = None
+    url: _Text = None
+    published_time: _Text = None
+    status_code: int | None = None
+
+
+class _JinaPage(_PageMetadata):
     content: str | None = None
-    title: str | None = None
-    url: str | None = None
-    published_time: str | None = None
     warning: str | None = None
 
 
@@ -50,16 +53,9 @@ class _JinaReply(msgspec.Struct):
     data: _JinaPage
 
 
-class _FirecrawlFacts(msgspec.Struct, rename="camel"):
-    title: _Text = None
-    url: _Text = None
-    published_time: _Text = None
-    status_code: int | None = None
-
-
 class _FirecrawlPage(msgspec.Struct):
     markdown: str | None = None
-    metadata: _FirecrawlFacts = msgspec.field(default_factory=_FirecrawlFacts)
+    metadata: _PageMetadata = msgspec.field(default_factory=_PageMetadata)
 
 
 class _FirecrawlReply(msgspec.Struct):
@@ -67,63 +63,60 @@ class _FirecrawlReply(msgspec.Struct):
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Page:
-    markdown: str
-    title: _Text
-    url: _Text
-    published: _Text
+class HostedReader:
+    def __init__(self, api_client: ApiClient, service: Service, api_key: str | None, *, max_age_hours: float) -> None:
+        self._api_client = api_client
+        self._service = service
+        self._headers = bearer(api_key)
+        self._max_age_hours = max_age_hours
 
+    async def read(self, url: str, seconds: float) -> Document:
+        try:
+            return await (self._jina if self._service is JINA_READER else self._firecrawl)(url, seconds)
+        except ServiceError as problem:
+            reason = Message("reading.service_failed", service=self._service.name, reason=describe(problem))
+            raise ReadError(reason) from None
 
-async def read_hosted(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> Document:
-    service, ask = (JINA_READER, _ask_jina) if settings.reader == "jina" else (FIRECRAWL, _ask_firecrawl)
-    try:
-        page = await ask(url, settings, api_client, seconds)
-    except ServiceError as problem:
-        raise ReadError(Message("reading.service_failed", service=service.name, reason=describe(problem))) from None
-    return await bridge.compute(_document, page, url)
-
-
-async def _ask_jina(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> _Page:
-    headers = {"Accept": "application/json", "X-Retain-Images": "none", **bearer(settings.jina_api_key)}
-    response = await api_client.request(JINA_READER, "POST", "/", json={"url": url}, headers=headers, timeout=seconds)
-    page = decode(response, _JinaReply).data
-    warning = page.warning or ""  # the page's own failure comes back as a success
-    if status := _TARGET_STATUS.search(warning):
-        raise status_error(int(status[1]))
-    if "captcha" in warning.lower():
-        raise ReadError(Message("reading.bot_challenge"))
-    return _Page(page.content or "", page.title, page.url, page.published_time)
-
-
-async def _ask_firecrawl(url: str, settings: Settings, api_client: ApiClient, seconds: float) -> _Page:
-    request = {
-        "url": url,
-        "formats": ["markdown"],
-        "timeout": min(max(int(seconds * 1000), 1000), 300_000),
-        "maxAge": int(settings.cache_hours * 3_600_000) if settings.cache else 0,
-        "skipTlsVerification": False,
-    }
-    headers = bearer(settings.firecrawl_api_key)
-    response = await api_client.request(FIRECRAWL, "POST", "/v2/scrape", json=request, headers=headers, timeout=seconds)
-    reply = decode(response, _FirecrawlReply)
-    if reply.data is None:
-        raise ServiceError(
-            Message("reading.service_said", text=reply.error[:160])
-            if reply.error
-            else Message("reading.service_sent_no_page")
+    async def _jina(self, url: str, seconds: float) -> Document:
+        headers = {"Accept": "application/json", "X-Retain-Images": "none", **self._headers}
+        response = await self._api_client.request(
+            JINA_READER, "POST", "/", json={"url": url}, headers=headers, timeout=seconds
         )
-    facts = reply.data.metadata
-    if facts.status_code and facts.status_code >= 400:
-        raise status_error(facts.status_code)
-    return _Page(reply.data.markdown or "", facts.title, facts.url, facts.published_time)
+        page = decode(response, _JinaReply).data
+        warning = page.warning or ""  # the page's own failure comes back as a success
+        if status := _TARGET_STATUS.search(warning):
+            raise status_error(int(status[1]))
+        if "captcha" in warning.lower():
+            raise ReadError(Message("reading.bot_challenge"))
+        return await bridge.compute(_document, page.content or "", page, url)
+
+    async def _firecrawl(self, url: str, seconds: float) -> Document:
+        request = {
+            "url": url,
+            "formats": ["markdown"],
+            "timeout": min(max(int(seconds * 1000), 1000), 300_000),
+            "maxAge": int(self._max_age_hours * 3_600_000),
+            "skipTlsVerification": False,
+        }
+        response = await self._api_client.request(
+            FIRECRAWL, "POST", "/v2/scrape", json=request, headers=self._headers, timeout=seconds
+        )
+        reply = decode(response, _FirecrawlReply)
+        if reply.data is None:
+            if reply.error:
+                raise ServiceError(Message("reading.service_said", text=reply.error[:160]))
+            raise ServiceError(Message("reading.service_sent_no_page"))
+        metadata = reply.data.metadata
+        if metadata.status_code and metadata.status_code >= 400:
+            raise status_error(metadata.status_code)
+        return await bridge.compute(_document, reply.data.markdown or "", metadata, url)
 
 
-def _document(page: _Page, asked_url: str) -> Document:
-    url, day = _first(page.url), _DAY.match(_first(page.published))
-    cut = limits.CUT_AT_BYTES if len(page.markdown) > limits.PAGE_BYTES else None
-    document = parse_text(MARKDOWN, page.markdown[: limits.PAGE_BYTES], url if is_web_url(url) else asked_url, cut)
-    document = replace(document, title=_first(page.title) or document.title, date=day[0] if day else None)
+def _document(markdown: str, metadata: _PageMetadata, asked_url: str) -> Document:
+    url, day = _first(metadata.url), _DAY.match(_first(metadata.published_time))
+    cut = limits.CUT_AT_BYTES if len(markdown) > limits.PAGE_BYTES else None
+    document = parse_text(MARKDOWN, markdown[: limits.PAGE_BYTES], url if is_web_url(url) else asked_url, cut)
+    document = replace(document, title=_first(metadata.title) or document.title, date=day[0] if day else None)
     refuse_bot_wall(document)
     return document
 

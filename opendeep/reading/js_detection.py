@@ -40,10 +40,10 @@ class ScriptedPage:
 
 def detect_scripted_page(html: str, document: Document) -> ScriptedPage | None:
     """None for a page that can be read as it is."""
-    size, waits, has_sentence = 0.0, False, False
+    size, has_placeholder, has_sentence = 0.0, False, False
     for block in document.blocks:
         if _is_placeholder(block):
-            waits = True
+            has_placeholder = True
         elif block.kind != "heading":
             size += token_weight(block.full_text)
             has_sentence |= block.text.endswith((".", "。")) and "©" not in block.text
@@ -53,7 +53,7 @@ def detect_scripted_page(html: str, document: Document) -> ScriptedPage | None:
     if is_thin and (target := _refresh_target(html)):
         return ScriptedPage(target)
     if _SCRIPT.search(html) and (
-        not size or _EMPTY_APP.search(html) or (is_thin and (waits or _EMPTY_SLOT.search(html)))
+        not size or _EMPTY_APP.search(html) or (is_thin and (has_placeholder or _EMPTY_SLOT.search(html)))
     ):
         return ScriptedPage(None, has_useful_text=has_sentence or size >= _MIN_USEFUL_TOKENS)
     return None

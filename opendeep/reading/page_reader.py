@@ -21,7 +21,7 @@ from opendeep.net.robots import Robots
 from opendeep.net.ssrf import SsrfGuard, web_url
 from opendeep.reading.browser.renderer import Browser
 from opendeep.reading.formats.registry import BLOCKS_VERSION
-from opendeep.reading.hosted import read_hosted
+from opendeep.reading.hosted import FIRECRAWL, JINA_READER, HostedReader
 from opendeep.reading.web import WebReader
 from opendeep.reading.wiki.reader import WikiReader
 from opendeep.reading.wiki.urls import article_at
@@ -40,20 +40,28 @@ def _is_lasting(page: _CachedPage) -> bool:
 
 
 class PageReader:
+    """The only part of `reading` that sees the settings. It hands each reader the values that it needs."""
+
     def __init__(self, settings: Settings, api_client: ApiClient, cache: Cache, readers: Sequence[Reader] = ()) -> None:
-        self._settings = settings
-        self._api_client = api_client
+        contact, language = settings.contact, settings.language
         self._cache = cache
         self._readers = tuple(readers)
         self._connections = Connections(SsrfGuard(settings.allow_networks))
-        self._browser = Browser(settings, self._connections)
-        fetcher = Fetcher(settings, self._connections)
-        self._robots = Robots(settings, fetcher, cache)
+        self._browser = Browser(
+            self._connections, enabled=settings.browser, path=settings.browser_path, contact=contact
+        )
+        fetcher = Fetcher(self._connections, contact=contact, language=language)
+        self._robots = Robots(fetcher, cache, enabled=settings.robots, allow_networks=settings.allow_networks)
         self._web = WebReader(fetcher, self._robots, self._browser)
-        self._wikis = WikiReader(settings, api_client)
+        self._hosted = _hosted_reader(settings, api_client)
+        self._wikis = WikiReader(api_client, contact=contact, language=language)
+        self._wiki_urls = settings.mediawiki_urls
+        # Each setting that decides whether and how a page is read, so that a lax one never serves a strict one.
+        access = (settings.allow_networks, settings.robots, settings.mediawiki_urls, sorted(settings.endpoints.items()))
+        self._cache_prefix = f"page {BLOCKS_VERSION} {access} {settings.reader} {language}"
 
     def is_wiki(self, url: str) -> bool:
-        return article_at(url, self._settings) is not None
+        return article_at(url, self._wiki_urls) is not None
 
     async def read(self, url: str, run: Run, *, seconds: float) -> Document:
         """The page, within `seconds`. Every failure is a ReadError whose reason leaves out the address."""
@@ -90,27 +98,29 @@ class PageReader:
             document = await self._read(url, deadline)
             return _CachedPage(document, codes_in(document.cut))
 
-        page = await self._cache.get_or_make(self._key(url), read, _CachedPage, keep=_is_lasting)
+        page = await self._cache.get_or_make(f"{self._cache_prefix} {url}", read, _CachedPage, keep=_is_lasting)
         return replace(page.document, cut=with_codes(page.document.cut, page.codes))
 
-    def _key(self, url: httpx.URL) -> str:
-        """Holds each setting that decides whether and how a page is read, so a lax one never serves a strict one."""
-        settings = self._settings
-        access = (settings.allow_networks, settings.robots, settings.mediawiki_urls, sorted(settings.endpoints.items()))
-        return f"page {BLOCKS_VERSION} {access} {settings.reader} {settings.language} {url}"
-
     async def _read(self, url: httpx.URL, deadline: float) -> Document:
-        if article := article_at(str(url), self._settings):
+        if article := article_at(str(url), self._wiki_urls):
             return _with_text(await self._wikis.read(article, deadline))
-        if self._settings.reader == "http":
+        if self._hosted is None:
             return _with_text(await self._web.read(url, deadline))
-        await self._connections.guard.vet(url.raw_host.decode())
-        await self._robots.admit(url)
-        return _with_text(await read_hosted(str(url), self._settings, self._api_client, deadline - time.monotonic()))
+        await self._connections.guard.check_host(url.raw_host.decode())
+        await self._robots.check(url)
+        return _with_text(await self._hosted.read(str(url), deadline - time.monotonic()))
 
     async def aclose(self) -> None:
         await self._browser.aclose()
         await self._connections.aclose()
+
+
+def _hosted_reader(settings: Settings, api_client: ApiClient) -> HostedReader | None:
+    if settings.reader == "http":
+        return None
+    is_jina = settings.reader == "jina"
+    service, key = (JINA_READER, settings.jina_api_key) if is_jina else (FIRECRAWL, settings.firecrawl_api_key)
+    return HostedReader(api_client, service, key, max_age_hours=settings.cache_hours if settings.cache else 0)
 
 
 def _with_text(document: Document) -> Document:

@@ -56,7 +56,7 @@ class WebReader:
         raise TooManyRedirects
 
     async def _download(self, url: httpx.URL) -> tuple[AnyFormat, _Download]:
-        async with self._fetcher.open(url, self._robots.admit) as response:
+        async with self._fetcher.open(url, self._robots.check) as response:
             if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
                 raise ReadError(Message("reading.bot_challenge"))
             if not 200 <= response.status < 300:
@@ -77,7 +77,7 @@ class WebReader:
     async def _render(self, url: httpx.URL, seconds: float) -> Document:
         page, refusal = await self._browser.render(url, seconds)
         try:
-            await self._robots.admit(web_url(page.url))  # a script may have gone elsewhere
+            await self._robots.check(web_url(page.url))  # a script may have gone elsewhere
             if page.status >= 400:
                 raise status_error(page.status)
             cut = limits.CUT_AT_BYTES if page.cut else None

@@ -14,7 +14,7 @@ from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line
-from opendeep.index.collection import Collection
+from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import LanguageModel
 from opendeep.ranking.ranker import failure_cause
 from opendeep.ranking.terms import Terms
@@ -47,7 +47,7 @@ class Finder:
     def __init__(
         self,
         pool: SourcePool,
-        documents: Collection | None,
+        documents: DocumentCollection | None,
         *,
         template: SearchRequest,
         pages: int,
@@ -63,7 +63,7 @@ class Finder:
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         if self._documents:
             with deadline.paused():
-                await self._documents.update(run, patience=deadline.until(_INDEX_READY_BY))
+                await self._documents.update(run, lock_seconds=deadline.until(_INDEX_READY_BY))
         count = self._rewrites if self._model else 0
         original = asyncio.ensure_future(self._search(query, run, deadline))
         try:

@@ -13,7 +13,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
-from opendeep.index.collection import Collection, FileHit
+from opendeep.index.collection import DocumentCollection, FileHit
 from opendeep.ranking.chunking import splitters
 from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
@@ -62,7 +62,7 @@ class SearchPipeline:
     page_reader: DocumentReader
     quality: QualityFilter
     ranker: Ranker
-    documents: Collection | None
+    documents: DocumentCollection | None
     fast: bool  # snippets and one Wikipedia article, in place of pages
     pages: int
     max_tokens: int

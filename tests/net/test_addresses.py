@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opendeep.core.errors import ReadError
-from opendeep.core.settings import Settings
 from opendeep.net.ssrf import is_permitted, literal_address, web_url
 from opendeep.reading.wiki.urls import article_at
 
@@ -76,7 +75,7 @@ def test_an_address_is_put_into_its_form_on_the_wire():
 
 @given(st.sampled_from(["", "http://", "https://a.example", "https://en.wikipedia.org/wiki/"]), url_like)
 def test_any_text_gives_a_stable_ascii_address_or_a_read_error(start, rest):
-    article_at(start + rest, Settings(mediawiki_urls=("https://a.example/w",)))
+    article_at(start + rest, ["https://a.example/w"])
     try:
         url = web_url(start + rest)
     except ReadError:
@@ -89,6 +88,6 @@ def test_any_text_gives_a_stable_ascii_address_or_a_read_error(start, rest):
 def test_a_wiki_title_survives_every_form_of_its_address(title):
     escaped = quote(title, safe="")
     forms = [f"de.wikipedia.org/wiki/{escaped}#Top", f"de.m.wikipedia.org/w/index.php?title={escaped}"]
-    articles = [article_at(f"https://{form}", Settings()) for form in forms]
+    articles = [article_at(f"https://{form}") for form in forms]
     assert [(article.language, article.title) for article in articles] == [("de", title)] * 2
     assert unquote(articles[0].canonical_url(title)) == f"https://de.wikipedia.org/wiki/{title}"

@@ -9,7 +9,8 @@ import pytest
 
 from opendeep.core import limits
 from opendeep.core.documents import Document
-from opendeep.core.errors import ReadError
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import code_of
 from opendeep.runtime.run import Run
 from tests.reading.support import FACT, PAGE, eventually, redirect
 from tests.support.web import Reply
@@ -131,6 +132,25 @@ def test_a_page_that_breaks_off_is_marked_and_not_cached(serve, shelf):
     documents = [shelf(cache=True).read(site.url) for _ in range(2)]
     assert (documents[0].text, documents[0].cut) == (FACT, "the connection broke off before the end")
     assert len(site.asked("/")) == 2
+
+
+def test_a_page_cut_at_a_limit_is_cached_with_the_code_of_its_cut(serve, shelf):
+    site = serve({"/": Reply(PAGE.encode() + b" " * limits.PAGE_BYTES)})
+    cuts = [shelf(cache=True).read(site.url).cut for _ in range(2)]
+    assert [(cut, code_of(cut)) for cut in cuts] == [("only the first 6 MB were read", "reading.cut_at_bytes")] * 2
+    assert len(site.asked("/")) == 1
+
+
+def test_a_failure_keeps_the_code_of_its_cause(read_reply):
+    with pytest.raises(ReadError) as caught:
+        read_reply(redirect("ftp://127.0.0.1/tower"))
+    reason = describe(caught.value)
+    assert (reason.code, reason.values["reason"].code) == ("reading.redirect_refused", "reading.address_not_http")
+
+
+def test_the_endless_body_of_a_redirect_is_not_waited_for(serve, page_reader):
+    site = serve({"/old": Reply(itertools.repeat(FILLER), 302, headers={"Location": "/new"}), "/new": PAGE})
+    assert page_reader.read(f"{site.url}/old").text == FACT
 
 
 def test_one_fetch_serves_concurrent_readers_and_later_ones(serve, shelf):

@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from opendeep.core.errors import ReadError
-from opendeep.core.settings import Settings
 from opendeep.reading.browser.process import BrowserProcess
 from opendeep.reading.browser.renderer import find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
@@ -36,7 +35,7 @@ WRITTEN = app(f"root.textContent = {FACT!r}")
 def chromium():
     if find_spec("crawl4ai") is None:
         lacking("crawl4ai")
-    return find_browser(Settings()) or lacking("chromium")
+    return find_browser() or lacking("chromium")
 
 
 @pytest.fixture(scope="module")
@@ -206,7 +205,7 @@ def test_a_browser_that_will_not_start_is_quoted(chromium, serve, shelf, tmp_pat
 def test_without_a_browser_the_failure_says_how_to_get_one(serve, shelf, monkeypatch, tmp_path):
     site = serve({"/": WRITTEN})
     monkeypatch.setenv("PATH", str(tmp_path))
-    if find_browser(Settings()):
+    if find_browser():
         pytest.skip("a browser is installed outside PATH")
     with pytest.raises(ReadError, match=r"written by scripts.*(install Chromium|'browser' extra)"):
         shelf(browser=True).read(site.url)

@@ -34,6 +34,20 @@ def test_plain_text_keeps_what_looks_like_tags(read_reply):
     assert read_reply(plain(text)).text == text.replace("\n", " ")
 
 
+@pytest.mark.parametrize(
+    "text", ["2*3*4 = 24", "[1]: Smith", "> 5 mg is toxic", r"C:\dir\*.txt", "1871. It was built."]
+)
+def test_plain_text_keeps_what_looks_like_markdown(read_reply, text):
+    assert read_reply(plain(text)).text == text
+
+
+@pytest.mark.parametrize(
+    ("path", "content_type", "text"), [("/a.html", "text/plain", "<b>74</b> m"), ("/a.txt", "text/html", "74 m")]
+)
+def test_the_media_type_counts_for_more_than_a_common_ending(read_reply, path, content_type, text):
+    assert read_reply(Reply("<b>74</b> m", content_type=content_type), path).text == text
+
+
 def test_a_log_loses_its_colour_codes(read_reply):
     assert read_reply(plain(f"\x1b[1;32m{FACT}\x1b[0m")).text == FACT
 

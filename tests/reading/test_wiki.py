@@ -5,7 +5,6 @@ import pytest
 
 from opendeep.core.documents import Block
 from opendeep.core.errors import ReadError
-from opendeep.core.settings import Settings
 from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
 from opendeep.reading.wiki.urls import article_at
 from tests.support.mediawiki import EDITED
@@ -121,7 +120,7 @@ def test_an_outage_is_a_failure(wikipedia, front):
 
 @pytest.mark.parametrize("edition", ["de", "simple", "zh-yue"])
 def test_the_api_is_that_of_the_addresses_language(edition):
-    article = article_at(f"http://{edition}.m.wikipedia.org/wiki/A", Settings())
+    article = article_at(f"http://{edition}.m.wikipedia.org/wiki/A")
     assert article.api_base == f"https://{edition}.wikipedia.org/w"
 
 
@@ -138,7 +137,7 @@ def test_the_api_is_that_of_the_addresses_language(edition):
     ],
 )
 def test_other_pages_are_no_articles(url):
-    assert article_at(url, Settings()) is None
+    assert article_at(url) is None
 
 
 def test_a_formula_is_spelled_once_and_furniture_is_left_out():

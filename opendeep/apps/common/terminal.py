@@ -11,12 +11,12 @@ from typing import TextIO
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.text import one_line, printable
-from opendeep.index.progress import Display
+from opendeep.index.progress import ProgressDisplay
 
 # JSON escapes the first control characters by itself, and leaves these.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_STEP = 240  # characters, where no terminal gives a width
-_indexing = Display()
+_indexing = ProgressDisplay()
 
 
 def print_text(text: str) -> None:

@@ -11,7 +11,7 @@ from opendeep.apps.ui.threads import Threads
 from opendeep.apps.ui.translation import UiError
 from opendeep.core.text import one_line
 from opendeep.index.catalog import remove_index
-from opendeep.index.store import Store
+from opendeep.index.store import IndexStore
 from opendeep.reading.files import is_document
 from opendeep.runtime.atomic_write import write_atomically
 
@@ -51,7 +51,7 @@ class Uploads:
     def remove(self, name: str) -> None:
         """The index goes too, since it holds the file's text. The next search builds it anew."""
         if name in self.names():
-            if (index := Store.of(self.folder, self._home)).path.is_file():
+            if (index := IndexStore.of(self.folder, self._home)).path.is_file():
                 remove_index(index)
             (self.folder / name).unlink()
 

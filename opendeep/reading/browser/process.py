@@ -28,7 +28,7 @@ class BrowserStopped(ReadError):
 
 
 @dataclass(frozen=True, slots=True)
-class Rendered:
+class RenderedPage:
     url: str
     html: str
     status: int
@@ -38,7 +38,7 @@ class Rendered:
 @dataclass(frozen=True, slots=True)
 class _Reply:
     id: int | None = None  # None if the error concerns the browser as a whole
-    page: Rendered | None = None
+    page: RenderedPage | None = None
     error: str = ""
     timed_out: bool = False
 
@@ -49,33 +49,33 @@ class BrowserProcess:
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self._waiting: dict[int, asyncio.Future[_Reply]] = {}
         self._closing = asyncio.Event()
-        self._ending: ReadError = BrowserStopped(Message("reading.browser_crashed"))
-        self._life = asyncio.create_task(self._live(program, user_agent, idle_seconds))
+        self._exit_error: ReadError = BrowserStopped(Message("reading.browser_crashed"))
+        self._task = asyncio.create_task(self._run_worker(program, user_agent, idle_seconds))
 
     @property
     def has_ended(self) -> bool:
         return self._closing.is_set()
 
-    async def render(self, url: str, proxy_url: str, seconds: float) -> Rendered:
+    async def render(self, url: str, proxy_url: str, seconds: float) -> RenderedPage:
         number = next(self._ids)
         self._waiting[number] = asyncio.get_running_loop().create_future()
         reply = self._waiting[number]
         request = {"id": number, "url": url, "proxy": proxy_url, "deadline": time.time() + seconds}
         self._outbox.put_nowait(msgspec.json.encode(request) + b"\n")
         try:
-            await asyncio.wait((reply, self._life), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((reply, self._task), return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._waiting[number]
         if not reply.done():
-            self._life.result()
-            raise self._ending
+            self._task.result()
+            raise self._exit_error
         if page := reply.result().page:
             return page
         if reply.result().timed_out:
             raise ReadError(Message("reading.browser_timed_out"))
         raise ReadError(Message("reading.browser_failed", detail=reply.result().error))
 
-    async def _live(self, program: str, user_agent: str, idle_seconds: float) -> None:
+    async def _run_worker(self, program: str, user_agent: str, idle_seconds: float) -> None:
         folder = tempfile.mkdtemp(prefix="opendeep-")
         arguments = (program, folder, user_agent, str(idle_seconds), str(limits.PAGE_BYTES))
         pipe = asyncio.subprocess.PIPE
@@ -89,16 +89,16 @@ class BrowserProcess:
                 limit=_MAX_REPLY,
                 start_new_session=True,
             )
-            await self._converse(worker)
+            await self._exchange_messages(worker)
         finally:
             self._closing.set()
             await bridge.in_thread(shutil.rmtree, folder, ignore_errors=True)
 
-    async def _converse(self, worker: asyncio.subprocess.Process) -> None:
+    async def _exchange_messages(self, worker: asyncio.subprocess.Process) -> None:
         assert worker.stdin
         assert worker.stdout
-        duties = (self._send(worker.stdin), self._receive(worker.stdout), self._closing.wait())
-        tasks = [asyncio.create_task(duty) for duty in duties]
+        jobs = (self._send(worker.stdin), self._receive(worker.stdout), self._closing.wait())
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -121,10 +121,10 @@ class BrowserProcess:
         while (line := await stream.readline()).endswith(b"\n"):
             reply = msgspec.json.decode(line, type=_Reply)
             if reply.id is None:
-                self._ending = ReadError(Message("reading.browser_not_started", detail=reply.error))
+                self._exit_error = ReadError(Message("reading.browser_not_started", detail=reply.error))
             elif reply.id in self._waiting:
                 self._waiting[reply.id].set_result(reply)
 
     async def aclose(self) -> None:
         self._closing.set()
-        await asyncio.wait([self._life])
+        await asyncio.wait([self._task])

@@ -1,4 +1,4 @@
-"""The only way out for a rendered page: a proxy on loopback that puts each of its connections to the guard."""
+"""A proxy on loopback that checks each connection of a rendered page with the SSRF guard."""
 
 import asyncio
 import base64
@@ -18,7 +18,7 @@ from opendeep.runtime import bridge
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 _END_OF_HEAD = b"\r\n\r\n"
-_LAST_REQUEST = "Connection: close"
+_CONNECTION_CLOSE = "Connection: close"
 _CHUNK_BYTES = 65_536
 _PORTS = {"http": 80, "https": 443}
 
@@ -28,7 +28,7 @@ class GuardProxy:
 
     def __init__(self, connections: Connections) -> None:
         self.url = ""
-        self.refusal = ""  # the reason for the first request that was turned down
+        self.refusal = ""  # the reason for the first request that was refused
         self._connections = connections
         self._bytes_left = limits.BROWSER_BYTES
         self._tasks: set[asyncio.Task[None]] = set()
@@ -55,22 +55,22 @@ class GuardProxy:
             with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
                 request_line, *headers = await _read_head(reader)
                 method, target, _ = request_line.split(" ")
-                far_reader, far_writer = await self._open(method, target, headers, writer)
-                upload = asyncio.create_task(self._copy(reader, far_writer))
+                server_reader, server_writer = await self._open(method, target, headers, writer)
+                upload = asyncio.create_task(self._copy(reader, server_writer))
                 try:
                     if method != "CONNECT":
-                        await _pass_last_head(far_reader, writer)
-                    await self._copy(far_reader, writer)
+                        await _forward_reply_head(server_reader, writer)
+                    await self._copy(server_reader, writer)
                 finally:
                     upload.cancel()
-                    far_writer.close()
+                    server_writer.close()
         except ReadError as problem:
             self.refusal = self.refusal or describe(problem)
 
     async def _open(self, method: str, target: str, headers: list[str], browser: asyncio.StreamWriter) -> _Streams:
         is_tunnel = method == "CONNECT"
         url = web_url(f"https://{target}" if is_tunnel else target)
-        headers = _end_to_end(headers) + ([] if is_tunnel else [_LAST_REQUEST])
+        headers = _end_to_end(headers) + ([] if is_tunnel else [_CONNECTION_CLOSE])
         if proxy := await self._connections.proxy(url):
             reader, writer = await _connect_to_proxy(proxy)
             if proxy.raw_auth:
@@ -108,12 +108,12 @@ async def _connect_to_proxy(proxy: httpx.Proxy) -> _Streams:
     return await asyncio.open_connection(url.host, url.port or _PORTS[url.scheme], ssl=tls)
 
 
-async def _pass_last_head(server: asyncio.StreamReader, browser: asyncio.StreamWriter) -> None:
+async def _forward_reply_head(server: asyncio.StreamReader, browser: asyncio.StreamWriter) -> None:
     """Marks the reply as the connection's last, or the browser would send another host's request down it."""
     while True:
         status_line, *headers = await _read_head(server)
         if not status_line.partition(" ")[2].startswith("1"):  # interim replies are dropped
-            _write_head(browser, status_line, *_end_to_end(headers), _LAST_REQUEST)
+            _write_head(browser, status_line, *_end_to_end(headers), _CONNECTION_CLOSE)
             return
 
 

@@ -11,10 +11,9 @@ import httpx
 from opendeep.core import limits
 from opendeep.core.errors import ReadError, describe, missing_extra
 from opendeep.core.messages import Message
-from opendeep.core.settings import Settings
 from opendeep.net.api_client import user_agent
 from opendeep.net.connections import Connections
-from opendeep.reading.browser.process import BrowserProcess, BrowserStopped, Rendered
+from opendeep.reading.browser.process import BrowserProcess, BrowserStopped, RenderedPage
 from opendeep.reading.browser.proxy import GuardProxy
 
 _PROGRAMS = (
@@ -26,20 +25,20 @@ _PROGRAMS = (
 _IDLE_SECONDS = 120
 
 
-def find_browser(settings: Settings) -> Path | None:
-    found = settings.browser_path or next(filter(None, map(shutil.which, _PROGRAMS)), None)
+def find_browser(path: Path | None = None) -> Path | None:
+    found = path or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     return Path(found).absolute() if found else None
 
 
-def browser_problem(settings: Settings) -> str | None:
+def browser_problem(enabled: bool, path: Path | None) -> str | None:
     """Why pages cannot be rendered, with the fix; None if they can."""
-    if not settings.browser:
+    if not enabled:
         return Message("reading.browser_off")
     if find_spec("crawl4ai") is None:
         return Message(
             "reading.browser_not_installed", hint=str(missing_extra("browser", "the browser")).removesuffix(".")
         )
-    if (program := find_browser(settings)) is None:
+    if (program := find_browser(path)) is None:
         return Message("reading.browser_not_found")
     if not os.access(program, os.X_OK):
         return Message("reading.browser_not_a_program", program=str(program))
@@ -65,14 +64,16 @@ def after_refusal(reason: Message, refusal: str) -> ReadError:
 
 
 class Browser:
-    def __init__(self, settings: Settings, connections: Connections) -> None:
-        self._settings = settings
+    def __init__(self, connections: Connections, *, enabled: bool, path: Path | None, contact: str | None) -> None:
+        self._enabled = enabled
+        self._path = path
+        self._contact = contact
         self._connections = connections
         self._tabs = asyncio.Semaphore(limits.BROWSER_TABS)
         self._starting = asyncio.Lock()
         self._process: BrowserProcess | None = None
 
-    async def render(self, url: httpx.URL, seconds: float) -> tuple[Rendered, str]:
+    async def render(self, url: httpx.URL, seconds: float) -> tuple[RenderedPage, str]:
         """The page after its scripts ran, and why the SSRF guard refused one of its requests, if it did."""
         try:
             async with asyncio.timeout(seconds) as limit, self._tabs:
@@ -83,7 +84,7 @@ class Browser:
         except TimeoutError:
             raise ReadError(Message("reading.browser_timed_out")) from None
 
-    async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> tuple[Rendered, str]:
+    async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> tuple[RenderedPage, str]:
         process = await self._running()
         async with GuardProxy(self._connections) as proxy:
             seconds = (limit.when() or 0) - asyncio.get_running_loop().time()
@@ -98,10 +99,10 @@ class Browser:
         async with self._starting:
             if self._process is None or self._process.has_ended:
                 await self.aclose()
-                if problem := browser_problem(self._settings):
+                if problem := browser_problem(self._enabled, self._path):
                     raise ReadError(problem)
-                program = str(find_browser(self._settings))
-                self._process = BrowserProcess(program, user_agent(self._settings.contact), _IDLE_SECONDS)
+                program = str(find_browser(self._path))
+                self._process = BrowserProcess(program, user_agent(self._contact), _IDLE_SECONDS)
             return self._process
 
     async def aclose(self) -> None:

@@ -88,11 +88,11 @@ class _Tab:
         self._requests += change
 
     def _note_failure(self, request: Any) -> None:
-        if _is_for_the_page(request):
+        if _is_main_frame(request):
             self.network_error = request.failure
 
     def _note_status(self, response: Any) -> None:
-        if _is_for_the_page(response.request):
+        if _is_main_frame(response.request):
             self.status = response.status
 
     async def settle(self, page: Any) -> None:
@@ -107,7 +107,7 @@ class _Tab:
                 active = time.time()
 
 
-def _is_for_the_page(request: Any) -> bool:
+def _is_main_frame(request: Any) -> bool:
     try:
         return bool(request.is_navigation_request() and request.frame.parent_frame is None)
     except Exception:  # its frame is gone, or not there yet
@@ -126,12 +126,12 @@ async def _text_length(page: Any) -> int:
 
 
 class _Worker:
-    def __init__(self, program: str, folder: str, user_agent: str, idle_seconds: str, most_characters: str) -> None:
+    def __init__(self, program: str, folder: str, user_agent: str, idle_seconds: str, max_characters: str) -> None:
         self._program = program
         self._folder = folder
         self._user_agent = user_agent
         self._idle_seconds = float(idle_seconds)
-        self._most_characters = int(most_characters)
+        self._max_characters = int(max_characters)
         self._chromium: subprocess.Popen[str] | None = None
         self._requests: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         self._replies = os.fdopen(os.dup(1), "wb")
@@ -249,7 +249,7 @@ class _Worker:
         response = await crawler.crawl(request["url"], config)
         if not response.redirected_url.startswith(("http://", "https://")):
             raise RuntimeError(tab.network_error or "a script left the web")
-        html = response.html[: self._most_characters]
+        html = response.html[: self._max_characters]
         cut = len(html) < len(response.html)
         return {"url": response.redirected_url, "html": html, "status": tab.status, "cut": cut}
 

@@ -25,7 +25,7 @@ def grid_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
             rows.append(row)
         else:
             after_gaps.add(len(rows))
-    start = _header_place(rows, after_gaps)
+    start = _header_index(rows, after_gaps)
     lines = [" ".join(filter(None, row)) for row in rows[:start]]
     if start is None:
         yield from (Block(text=line) for line in lines)
@@ -53,14 +53,14 @@ def _filled(row: Cells) -> int:
     return len(row) - row.count("")
 
 
-def _header_place(rows: list[Cells], after_gaps: set[int]) -> int | None:
+def _header_index(rows: list[Cells], after_gaps: set[int]) -> int | None:
     """The first row that reaches as far as most rows do and names most columns. None if this is no table."""
     sample = [row for row in rows[:_ROWS_SAMPLED] if _filled(row) > 1]
     if len(rows) < 2 or not sample:
         return None
-    reach, filled = (_usual(map(measure, sample)) for measure in (len, _filled))
+    width, filled = (_mode(map(measure, sample)) for measure in (len, _filled))
     above = rows[: min(_ROWS_ABOVE_HEADER, len(rows) - 1)]
-    fitting = [n for n, row in enumerate(above) if len(row) >= reach and _filled(row) > max(1, filled / 2)]
+    fitting = [n for n, row in enumerate(above) if len(row) >= width and _filled(row) > max(1, filled / 2)]
     # Lines such as "Exported, 3 May" can be as wide as the table. They end at an empty row, which names follow.
     for before, n in pairwise(fitting[:_MAX_LABELLED_LINES]):
         if not _is_labelled(rows[before]):
@@ -78,7 +78,7 @@ def _is_labelled(row: Cells) -> bool:
     return _filled(row) == 2 and (row[0].endswith(":") or _has_values(row))
 
 
-def _usual(numbers: Iterable[int]) -> int:
+def _mode(numbers: Iterable[int]) -> int:
     counts = Counter(numbers)
     return max(counts, key=lambda number: (counts[number], number))
 

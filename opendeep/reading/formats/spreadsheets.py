@@ -148,7 +148,7 @@ def _tidy(cell: str) -> str:
 
 
 def _table(sheet: str, rows: list[Row], is_header: IsHeader) -> Table | None:
-    start = next((place for place, row in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header(row.cells)), None)
+    start = next((index for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header(row.cells)), None)
     if start is None:
         return None
     columns = rows[start].cells

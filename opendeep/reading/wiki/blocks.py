@@ -9,7 +9,7 @@ from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.html import parse_html
 
-_FURNITURE = (
+_BOILERPLATE = (
     ".navbox,.vertical-navbox,.sidebar,.navbar,.ambox,.hatnote,.sistersitebox,.portalbox,.authority-control,"
     ".toc,.noprint,ol.references,.reflist,.mw-cite-error"
 )
@@ -17,7 +17,7 @@ _FURNITURE = (
 _FORMULA = re.compile(r"\n {2}\n(?: {4}(?!\{\\).*\n|\n)*+ {4}(\{\\.*)\n {2}\n")
 _HEADING = re.compile(r"(={2,6}) ?(.+?) ?\1")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_TELLING_LETTERS = 30
+_LETTERS_COMPARED = 30
 
 
 def paragraphs(extract: str) -> Iterator[Block]:
@@ -30,7 +30,7 @@ def paragraphs(extract: str) -> Iterator[Block]:
 
 def html_blocks(html: str) -> tuple[Block, ...]:
     page = LexborHTMLParser(html)
-    for node in reversed(page.css(_FURNITURE)):
+    for node in reversed(page.css(_BOILERPLATE)):
         node.decompose(recursive=False)
     return parse_html(page.html or "", "").blocks
 
@@ -70,4 +70,4 @@ def _letters(text: str) -> str:
 def _is_in(text: str, known: str) -> bool:
     """By its start or its end, since the two renderings differ in marks, formulas and pronunciations."""
     letters = _letters(text)
-    return letters[:_TELLING_LETTERS] in known or letters[-_TELLING_LETTERS:] in known
+    return letters[:_LETTERS_COMPARED] in known or letters[-_LETTERS_COMPARED:] in known

@@ -15,7 +15,6 @@ import httpx
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError, ServiceError, describe
 from opendeep.core.messages import Message
-from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.net.api_client import ApiClient, Service, decode, user_agent
 from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
@@ -30,13 +29,13 @@ _SHARE_FOR_HTML = 0.85
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _ArticleText:
     title: str
     blocks: Sequence[Block]
     edited: str | None = None
 
 
-class _Api(httpx.AsyncBaseTransport):
+class _WikiApi(httpx.AsyncBaseTransport):
     """One wiki's API. As a transport it carries wikipedia-api's requests there, with our retries and limits."""
 
     def __init__(self, api_client: ApiClient, article: Article) -> None:
@@ -62,12 +61,13 @@ class _Api(httpx.AsyncBaseTransport):
 
 
 class WikiReader:
-    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
-        self._settings = settings
+    def __init__(self, api_client: ApiClient, *, contact: str | None, language: str | None) -> None:
+        self._contact = contact
+        self._language = language or ""
         self._api_client = api_client
 
     async def read(self, article: Article, deadline: float) -> Document:
-        api = _Api(self._api_client, article)
+        api = _WikiApi(self._api_client, article)
         variant = article.variant or self._preferred_variant(article)
         prose = html = cut = None
         with suppress(ServiceError):  # the HTML holds the prose too
@@ -91,13 +91,12 @@ class WikiReader:
         )
 
     def _preferred_variant(self, article: Article) -> str | None:
-        language = self._settings.language or ""
-        return language if article.language == "zh" and language.startswith("zh-") else None
+        return self._language if article.language == "zh" and self._language.startswith("zh-") else None
 
-    async def _prose(self, api: _Api, article: Article, variant: str | None, seconds: float) -> _Part:
+    async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> _ArticleText:
         wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")
         client = wikipediaapi.AsyncWikipedia(
-            user_agent(self._settings.contact),
+            user_agent(self._contact),
             variant=variant,
             extra_api_params={"prop": "extracts|revisions", "rvprop": "timestamp", "converttitles": 1},
             max_retries=0,
@@ -112,11 +111,11 @@ class WikiReader:
         except wikipediaapi.WikipediaException as problem:
             raise ServiceError(Message("reading.service_said", text=str(problem))) from None
         # The library passes on neither the title that redirects led to nor the date.
-        facts: dict[str, Any] = next(iter(api.last_reply.get("query", {}).get("pages", {}).values()), {})
-        if "missing" in facts or "invalid" in facts:
+        info: dict[str, Any] = next(iter(api.last_reply.get("query", {}).get("pages", {}).values()), {})
+        if "missing" in info or "invalid" in info:
             raise ReadError(Message("reading.wiki_no_article"))
-        edited = next((revision.get("timestamp", "")[:10] for revision in facts.get("revisions", ())), None)
-        return _Part(facts.get("title", article.title), blocks, edited or None)
+        edited = next((revision.get("timestamp", "")[:10] for revision in info.get("revisions", ())), None)
+        return _ArticleText(info.get("title", article.title), blocks, edited or None)
 
 
 def _section_blocks(sections: Sequence["WikipediaPageSection"]) -> Iterator[Block]:
@@ -126,11 +125,11 @@ def _section_blocks(sections: Sequence["WikipediaPageSection"]) -> Iterator[Bloc
         yield from _section_blocks(section.sections)
 
 
-async def _html(api: _Api, title: str, variant: str | None, seconds: float) -> _Part:
+async def _html(api: _WikiApi, title: str, variant: str | None, seconds: float) -> _ArticleText:
     params = {"action": "parse", "page": title, "prop": "text", "format": "json", "formatversion": 2}
     switches = dict.fromkeys(("redirects", "disabletoc", "disableeditsection", "disablelimitreport"), 1)
     await api.get(params | switches | ({"variant": variant} if variant else {}), seconds)
     parsed = api.last_reply.get("parse")
     if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
         raise ServiceError(Message("reading.wiki_sent_no_article"))
-    return _Part(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))
+    return _ArticleText(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))

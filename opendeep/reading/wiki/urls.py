@@ -1,10 +1,10 @@
 """Finds the wiki and the article that an address stands for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
-from opendeep.core.settings import Settings
 from opendeep.core.urls import host_of, is_web_url
 
 _WIKIPEDIA_HOST = re.compile(r"(?!(?:www|m)\.)([a-z][a-z-]{1,15})(?:\.m)?\.wikipedia\.org")
@@ -27,22 +27,22 @@ class Article:
         if self.language:
             return f"https://{self.language}.wikipedia.org/wiki/{path}"
         base = urlsplit(self.api_base)
-        return f"{base.scheme}://{_place(base)}{base.path}/index.php?title={path}"
+        return f"{base.scheme}://{_netloc(base)}{base.path}/index.php?title={path}"
 
 
-def article_at(url: str, settings: Settings) -> Article | None:
+def article_at(url: str, mediawiki_urls: Sequence[str] = ()) -> Article | None:
     """None for any other page, a wiki's old revisions and special pages included."""
     if not is_web_url(url):
         return None
     parts = urlsplit(url)
     if host := _WIKIPEDIA_HOST.fullmatch(host_of(url)):
         return _article(parts, f"https://{host[1]}.wikipedia.org/w", host[1])
-    bases = sorted(settings.mediawiki_urls, key=len, reverse=True)
-    articles = (_article(parts, base, None) for base in bases if _place(urlsplit(base)) == _place(parts))
+    bases = sorted(mediawiki_urls, key=len, reverse=True)
+    articles = (_article(parts, base, None) for base in bases if _netloc(urlsplit(base)) == _netloc(parts))
     return next(filter(None, articles), None)
 
 
-def _place(parts: SplitResult) -> str:
+def _netloc(parts: SplitResult) -> str:
     """Host and port, without a password."""
     return parts.netloc.rpartition("@")[2].lower()
 

@@ -123,12 +123,12 @@ def _documents(index: Index) -> Diagnosis:
     except (OSError, OpenDeepError) as error:
         return Diagnosis("problem", "documents", f"{index.root}: {describe(error)}")
     if not found.files:
-        remark = f" ({found.remark})" if found.passed_over else ""
+        remark = f" ({found.passed_over_note})" if found.passed_over else ""
         return Diagnosis("problem", "documents", f"{index.root} holds no document{remark}.")
     files = f"{index.root}: {counted(len(found.files), 'file')}"
     if not listed or listed.status != "ready":
         return Diagnosis("ok", "documents", f"{files}, which the first search will index")
-    if failed := listed.problems + len(found.closed):
+    if failed := listed.problems + len(found.unreadable):
         return Diagnosis("optional", "documents", f"{files}; {failed:,} not read in full, which `opendeep index` lists")
     return Diagnosis("ok", "documents", f"{files}, {listed.documents:,} in the index")
 
@@ -149,9 +149,9 @@ def _reranker(settings: Settings) -> Diagnosis:
 
 
 def _browser(settings: Settings) -> Diagnosis:
-    if problem := browser_problem(settings):
+    if problem := browser_problem(settings.browser, settings.browser_path):
         return Diagnosis("optional", "browser", f"Pages that need scripts are not read, since {problem}.")
-    return Diagnosis("ok", "browser", str(find_browser(settings)))
+    return Diagnosis("ok", "browser", str(find_browser(settings.browser_path)))
 
 
 def _app() -> Diagnosis:

@@ -13,7 +13,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import counted, one_line
 from opendeep.index.builder import Index
 from opendeep.index.catalog import listed_indexes, remove_index, stored_index
-from opendeep.index.collection import Collection
+from opendeep.index.collection import DocumentCollection
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
@@ -36,9 +36,11 @@ def run(arguments: Namespace) -> int:
 def _build(settings: Settings, arguments: Namespace) -> int:
     if not settings.docs:
         raise UsageError("Name a folder or file to index: `opendeep index PATH`.")
-    documents = Collection(settings, alone=True)
+    documents = DocumentCollection(
+        settings.docs, home=settings.home, embeddings=settings.embeddings, models_dir=settings.models_dir, alone=True
+    )
     job = Run(on_event=None if arguments.quiet else terminal.show_step)
-    bridge.wait(documents.update(job, patience=math.inf, retry=True))
+    bridge.wait(documents.update(job, lock_seconds=math.inf, retry=True))
     troubles = [f"{index.root}: {index.trouble}" for index in documents.indexes if index.trouble]
     troubles += [documents.model_failure.reason] if documents.model_failure else []
     if arguments.json:
@@ -57,14 +59,14 @@ def _outcome(index: Index) -> dict[str, Any]:
         "path": str(index.root),
         "documents": index.state.totals.documents,
         "files_read": index.state.files_read,
-        "passed_over": dict(index.state.survey.passed_over),
+        "passed_over": dict(index.state.scan.passed_over),
         "failures": [{"where": address, "reason": reason} for address, reason in index.problems.items()],
     }
 
 
 def _lines(index: Index) -> list[str]:
     state = index.state
-    passed_over = f"; {state.survey.remark}" if state.survey.passed_over else ""
+    passed_over = f"; {state.scan.passed_over_note}" if state.scan.passed_over else ""
     return [
         f"{index.root}: {counted(state.totals.documents, 'document')}, {state.files_read:,} read now{passed_over}",
         *(

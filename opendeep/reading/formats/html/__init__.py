@@ -1,4 +1,4 @@
-"""HTML as a document: headings, paragraphs and tables, each with a note of where it stood."""
+"""HTML as a document: headings, paragraphs and tables, each with the features of its markup."""
 
 import re
 from collections import Counter
@@ -11,16 +11,16 @@ from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.reading.formats.base import TextFormat
-from opendeep.reading.formats.html.markup import Place, Placed, describe_places
+from opendeep.reading.formats.html.markup import BlockContext, ElementContext, markup_features
 from opendeep.reading.formats.html.metadata import read_metadata
-from opendeep.reading.formats.html.tables import CellAllowance, read_table
-from opendeep.reading.formats.html.tree import LINE_BREAK, Tree, prune
+from opendeep.reading.formats.html.tables import RepeatBudget, read_table
+from opendeep.reading.formats.html.tree import LINE_BREAK, BlockTree, prune
 
 MAX_NESTING = 4000
 _WHOLE_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
 _TAGS_ALWAYS_QUICK = 12_000
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]{0,30})")
-_NEED_NO_END = frozenset(
+_OPTIONAL_END_TAGS = frozenset(
     "area base br col dd dt embed hr img input li link meta option p param source td th tr track wbr circle line "
     "path polygon rect stop use".split()
 )
@@ -54,7 +54,7 @@ def _refuse_deep_nesting(html: str) -> None:
     open_tags: Counter[str] = Counter()
     for match in _TAG.finditer(html):
         tag = match[2].lower()
-        if tag in _NEED_NO_END:
+        if tag in _OPTIONAL_END_TAGS:
             continue
         if not match[1]:
             stack.append(tag)
@@ -68,41 +68,45 @@ def _refuse_deep_nesting(html: str) -> None:
 
 
 def _blocks(body: LexborNode) -> tuple[Block, ...]:
-    tree, allowance = Tree(body), CellAllowance()
+    tree, budget = BlockTree(body), RepeatBudget()
     found: list[Block | tuple[str, int]] = []  # a table, or a text and its heading level
-    places: list[Placed] = []
-    pending: list[tuple[LexborNode | list[LexborNode], Place]] = [(body, Place())]
+    contexts: list[BlockContext] = []
+    pending: list[tuple[LexborNode | list[LexborNode], ElementContext]] = [(body, ElementContext())]
     while pending:
         part, outer = pending.pop()
         if isinstance(part, list):
-            text, linked, place = tree.text_of_run(part), sum(map(tree.linked_length, part)), Place("loose", outer)
+            text, linked, context = (
+                tree.text_of_run(part),
+                sum(map(tree.linked_length, part)),
+                ElementContext("loose", outer),
+            )
         elif tree.holds_blocks(part) and part.tag not in _HEADING_LEVELS:
-            place = outer.enter(part)
-            if place.tag == "table" and (table := read_table(part, tree, allowance)):
+            context = outer.enter(part)
+            if context.tag == "table" and (table := read_table(part, tree, budget)):
                 found.append(table)
-                places.append(Placed(place, 0, 0))
+                contexts.append(BlockContext(context, 0, 0))
             else:
-                pending += [(child, place) for child in reversed(tree.parts(part))]
+                pending += [(child, context) for child in reversed(tree.parts(part))]
             continue
         elif (text := tree.flat_text(part)) and not text.isspace():
-            linked, place = tree.linked_length(part), outer.enter(part)
+            linked, context = tree.linked_length(part), outer.enter(part)
         else:
             continue
-        paragraphs = _paragraphs(text, place)
-        link_share = 1.0 if place.in_link else linked / (sum(map(len, paragraphs)) or 1)
+        paragraphs = _paragraphs(text, context)
+        link_share = 1.0 if context.in_link else linked / (sum(map(len, paragraphs)) or 1)
         for paragraph in paragraphs:
-            found.append((paragraph, _HEADING_LEVELS.get(place.tag, 0) if len(paragraph) <= _MAX_HEADING else 0))
-            places.append(Placed(place, len(paragraph), link_share))
+            found.append((paragraph, _HEADING_LEVELS.get(context.tag, 0) if len(paragraph) <= _MAX_HEADING else 0))
+            contexts.append(BlockContext(context, len(paragraph), link_share))
     return tuple(
         item
         if isinstance(item, Block)
         else Block(text=item[0], kind="heading" if item[1] else "text", level=item[1], markup=markup)
-        for item, markup in zip(found, describe_places(places), strict=True)
+        for item, markup in zip(found, markup_features(contexts), strict=True)
     )
 
 
-def _paragraphs(text: str, place: Place) -> list[str]:
-    pieces = text.splitlines() if place.tag == "pre" else _BLANK_LINE.split(text) if LINE_BREAK in text else [text]
+def _paragraphs(text: str, context: ElementContext) -> list[str]:
+    pieces = text.splitlines() if context.tag == "pre" else _BLANK_LINE.split(text) if LINE_BREAK in text else [text]
     return [line for line in map(one_line, pieces) if line]
 
 

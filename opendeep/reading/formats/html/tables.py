@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from opendeep.core.documents import Block
 from opendeep.core.text import one_line
-from opendeep.reading.formats.html.tree import LINE_BREAK, Tree
+from opendeep.reading.formats.html.tree import LINE_BREAK, BlockTree
 
 MAX_COLUMNS = 200
 # Merged cells multiply text, so a small page could otherwise unfold into gigabytes.
@@ -21,7 +21,7 @@ _ENDS_IN_PUNCTUATION = tuple(",;:/(-–")
 _DESCRIBED_IMAGE = 'img[alt]:not([alt$=".jpg" i],[alt$=".png" i],[alt$=".svg" i],[alt$=".gif" i])'
 
 
-class CellAllowance:
+class RepeatBudget:
     """What is left, for one page, of the text that merged cells may add."""
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class _Cell(NamedTuple):
 _EMPTY = _Cell("", False, 1, 1)
 
 
-def read_table(table: LexborNode, tree: Tree, allowance: CellAllowance) -> Block | None:
+def read_table(table: LexborNode, tree: BlockTree, budget: RepeatBudget) -> Block | None:
     """The table, or None if it only lays the page out and should be read as ordinary text."""
     attributes = table.attributes
     if _LAYOUT_NAMES.search(f"{attributes.get('class')} {attributes.get('role')} {attributes.get('id')}"):
@@ -57,7 +57,7 @@ def read_table(table: LexborNode, tree: Tree, allowance: CellAllowance) -> Block
     if not has_header and any(len(cell.text) > _MAX_DATA_CELL for row in rows for cell in row):
         return None
     caption = next((one_line(tree.flat_text(node)) for node in table.iter() if node.tag == "caption"), "")
-    grid = [row for row in _grid(rows, allowance) if any(cell.text for cell in row)]
+    grid = [row for row in _grid(rows, budget) if any(cell.text for cell in row)]
     return _block(caption, grid) if grid else None
 
 
@@ -67,11 +67,11 @@ def _row_nodes(table: LexborNode) -> Iterator[LexborNode]:
             yield from (row for row in section.iter() if row.tag == "tr")
 
 
-def _holds_page_parts(rows: list[list[LexborNode]], tree: Tree) -> bool:
+def _holds_page_parts(rows: list[list[LexborNode]], tree: BlockTree) -> bool:
     return any(tree.holds_blocks(cell) and cell.css_first("table,h1,h2,h3,form") for row in rows for cell in row)
 
 
-def _cell(node: LexborNode, tree: Tree) -> _Cell:
+def _cell(node: LexborNode, tree: BlockTree) -> _Cell:
     raw, is_header = tree.flat_text(node), node.tag == "th"
     text = one_line(raw) if is_header or LINE_BREAK not in raw else _joined_lines(raw)
     if not text and node.first_child is not None and (image := node.css_first(_DESCRIBED_IMAGE)):
@@ -92,24 +92,24 @@ def _span(value: str | None) -> int:
     return int(digits[1]) if digits else 1
 
 
-def _grid(rows: list[list[_Cell]], allowance: CellAllowance) -> Iterator[list[_Cell]]:
-    """Each row with one entry a column. A merged cell is the same object in every place that it covers."""
-    hanging: dict[int, tuple[_Cell, int]] = {}  # by column: a cell from above, and the last row that it covers
+def _grid(rows: list[list[_Cell]], budget: RepeatBudget) -> Iterator[list[_Cell]]:
+    """Each row with one entry a column. A merged cell is the same object in every position that it covers."""
+    row_spans: dict[int, tuple[_Cell, int]] = {}  # by column: a cell from above, and the last row that it covers
     for number, cells in enumerate(rows):
-        hanging = {column: entry for column, entry in hanging.items() if entry[1] >= number}
-        placed = {column: cell for column, (cell, _) in hanging.items() if allowance.repeat(cell)}
-        if len(placed) < len(hanging):
-            hanging.clear()
+        row_spans = {column: entry for column, entry in row_spans.items() if entry[1] >= number}
+        placed = {column: cell for column, (cell, _) in row_spans.items() if budget.repeat(cell)}
+        if len(placed) < len(row_spans):
+            row_spans.clear()
         column = 0
         for cell in cells:
             while column in placed:
                 column += 1
             for offset in range(max(1, min(cell.across, MAX_COLUMNS - column))):
-                if offset and not allowance.repeat(cell):
+                if offset and not budget.repeat(cell):
                     break
                 placed[column] = cell
                 if cell.down > 1:
-                    hanging[column] = (cell, number + cell.down - 1)
+                    row_spans[column] = (cell, number + cell.down - 1)
                 column += 1
         yield [placed.get(column, _EMPTY) for column in range(max(placed, default=-1) + 1)]
 
@@ -127,7 +127,7 @@ def _block(caption: str, grid: list[list[_Cell]]) -> Block:
     if len(grid) > 1 and _is_banner(grid[0]) and len(grid[0][0].text) <= _MAX_CAPTION:
         caption = " ".join(filter(None, (caption, grid.pop(0)[0].text)))
     depth = 0
-    while depth < min(_MAX_HEADER_ROWS, len(grid) - 1) and _is_header(grid[depth]) and _may_name(grid, depth):
+    while depth < min(_MAX_HEADER_ROWS, len(grid) - 1) and _is_header(grid[depth]) and _may_be_header(grid, depth):
         depth += 1
     if not depth and _first_row_names_columns(grid):
         depth = 1
@@ -140,7 +140,7 @@ def _block(caption: str, grid: list[list[_Cell]]) -> Block:
     return Block(kind="table", text=caption, columns=columns, rows=rows)
 
 
-def _may_name(grid: list[list[_Cell]], depth: int) -> bool:
+def _may_be_header(grid: list[list[_Cell]], depth: int) -> bool:
     """A further header row needs a merged cell above it, or it is data set in header cells."""
     if not depth:
         return any(cell.is_header for cell in grid[0][1:])

@@ -45,7 +45,7 @@ def prune(page: LexborHTMLParser) -> None:
         node.insert_after(" ")
 
 
-class Tree:
+class BlockTree:
     """Knows which elements hold blocks, so that all others can be read in one native call."""
 
     def __init__(self, body: LexborNode) -> None:

@@ -28,27 +28,27 @@ _ESCAPED = re.compile("_x(00[01][0-9A-F])_")
 
 def visible_sheets(data: bytes) -> list[Sheet]:
     """Each sheet's name and rows, which are equally wide. A formula gives the value that was saved with it."""
-    with _visible(data) as sheets:
+    with _open_sheets(data) as sheets:
         return [(sheet.title, _equally_wide(sheet)) for sheet in sheets]
 
 
-def start_of_sheets(data: bytes, most_cells: int) -> tuple[list[Sheet], bool]:
+def start_of_sheets(data: bytes, max_cells: int) -> tuple[list[Sheet], bool]:
     """The sheets up to so many filled cells, and whether that was all. Formulas that were never calculated show."""
     found: list[Sheet] = []
     filled = seen = 0
-    with _visible(data, or_formulas=True) as sheets:
+    with _open_sheets(data, or_formulas=True) as sheets:
         for sheet in sheets:
             found.append((sheet.title, []))
             for row in _rows(sheet):
                 filled, seen = filled + len(row) - row.count(""), seen + len(row) + 1
-                if filled > most_cells or seen > MAX_CELLS:
+                if filled > max_cells or seen > MAX_CELLS:
                     return found, False
                 found[-1][1].append(row if any(row) else [])
     return found, True
 
 
 @contextmanager
-def _visible(data: bytes, *, or_formulas: bool = False) -> Iterator[list[Any]]:
+def _open_sheets(data: bytes, *, or_formulas: bool = False) -> Iterator[list[Any]]:
     # openpyxl warns of every feature that it would lose if it saved the file.
     with open_package(data, is_workbook=True) as package, warnings.catch_warnings(action="ignore"):
         if not package.has("xl/workbook.xml"):
@@ -65,7 +65,7 @@ def _was_never_calculated(package: Package) -> bool:
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut the sheet short
-    return ([_shown(cell.value, cell.number_format or "") for cell in cells] for cells in sheet.iter_rows())
+    return ([_display_text(cell.value, cell.number_format or "") for cell in cells] for cells in sheet.iter_rows())
 
 
 def _equally_wide(sheet: Any) -> list[list[str]]:
@@ -79,7 +79,7 @@ def _equally_wide(sheet: Any) -> list[list[str]]:
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def _shown(value: object, number_format: str) -> str:
+def _display_text(value: object, number_format: str) -> str:
     pattern = _LITERALS.sub("", number_format).partition(";")[0].lower()
     match value:
         case None:

@@ -19,7 +19,7 @@ from opendeep.core.messages import Message
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 
-class Link(NamedTuple):
+class Relationship(NamedTuple):
     kind: str  # such as "slide" or "styles"
     part: str
 
@@ -56,19 +56,19 @@ class Package:
             element.tag = element.tag.rpartition("}")[2]
         return root
 
-    def links(self, part: str = "") -> dict[str, Link]:
+    def relationships(self, part: str = "") -> dict[str, Relationship]:
         """By id: the parts that this part, or the package itself, refers to. Nothing outside the archive counts."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        links = {}
+        relationships = {}
         for entry in self.xml(listing) if self.has(listing) else ():
             target = posixpath.normpath(posixpath.join(folder, unquote(entry.get("Target", "")))).lstrip("/")
             if entry.get("TargetMode") != "External" and self.has(target):
-                links[entry.get("Id", "")] = Link(entry.get("Type", "").rpartition("/")[2], target)
-        return links
+                relationships[entry.get("Id", "")] = Relationship(entry.get("Type", "").rpartition("/")[2], target)
+        return relationships
 
     def main_part(self) -> str:
-        return next((link.part for link in self.links().values() if link.kind == "officeDocument"), "")
+        return next((link.part for link in self.relationships().values() if link.kind == "officeDocument"), "")
 
 
 @contextmanager

@@ -12,9 +12,9 @@ from opendeep.reading.formats.grids import grid_blocks
 from opendeep.reading.formats.html.tables import MAX_COLUMNS
 from opendeep.reading.formats.office.package import Package, attribute
 
-# Deleted text, a second copy for old programs, pronunciation guides, and settings.
-_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
-_SIGNS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+# Deleted text, the fallback copy for old programs, ruby annotations, and formatting properties.
+_SKIPPED_TAGS = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
+_CHARACTER_TAGS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 _FLOATING = frozenset({"drawing", "pict", "object"})
 _MAX_HEADING = 200
 _MAX_REPEATED_CELL = 200
@@ -26,7 +26,7 @@ class PartReader:
         """`levels` holds the heading level of each paragraph style."""
         self._package = package
         self._levels = levels or {}
-        self.links = package.links(part)
+        self.relationships = package.relationships(part)
         self.notes: dict[tuple[str, str], Element] = {}  # by the tag and id of the mark that refers to each
 
     def blocks(self, elements: Iterable[Element]) -> Iterator[Block]:
@@ -35,11 +35,11 @@ class PartReader:
                 yield from self._paragraph(element)
             elif element.tag == "tbl":
                 yield from self._table(element)
-            elif element.tag == "chart" and (link := self.links.get(attribute(element, "id"))):
+            elif element.tag == "chart" and (link := self.relationships.get(attribute(element, "id"))):
                 yield from _chart(self._package.xml(link.part))
-            elif element.tag == "relIds" and (link := self.links.get(attribute(element, "dm"))):
+            elif element.tag == "relIds" and (link := self.relationships.get(attribute(element, "dm"))):
                 yield from PartReader(self._package, link.part).blocks(self._package.xml(link.part).iter("p"))
-            elif element.tag not in _UNSEEN:
+            elif element.tag not in _SKIPPED_TAGS:
                 yield from self.blocks(element)
 
     def text(self, element: Element) -> str:
@@ -62,16 +62,18 @@ class PartReader:
         for element in parent:
             if element.tag == "t":
                 if element.text:
-                    is_power = pieces and pieces[-1][-1].isdigit() and element.text[0].isdigit() and _is_raised(parent)
+                    is_power = (
+                        pieces and pieces[-1][-1].isdigit() and element.text[0].isdigit() and _is_superscript(parent)
+                    )
                     pieces.append(f"^{element.text}" if is_power else element.text)
-            elif element.tag in _SIGNS:
-                pieces.append(_SIGNS[element.tag])
+            elif element.tag in _CHARACTER_TAGS:
+                pieces.append(_CHARACTER_TAGS[element.tag])
             elif element.tag in _FLOATING:
                 attached.append(element)
             elif element.tag.endswith("noteReference"):
                 if (note := self.notes.pop((element.tag, attribute(element, "id")), None)) is not None:
                     attached.append(note)
-            elif element.tag not in _UNSEEN and not _is_hidden(element):
+            elif element.tag not in _SKIPPED_TAGS and not _is_hidden(element):
                 self._collect(element, pieces, attached)
 
     def _table(self, table: Element) -> Iterator[Block]:
@@ -110,10 +112,11 @@ def _is_hidden(run: Element) -> bool:
     return mark is not None and attribute(mark, "val") not in ("0", "false", "off")
 
 
-def _is_raised(run: Element) -> bool:
-    looks = run.find("rPr")
-    return looks is not None and (
-        attribute(looks.find("vertAlign"), "val") == "superscript" or looks.get("baseline", "0")[:1] not in "0-"
+def _is_superscript(run: Element) -> bool:
+    properties = run.find("rPr")
+    return properties is not None and (
+        attribute(properties.find("vertAlign"), "val") == "superscript"
+        or properties.get("baseline", "0")[:1] not in "0-"
     )
 
 

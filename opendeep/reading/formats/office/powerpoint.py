@@ -13,9 +13,9 @@ _MAX_TITLE = 45  # a longer one is cut short in a passage's label, and is mostly
 
 
 def slide_blocks(package: Package, part: str, root: Element) -> Iterator[Block]:
-    links = package.links(part)
+    relationships = package.relationships(part)
     for number, entry in enumerate(root.iterfind("sldIdLst/sldId"), 1):
-        slide_part = links[attribute(entry, "id")].part
+        slide_part = relationships[attribute(entry, "id")].part
         slide = package.xml(slide_part)
         if slide.get("show") not in ("0", "false"):
             yield from _slide(package, slide_part, slide, number)
@@ -25,7 +25,7 @@ def _slide(package: Package, part: str, slide: Element, number: int) -> Iterator
     reader, shapes = PartReader(package, part), _shapes(slide)
     title = " ".join(reader.text(shape) for shape in shapes if _role(shape) in _TITLES).strip()
     blocks = list(reader.blocks(shape for shape in shapes if _role(shape) not in _TITLES))
-    for link in reader.links.values():
+    for link in reader.relationships.values():
         if link.kind == "notesSlide":
             blocks += PartReader(package, link.part).blocks(_shapes(package.xml(link.part)))
     if title and (not blocks or len(title) > _MAX_TITLE):

@@ -13,15 +13,17 @@ _MAX_ANCESTRY = 20
 
 
 def word_blocks(package: Package, part: str, root: Element) -> Iterator[Block]:
-    links = package.links(part).values()
-    styles = [style for link in links if link.kind == "styles" for style in package.xml(link.part).iter("style")]
+    relationships = package.relationships(part).values()
+    styles = [
+        style for link in relationships if link.kind == "styles" for style in package.xml(link.part).iter("style")
+    ]
     reader = PartReader(package, part, _heading_levels(styles))
-    for link in links:
+    for link in relationships:
         if link.kind in ("footnotes", "endnotes"):
             reader.notes |= {(f"{note.tag}Reference", attribute(note, "id")): note for note in package.xml(link.part)}
     margins = (
         block
-        for link in links
+        for link in relationships
         if link.kind in ("header", "footer")
         for block in PartReader(package, link.part).blocks(package.xml(link.part))
     )

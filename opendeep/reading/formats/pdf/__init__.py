@@ -26,7 +26,7 @@ _NO_TITLE = re.compile(r"untitled|\(anonymous\)|microsoft \w+ - .*|.*\.(?:docx?|
 
 
 @dataclass(frozen=True, slots=True)
-class _Facts:
+class _PdfInfo:
     pages: int = 0
     title: str = ""
     created: str = ""
@@ -35,26 +35,26 @@ class _Facts:
 
 @dataclass(slots=True)
 class _Extraction:
-    facts: _Facts = field(default_factory=_Facts)
+    info: _PdfInfo = field(default_factory=_PdfInfo)
     pages: list[list[Line] | None] = field(default_factory=list)  # None for one that would not load
     cut: str | None = None
 
 
 async def parse_pdf(data: bytes, url: str, deadline: float) -> Document:
     """The pages that could be extracted before the deadline."""
-    found = _Extraction()
+    extraction = _Extraction()
     seconds = (deadline - time.monotonic()) * _SHARE_FOR_EXTRACTING
     try:
         async with asyncio.timeout(seconds):
-            await _extract(data, seconds, found)
+            await _extract(data, seconds, extraction)
     except TimeoutError:
-        if not any(found.pages):
+        if not any(extraction.pages):
             raise ReadError(Message("reading.pdf_timed_out")) from None
-        found.cut = Message("reading.cut_at_deadline", page=len(found.pages), pages=found.facts.pages)
-    return await bridge.compute(_document, found, url)
+        extraction.cut = Message("reading.cut_at_deadline", page=len(extraction.pages), pages=extraction.info.pages)
+    return await bridge.compute(_document, extraction, url)
 
 
-async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
+async def _extract(data: bytes, seconds: float, extraction: _Extraction) -> None:
     pipe = asyncio.subprocess.PIPE
     # -P keeps this folder off the module path.
     command = (sys.executable, "-P", str(_WORKER), str(limits.PDF_PAGES), str(max(seconds, 0)))
@@ -73,13 +73,13 @@ async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
         process.stdin.close()
         if not (first := await process.stdout.readline()):
             raise ReadError(Message("reading.pdf_not_opened"))
-        found.facts = msgspec.json.decode(first, type=_Facts)
+        extraction.info = msgspec.json.decode(first, type=_PdfInfo)
         characters = 0
         while (message := await process.stdout.readline()).endswith(b"\n"):
-            found.pages.append(lines := msgspec.json.decode(message, type=list[Line] | None))
+            extraction.pages.append(lines := msgspec.json.decode(message, type=list[Line] | None))
             characters += sum(len(line.text) for line in lines or ())
             if characters > limits.PAGE_BYTES:
-                found.cut = limits.CUT_AT_BYTES
+                extraction.cut = limits.CUT_AT_BYTES
                 return
         await process.wait()
     finally:
@@ -90,25 +90,25 @@ async def _extract(data: bytes, seconds: float, found: _Extraction) -> None:
             await process.wait()
 
 
-def _document(found: _Extraction, url: str) -> Document:
-    facts = found.facts
-    if facts.locked:
+def _document(extraction: _Extraction, url: str) -> Document:
+    info = extraction.info
+    if info.locked:
         raise ReadError(Message("reading.pdf_encrypted"))
-    blocks = blocks_of([lines or [] for lines in found.pages])
-    damaged = found.pages.count(None) + min(facts.pages, limits.PDF_PAGES) - len(found.pages)
+    blocks = blocks_of([lines or [] for lines in extraction.pages])
+    damaged = extraction.pages.count(None) + min(info.pages, limits.PDF_PAGES) - len(extraction.pages)
     if not blocks:
-        raise ReadError(Message("reading.pdf_damaged" if damaged or not facts.pages else "reading.pdf_is_scan"))
-    title = one_line(facts.title)
+        raise ReadError(Message("reading.pdf_damaged" if damaged or not info.pages else "reading.pdf_is_scan"))
+    title = one_line(info.title)
     if not title or _NO_TITLE.fullmatch(title):
         title = next((block.text for block in blocks[:5] if block.kind == "heading"), "")
-    cut = found.cut
+    cut = extraction.cut
     if not cut and damaged:
-        cut = Message("reading.cut_damaged_pages", damaged=damaged, pages=facts.pages)
-    elif not cut and facts.pages > limits.PDF_PAGES:
+        cut = Message("reading.cut_damaged_pages", damaged=damaged, pages=info.pages)
+    elif not cut and info.pages > limits.PDF_PAGES:
         cut = limits.CUT_AT_PAGES
-    elif not cut and (blank := found.pages.count([])) > facts.pages / 2:  # a few blank pages are usual
-        cut = Message("reading.cut_blank_pages", blank=blank, pages=facts.pages)
-    return Document(url=url, title=title, blocks=blocks, date=_day(facts.created), cut=cut)
+    elif not cut and (blank := extraction.pages.count([])) > info.pages / 2:  # a few blank pages are usual
+        cut = Message("reading.cut_blank_pages", blank=blank, pages=info.pages)
+    return Document(url=url, title=title, blocks=blocks, date=_day(info.created), cut=cut)
 
 
 def _day(pdf_date: str) -> str | None:

@@ -45,30 +45,30 @@ def blocks_of(pages: Sequence[Sequence[Line]]) -> tuple[Block, ...]:
 
 
 def _group(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
-    steps = [step for above, below in pairwise(lines) if (step := _step(above, below)) > 0]
-    usual_step = min(median(steps), 2.2) if steps else 1
+    spacings = [spacing for above, below in pairwise(lines) if (spacing := _line_spacing(above, below)) > 0]
+    usual_spacing = min(median(spacings), 2.2) if spacings else 1
     start = 0
     for end in range(1, len(lines) + 1):
-        if end == len(lines) or _parts(lines[end - 1], lines[end], usual_step):
+        if end == len(lines) or _is_paragraph_break(lines[end - 1], lines[end], usual_spacing):
             yield lines[start:end]
             start = end
 
 
-def _step(above: Line, below: Line) -> float:
+def _line_spacing(above: Line, below: Line) -> float:
     return (above.last_bottom - below.first_bottom) / max(below.height, 1)
 
 
-def _parts(above: Line, below: Line, usual_step: float) -> bool:
+def _is_paragraph_break(above: Line, below: Line, usual_spacing: float) -> bool:
     """Whether a paragraph ends between the two lines."""
     if max(above.height, below.height) > _HEADING_SCALE * min(above.height, below.height) or _BULLET.match(below.text):
         return True
     if below.text[0].islower():
         return False
-    step = _step(above, below)
-    if step > _PARAGRAPH_GAP * usual_step:
+    spacing = _line_spacing(above, below)
+    if spacing > _PARAGRAPH_GAP * usual_spacing:
         return True
     is_short = below.right - above.right > _SHORT_LINE * above.height
-    return bool(_SENTENCE_END.search(above.text)) and (is_short or step < 0)
+    return bool(_SENTENCE_END.search(above.text)) and (is_short or spacing < 0)
 
 
 def _block(lines: Sequence[Line], page: int, body_height: float) -> Block:

@@ -26,7 +26,7 @@ class _Box(NamedTuple):
     top: float
 
 
-def main(most_pages: int, seconds: float) -> None:
+def main(max_pages: int, seconds: float) -> None:
     _limit_resources(seconds)
     try:
         pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
@@ -34,7 +34,7 @@ def main(most_pages: int, seconds: float) -> None:
         _send({"locked": error.err_code in _LOCKED})
         return
     _send({"pages": len(pdf), "title": _metadata(pdf, "Title"), "created": _metadata(pdf, "CreationDate")})
-    for index in range(min(len(pdf), most_pages)):
+    for index in range(min(len(pdf), max_pages)):
         try:
             with contextlib.closing(pdf[index]) as page:
                 _send(list(_lines(page.get_textpage())))
@@ -64,14 +64,14 @@ def _lines(page: pypdfium2.PdfTextPage) -> Iterator[list[str | float]]:
     position = 0
     for line in page.get_text_range(count=min(page.count_chars(), _MAX_CHARACTERS_ON_A_PAGE)).split("\r\n"):
         if text := line.strip():
-            start, length = position + len(line) - len(line.lstrip()), _units(text)
+            start, length = position + len(line) - len(line.lstrip()), _utf16_length(text)
             first, middle, last = (_box(page, start + offset) for offset in (0, length // 2, length - 1))
             height = sorted(box.top - box.bottom for box in (first, middle, last))[1]  # one may be an initial or a mark
             yield [text, last.right, first.bottom, last.bottom, height]
-        position += _units(line) + 2
+        position += _utf16_length(line) + 2
 
 
-def _units(text: str) -> int:
+def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2  # as pdfium counts
 
 
