@@ -17,7 +17,7 @@ from opendeep.apps.ui.threads import ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.answers import Answer, Plan, Report
-from opendeep.core.errors import OpenDeepError, ReadError
+from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
 from opendeep.core.urls import file_url
 from opendeep.reading.files import FileReader
@@ -37,7 +37,7 @@ def formats_of(kind: str) -> tuple[str, ...]:
 
 
 def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translator) -> str:
-    return visitor.without_paths(words.refusal(error) if isinstance(error, UiError) else words.phrase(str(error)))
+    return visitor.without_paths(words.refusal(error) if isinstance(error, UiError) else words.message(describe(error)))
 
 
 class FileRoutes:
@@ -59,7 +59,7 @@ class FileRoutes:
                 try:  # parsed now, so that an unreadable file is refused at once
                     await bridge.relay(self._reader.read(content, file_url(name)))
                 except ReadError as problem:
-                    raise UiError("unreadable_file", name=name, reason=str(problem)) from None
+                    raise UiError("unreadable_file", name=name, reason=describe(problem)) from None
             uploads.add(name, content)
         except (ClientDisconnect, TimeoutError):
             return _refused(UiError("upload_broke_off", name=name), request, 408)

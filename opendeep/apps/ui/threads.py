@@ -12,7 +12,7 @@ from opendeep.apps.ui.translation import UiError
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
-from opendeep.core.messages import to_json
+from opendeep.core.messages import Codes, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
 from opendeep.runtime.atomic_write import write_atomically
 
@@ -37,10 +37,11 @@ class ThreadTurn(msgspec.Struct, kw_only=True, omit_defaults=True):
     events: list[Event] = []
 
 
-class Thread(msgspec.Struct, kw_only=True):
+class Thread(msgspec.Struct, kw_only=True, omit_defaults=True):
     version: int
     id: str
     turns: list[ThreadTurn]
+    codes: Codes = {}  # of the errors and failures in the turns
 
     def turn(self, turn_id: str) -> ThreadTurn:
         for turn in self.turns:
@@ -72,6 +73,7 @@ class Threads:
         return _read(self._path(thread_id))
 
     def save(self, thread: Thread) -> None:
+        thread.codes = codes_in(thread.turns)
         write_atomically(self._path(thread.id), redact(to_json(thread).decode()).encode())
 
     def delete(self, thread_id: str) -> None:
@@ -117,4 +119,5 @@ def _read(path: Path) -> Thread:
         raise StorageError(f"Cannot read the thread {path.stem}: {problem.strerror}.") from None
     except (ValueError, TypeError) as problem:
         raise StorageError(f"The thread {path.stem} is damaged ({problem}): delete it in History.") from None
+    thread.turns = with_codes(thread.turns, thread.codes)
     return thread

@@ -1,10 +1,13 @@
-"""The interface's own words, in the browser's language."""
+"""The interface's own words, and the messages of the layers below, in the browser's language."""
 
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+from opendeep.core import messages
+from opendeep.core.messages import Message, catalogue, fill, map_texts
 
 _FOLDER = Path(__file__).with_name("languages")
 
@@ -21,7 +24,23 @@ class UiError(Exception):
 def language_tables() -> dict[str, dict[str, Any]]:
     """By language. English stands in for what a file lacks."""
     files = {path.stem: yaml.safe_load(path.read_bytes()) for path in _FOLDER.glob("*.yaml")}
-    return {language: files["en"] | words for language, words in files.items()}
+    english = files["en"]
+    return {
+        language: english | words | {"messages": english["messages"] | words.get("messages", {})}
+        for language, words in files.items()
+    }
+
+
+@cache
+def _english() -> dict[str, str]:
+    areas = (path.stem for path in Path(messages.__file__).parent.glob("*.toml"))
+    return {code: template for area in areas for code, template in catalogue(area).items()}
+
+
+@cache
+def _codes_by_text() -> dict[str, str]:
+    """For a whole message that has lost its code: one that the first release stored, or a line of an answer."""
+    return {text: code for code, text in _english().items() if "{" not in text}
 
 
 class Translator:
@@ -42,12 +61,21 @@ class Translator:
     def examples(self) -> list[dict[str, str]]:
         return list(self._words["examples"])
 
-    def phrase(self, text: str) -> str:
-        """What the layers below say, with the sentences that the app has its own words for replaced."""
-        for theirs, ours in self._words["phrases"].items():
-            text = text.replace(theirs, ours)
-        return text
+    def message(self, text: str) -> str:
+        """A note, failure or error in this language's words for its code, or else in English."""
+        own = self._words["messages"]
+        if not isinstance(text, Message):
+            return str(own.get(_codes_by_text().get(text), text))
+        values = {
+            name: self.message(value) if isinstance(value, Message) else value for name, value in text.values.items()
+        }
+        if text.code not in own and values == text.values:
+            return text
+        try:
+            return fill(own if text.code in own else _english(), text.code, values)
+        except KeyError:  # stored by a release whose codes or values differ
+            return text
 
     def refusal(self, refusal: UiError) -> str:
         labels = {"control": self(str(refusal.values["control"]))} if "control" in refusal.values else {}
-        return self(refusal.name, **refusal.values | labels)
+        return self(refusal.name, **map_texts(refusal.values, self.message) | labels)

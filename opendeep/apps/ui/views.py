@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -19,9 +19,12 @@ from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import MAX_FILES, MAX_MEGABYTES, Visitor
 from opendeep.core.answers import Plan
-from opendeep.core.errors import StorageError
+from opendeep.core.errors import StorageError, describe
+from opendeep.core.messages import map_texts, with_codes
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
 from opendeep.runtime.run_store import answer_in
+
+T = TypeVar("T")
 
 HISTORY = "history"  # a place, as a thread's id is; "" is the first screen
 
@@ -101,19 +104,18 @@ class View:
             }
 
     def _turn(self, thread: Thread, turn: ThreadTurn, live: LiveRun | None) -> str:
-        runs, hidden = self._manager.runs, self._visitor.without_paths
+        runs = self._manager.runs
         events, answer, error = list(live.events if live else turn.events), None, turn.error
         if not live and runs.has(turn.id):
             try:
                 journal = runs.read(turn.id)
                 events, answer = journal.events, answer_in(journal)
             except StorageError as problem:
-                error = str(problem)
+                error = describe(problem)
         elif not live and turn.state == "finished" and not turn.evidence:
             error = self._words("run_is_gone")
-        events, answer = hidden(events), answer and hidden(answer)
-        if answer and not answer.citations:
-            answer = replace(answer, text=self._words.phrase(answer.text))
+        events = [replace(event, message=with_codes(event.message, event.data.get("codes", {}))) for event in events]
+        events, answer = self._shown(events), self._shown(answer)
         return self._render(
             "turn",
             thread=thread,
@@ -122,8 +124,8 @@ class View:
             asking=live.asking if live else None,
             answer=answer,
             prose=answer and Prose(answer),
-            evidence=turn.evidence and hidden(turn.evidence),
-            error="" if live else hidden(self._words.phrase(error)),
+            evidence=self._shown(turn.evidence),
+            error="" if live else self._shown(error),
             events_seen=len(events),
             has_journal=runs.has(turn.id),
             rows=steps.rows_of(events),
@@ -131,6 +133,10 @@ class View:
             spent=answer.usage if answer else steps.spent_in(events, live.seconds if live else turn.seconds),
             formats=formats_of(turn.kind),
         )
+
+    def _shown(self, value: T) -> T:
+        """With its messages in the visitor's language, and without the server's paths."""
+        return cast(T, self._visitor.without_paths(map_texts(value, self._words.message)))
 
     def _render(self, template: str, **values: object) -> str:
         return _templates.get_template(f"{template}.html").render(say=self._words, **values)

@@ -1,7 +1,6 @@
 """Runs and threads, as the page's script drives them."""
 
 import json
-import re
 import shutil
 import signal
 import subprocess
@@ -10,13 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import yaml
 
+from opendeep import Evidence, Failure
 from opendeep.apps.ui.middleware import COOKIE
 from opendeep.apps.ui.run_manager import MAX_RUNS_PER_VISITOR
-from opendeep.apps.ui.translation import language_tables
+from opendeep.apps.ui.threads import Thread, Threads, ThreadTurn
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.errors import UsageError
+from opendeep.core.messages import Message
+from opendeep.runtime.run import Run
 from tests.apps.ui.stage import PATIENCE, app_with, free_port, settings_of, texts, until
 from tests.support.model import error_reply
 from tests.support.needs import ROOT
@@ -124,6 +125,8 @@ def test_a_failing_model_is_named_and_the_run_resumes(app, visitor):
     app.script.says = lambda _: error_reply(401, "no")
     thread, page = visitor.ask()
     assert "check the key" in texts(page, "[role=alert]")[0]
+    visitor.headers["Accept-Language"] = "zh-CN"  # the stored thread has the error's code
+    assert "拒绝访问（HTTP 401）" in texts(visitor.page(thread), "[role=alert]")[0]
     app.script.says = search_then_answer
     visitor.act("resume", thread, turn=thread)
     assert texts(visitor.ended(thread), ".source blockquote") == [FACT]
@@ -228,13 +231,14 @@ def test_a_thread_that_cannot_be_read_says_so_and_can_be_deleted(app, visitor, c
     assert list(folder.iterdir()) == []
 
 
-def test_every_language_has_every_word_and_every_phrase_is_still_said():
-    files = {path.stem: yaml.safe_load(path.read_bytes()) for path in ROOT.glob("opendeep/apps/ui/languages/*.yaml")}
-    blanks = {
-        language: {name: set(re.findall(r"{\w+}", str(text))) for name, text in words.items()}
-        for language, words in files.items()
-    }
-    assert blanks["zh"] == blanks["en"]
-    code = "".join(path.read_text() for path in ROOT.glob("opendeep/agents/*.py"))
-    phrases = {phrase for words in language_tables().values() for phrase in words["phrases"]}
-    assert [phrase for phrase in phrases if phrase not in code] == ["check OPENDEEP_API_KEY."]  # composed; see above
+def test_a_stored_search_s_steps_and_failures_are_worded_by_their_codes(app, visitor):
+    failure = Failure(where="rewrite", reason=Message("models.key_refused", model="m", status=401, key_name="KEY"))
+    events, thread = [], "20261225-101500-3fa9c1"
+    Run(on_event=events.append).report(failure)
+    evidence = Evidence(query="towers", failures=(failure,))
+    turn = ThreadTurn(id=thread, kind="search", question="towers", state="finished", evidence=evidence, events=events)
+    Threads(threads_folder(app, visitor)).save(Thread(version=1, id=thread, turns=[turn]))
+    visitor.headers["Accept-Language"] = "zh"
+    page = visitor.page(thread)
+    assert "rewrite: m 的服务器拒绝访问（HTTP 401）" in texts(page, ".failure-row")[0]
+    assert "拒绝访问（HTTP 401）" in texts(page, ".failures li")[0]

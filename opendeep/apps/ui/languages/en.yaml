@@ -234,7 +234,7 @@ too_many_files: "{name} was not added, since you have {most} files: remove one f
 unreadable_file: "{name} was not added: {reason}."
 upload_broke_off: "{name} did not arrive in full: upload it again."
 
-# Sentences from the layers below, where the app has better words.
-phrases:
-  "For a written answer, name a model with --model or LITELLM_MODEL_ID.": For a written answer, add a model in Settings.
-  "check OPENDEEP_API_KEY.": "check the key: yours in Settings, or else the server's OPENDEEP_API_KEY."
+# Notes, failures and errors by their codes in core/messages. A code that is not here keeps its English words.
+messages:
+  agents.name_a_model: For a written answer, add a model in Settings.
+  models.key_refused: "The server of {model} refused access (HTTP {status}): check the key: yours in Settings, or else the server's {key_name}."

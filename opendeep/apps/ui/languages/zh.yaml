@@ -226,17 +226,16 @@ too_many_files: 你已有 {most} 个文件，{name} 未能添加。请先移除�
 unreadable_file: "{name} 未能添加：{reason}。"
 upload_broke_off: "{name} 没有传完，请重新上传。"
 
-phrases:
-  "For a written answer, name a model with --model or LITELLM_MODEL_ID.": 如需成文的回答，请在设置中添加模型。
-  "check OPENDEEP_API_KEY.": 请检查密钥（你在设置中填写的，或服务器的 OPENDEEP_API_KEY）。
-  "The evidence is poor and may not answer the question. ": 证据不足，可能回答不了这个问题。
-  "No model is named, so this quotes the nearest text:": 尚未设置模型，以下是最接近的原文：
-  "No model is named, so this quotes the sources:": 尚未设置模型，以下是来源原文：
-  "This was taken to be about: ": 这个问题被理解为关于：
-  "No answer: the search did not work.": 无法回答：搜索失败。
-  "No answer: a search or page did not work, which says nothing about whether there is one.": 无法回答：搜索或网页访问失败，这并不说明没有答案。
-  "No answer: the model did not get as far as a search.": 无法回答：模型未能开始搜索。
-  "No answer: the budget ran out before one was found.": 无法回答：找到答案之前预算已用完。
-  "Not found: the search gave no evidence for this question.": 未找到：搜索没有给出与该问题有关的证据。
-  "Not found: the searches gave no evidence that answers this question.": 未找到：搜索没有给出能回答该问题的证据。
-  "This answer is unsourced: no passage was retrieved for it.": 这个回答没有来源：未检索到任何段落。
+messages:
+  agents.name_a_model: 如需成文的回答，请在设置中添加模型。
+  agents.quoting: 尚未设置模型，以下是来源原文：
+  agents.quoting_poor: 证据不足，可能回答不了这个问题。尚未设置模型，以下是最接近的原文：
+  agents.follow_up_subject: 这个问题被理解为关于：{subject}
+  agents.search_failed: 无法回答：搜索失败。
+  agents.search_found_nothing: 未找到：搜索没有给出与该问题有关的证据。
+  agents.no_answer_outage: 无法回答：搜索或网页访问失败，这并不说明没有答案。
+  agents.no_answer_stuck: 无法回答：模型未能开始搜索。
+  agents.no_answer_budget: 无法回答：找到答案之前预算已用完。
+  agents.no_answer_not_found: 未找到：搜索没有给出能回答该问题的证据。
+  agents.unsourced: 这个回答没有来源：未检索到任何段落。
+  models.key_refused: "{model} 的服务器拒绝访问（HTTP {status}）：请检查密钥（你在设置中填写的，或服务器的 {key_name}）。"
