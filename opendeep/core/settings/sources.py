@@ -16,7 +16,7 @@ from opendeep.core.errors import UsageError
 FILE_VERSION = 1
 _FILE_NAME = "opendeep.toml"
 _MAX_BYTES = 1_000_000
-_START_PROGRAMS = ("browser_path", "mcp_servers")
+_SETTINGS_THAT_RUN_PROGRAMS = ("browser_path", "mcp_servers")
 
 
 def environment() -> dict[str, str]:
@@ -38,27 +38,28 @@ def gather(given: Mapping[str, Any], variables: Mapping[str, str], default_home:
     refuse_unknown(given, variables, "")
     known = environment()
     values = {name: known[variable] for name, variable in variables.items() if variable in known}
-    values = _over(values, {name: value for name, value in given.items() if value is not None})
+    values = _merged(values, {name: value for name, value in given.items() if value is not None})
     path = settings_file(Path(str(values.get("home", default_home))).expanduser())
     from_toml = _read_toml(path, variables) if path else {}
+    # A home that only .env names is not the user's own choice.
     users_home = Path(str(given.get("home") or os.environ.get(variables["home"]) or default_home)).expanduser()
-    is_users_file = bool(os.environ.get("OPENDEEP_CONFIG")) or path == users_home / _FILE_NAME
-    for name in _START_PROGRAMS:  # merely working in a folder that someone else made must run none of their code
+    is_trusted = bool(os.environ.get("OPENDEEP_CONFIG")) or path == users_home / _FILE_NAME
+    for name in _SETTINGS_THAT_RUN_PROGRAMS:  # merely working in a folder that someone else made must run none of their code
         if given.get(name) is not None or os.environ.get(variables[name], "").strip():
             continue
         if name in values:
             raise UsageError(f"{variables[name]} can start a program, so .env may not set it: export it instead.")
-        if name in from_toml and not is_users_file:
+        if name in from_toml and not is_trusted:
             raise UsageError(
                 f"{name} in {path} can start a program: if you trust that file, export OPENDEEP_CONFIG={path}."
             )
-    return _over(from_toml, values)
+    return _merged(from_toml, values)
 
 
-def _over(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
-    """Documents are searched alone: `--docs` must not send queries where a forgotten variable points."""
-    set_aside = ("sources", "mcp_servers") if stronger.get("docs") else ()
-    return {name: value for name, value in weaker.items() if name not in set_aside} | stronger
+def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
+    """Documents are searched alone: `--docs` drops the sources and MCP servers of a weaker layer."""
+    dropped = ("sources", "mcp_servers") if stronger.get("docs") else ()
+    return {name: value for name, value in weaker.items() if name not in dropped} | stronger
 
 
 def _read_toml(path: Path, names: Collection[str]) -> dict[str, Any]:
