@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from importlib import metadata
-from typing import Any
 
 import msgspec
 
@@ -15,10 +14,8 @@ from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.manifest import Manifest, Setup, differences, prompt_hashes, recorded_settings
 from opendeep.evaluation.records import Question, Trial, digest, sample
 from opendeep.evaluation.systems import SEARCH_ALONE
+from opendeep.runtime.run_settings import NO_MODELS
 
-_MODEL_SETTINGS = tuple(
-    f"{role}{name}" for role in ("", "rewrite_", "reasoning_", "judge_") for name in ("model", "base_url", "api_key")
-)
 _MAX_DIFFERENCES_SHOWN = 4
 
 
@@ -34,8 +31,7 @@ class EvalPlan:
 
     def settings_from(self, settings: Settings) -> Settings:
         """The search alone uses no model, not even one that the environment names."""
-        no_models: dict[str, Any] = dict.fromkeys(_MODEL_SETTINGS)
-        return replace(settings, **no_models) if self.agent == SEARCH_ALONE else settings
+        return replace(settings, **NO_MODELS) if self.agent == SEARCH_ALONE else settings
 
     def questions(self) -> list[Question]:
         questions = self.dataset.questions

@@ -18,8 +18,9 @@ _OF_THIS_MACHINE = frozenset(
 _STORED = tuple(
     spec.name for spec in fields(Settings) if not spec.metadata["secret"] and spec.name not in _OF_THIS_MACHINE
 )
-_MODEL_ROLES = ("", "rewrite_", "reasoning_", "judge_")
+MODEL_ROLES = ("", "rewrite_", "reasoning_", "judge_")
 
+NO_MODELS: dict[str, Any] = {f"{role}{name}": None for role in MODEL_ROLES for name in ("model", "base_url", "api_key")}
 ADDRESSES = tuple(name for name in _STORED if name.endswith(("_url", "_urls")) or name == "endpoints")
 
 
@@ -32,7 +33,7 @@ def restored(stored: Mapping[str, Any], present: Settings) -> Settings:
     """The run's own behaviour, with the keys, addresses and folders of the present."""
     _require_addresses(stored, present)
     changes = {name: stored[name] for name in _STORED if name in stored and name not in ADDRESSES}
-    for role in _MODEL_ROLES:
+    for role in MODEL_ROLES:
         then = stored.get(f"{role}model") or stored.get("model")
         now = getattr(present, f"{role}model") or present.model
         if not ((now and now == then) or stored.get(f"{role}base_url")):

@@ -20,6 +20,7 @@ def _as_parts(content: object) -> object:
     return [{"type": "text", "text": content}] if isinstance(content, str) else [] if content is None else content
 
 
+# The names of these classes are public, as the schemas of /openapi.json.
 class Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Annotated[

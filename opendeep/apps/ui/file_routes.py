@@ -16,6 +16,7 @@ from opendeep.apps.common import json_output
 from opendeep.apps.ui.threads import ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
+from opendeep.client import ClientCore
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
@@ -24,7 +25,6 @@ from opendeep.reading.files import FileReader
 from opendeep.research.export import save_report
 from opendeep.research.labels import language_of
 from opendeep.runtime import bridge
-from opendeep.runtime.run_store import RunStore, answer_in
 
 _MAX_PARALLEL_UPLOADS = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
@@ -41,8 +41,8 @@ def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translato
 
 
 class FileRoutes:
-    def __init__(self, runs: RunStore) -> None:
-        self._runs = runs
+    def __init__(self, client: ClientCore) -> None:
+        self._client = client
         self._reader = FileReader()
         self._uploading = asyncio.Semaphore(_MAX_PARALLEL_UPLOADS)
         self.routes = [
@@ -82,7 +82,7 @@ class FileRoutes:
     def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
             return _json(json_output.of_evidence(plain(visitor.without_paths(turn.evidence))))
-        if not (self._runs.has(turn.id) and (answer := answer_in(self._runs.read(turn.id)))):
+        if not (answer := self._client.stored_answer(turn.id)):
             raise UiError("nothing_to_export")
         answer = plain(visitor.without_paths(answer))
         if ending == "json":

@@ -9,6 +9,7 @@ from opendeep.core.secrets import MIN_SECRET
 from opendeep.core.settings import Settings
 from opendeep.core.urls import is_web_url
 from opendeep.models.roles import provider_of
+from opendeep.runtime.run_settings import MODEL_ROLES, NO_MODELS
 
 # Each has a fixed address and takes one key. Others of litellm's sign with the server's credentials, or open files.
 PROVIDERS = (
@@ -16,8 +17,6 @@ PROVIDERS = (
     *("mistral", "together_ai", "fireworks_ai", "xai", "dashscope", "moonshot"),
 )
 
-_ROLES = ("", "rewrite_", "reasoning_", "judge_")
-_NO_MODEL = {f"{role}{part}": None for role in _ROLES for part in ("model", "base_url", "api_key")}
 _MODEL = re.compile(r"(?=.{1,200}\Z)\w[\w.:@+-]*(?:/\w[\w.:@+-]*)*", re.ASCII)
 # No slash: litellm reads a key such as `os.environ/NAME` from the server's environment.
 _KEY = re.compile(r"[\w.~+=:-]{1,1000}", re.ASCII)
@@ -35,11 +34,11 @@ def checked_key(pasted: str) -> str:
 def model_settings(own: tuple[str, str, str] | None, server: Settings, *, is_shared: bool) -> dict[str, Any]:
     """For the visitor's model, checked key and address; or with None, for no model at all."""
     if own is None:
-        return dict(_NO_MODEL)
+        return dict(NO_MODELS)
     model, key, address = (text.strip() for text in own)
     if not _MODEL.fullmatch(model):
         raise UiError("bad_model")
-    changes = {**_NO_MODEL, "model": model, "api_key": key or None, "context_tokens": None, "prompt_style": "auto"}
+    changes = {**NO_MODELS, "model": model, "api_key": key or None, "context_tokens": None, "prompt_style": "auto"}
     provider = provider_of(model)
     if address:
         if is_shared:  # a check of the address could not hold, since the provider's client follows redirects
@@ -61,6 +60,6 @@ def model_settings(own: tuple[str, str, str] | None, server: Settings, *, is_sha
 
 def require_the_same_models(stored: Mapping[str, Any], present: Settings) -> None:
     """Otherwise a run that began with a visitor's key would go on with the server's key for that provider."""
-    then = [stored.get(f"{role}model") for role in _ROLES]
-    if any(then) and then != [getattr(present, f"{role}model") for role in _ROLES]:
+    then = [stored.get(f"{role}model") for role in MODEL_ROLES]
+    if any(then) and then != [getattr(present, f"{role}model") for role in MODEL_ROLES]:
         raise UiError("other_model", model=next(filter(None, then)))

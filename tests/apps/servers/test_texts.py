@@ -1,6 +1,7 @@
 """Answers, steps and pages as the servers write them."""
 
 import re
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -78,3 +79,13 @@ def test_paths_are_masked_and_addresses_are_not(tmp_path):
     )
     kept = "openai/gpt at http://example.org/a/b, file:///notes/a.md and/or 1/2/2020"
     assert line(kept) == kept
+
+
+def test_a_folder_is_dropped_from_paths_and_addresses_at_any_depth():
+    redactor = PathRedactor.of_folders([Path("/srv/my home")])
+    texts = {
+        "seen": ["first line\n/srv/my home/a.txt", "file:///srv/my%20home/a.txt", "https://x.example/srv/my home/a"]
+    }
+    assert redactor.everywhere(texts) == {
+        "seen": ["first line\na.txt", "file:///a.txt", "https://x.example/srv/my home/a"]
+    }

@@ -152,6 +152,9 @@ def test_logins_keep_strangers_out_and_visitors_apart(app, with_logins, visit):
     for header in ({"Origin": "http://other.example"}, {"Sec-Fetch-Site": "cross-site"}):
         assert ana.put("/uploads/a.txt", content=NOTE, headers=header).status_code in (401, 403)
     assert ana.page().css(".file") == []
+    through_a_proxy = {"Origin": "https://public.example", "Sec-Fetch-Site": "same-origin"}
+    assert ana.get("/config", headers=through_a_proxy).status_code == 200
+    assert ana.get("/config", headers={"Origin": "https://public.example"}).status_code == 403
 
 
 def test_a_shared_server_offers_less(app, with_logins, visit):
