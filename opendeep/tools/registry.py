@@ -13,7 +13,10 @@ from opendeep.tools.mcp import RemoteTools
 from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
 from opendeep.tools.session import ToolError
 
-TOOLS: list[type[Tool]] = [OpenSearchTool, ReadPageTool]  # for every agent
+TOOLS: list[type[Tool]] = [
+    OpenSearchTool,
+    ReadPageTool,
+]
 CODE_TOOLS: list[type[Tool]] = [SearchAllTool, PageTablesTool]  # whose results only a program can use
 
 _DEFAULTS = {"read_page": {"goal": ""}}  # the session puts the question in its place

@@ -17,7 +17,15 @@ from opendeep.reading.formats.spreadsheets import CSV
 AnyFormat = TextFormat | BinaryFormat
 
 # The first that fits is taken, so a new format goes in front.
-FORMATS: tuple[AnyFormat, ...] = (OFFICE, PDF, HTML, MARKDOWN, CSV, JSON, PLAIN_TEXT)
+FORMATS: tuple[AnyFormat, ...] = (
+    OFFICE,
+    PDF,
+    HTML,
+    MARKDOWN,
+    CSV,
+    JSON,
+    PLAIN_TEXT,
+)
 
 BLOCKS_VERSION = 5  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
 SIGNATURE_BYTES = 1024
