@@ -7,66 +7,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from opendeep.agents.templates import code_prompt_templates, react_prompt_templates
-    from opendeep.client import AsyncOpenDeep, OpenDeep
-    from opendeep.core.answers import Answer, Citation, Claim, Plan, Report
-    from opendeep.core.documents import Document
-    from opendeep.core.errors import (
-        BudgetError,
-        ModelError,
-        OpenDeepError,
-        ReadError,
-        ServiceError,
-        StoppedError,
-        StorageError,
-        UsageError,
-    )
-    from opendeep.core.events import Event
-    from opendeep.core.evidence import Evidence, Failure, Hit, Passage
-    from opendeep.core.protocols import Reader, ReadRequest, Reranker, RerankRequest, SearchRequest, Source
-    from opendeep.core.settings import Settings
-    from opendeep.core.usage import Budget, Usage
-    from opendeep.research.export import save_report
-    from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
-
-__all__ = [
-    "Answer",
-    "AsyncOpenDeep",
-    "Budget",
-    "BudgetError",
-    "Citation",
-    "Claim",
-    "Document",
-    "Event",
-    "Evidence",
-    "Failure",
-    "Hit",
-    "ModelError",
-    "OpenDeep",
-    "OpenDeepError",
-    "OpenSearchTool",
-    "Passage",
-    "Plan",
-    "ReadError",
-    "ReadPageTool",
-    "ReadRequest",
-    "Reader",
-    "Report",
-    "RerankRequest",
-    "Reranker",
-    "SearchRequest",
-    "ServiceError",
-    "Settings",
-    "Source",
-    "StoppedError",
-    "StorageError",
-    "Usage",
-    "UsageError",
-    "WolframAlphaTool",
-    "code_prompt_templates",
-    "react_prompt_templates",
-    "save_report",
-]
+    from opendeep.agents.templates import code_prompt_templates as code_prompt_templates
+    from opendeep.agents.templates import react_prompt_templates as react_prompt_templates
+    from opendeep.client import AsyncOpenDeep as AsyncOpenDeep
+    from opendeep.client import OpenDeep as OpenDeep
+    from opendeep.core.answers import Answer as Answer
+    from opendeep.core.answers import Citation as Citation
+    from opendeep.core.answers import Claim as Claim
+    from opendeep.core.answers import Plan as Plan
+    from opendeep.core.answers import Report as Report
+    from opendeep.core.documents import Document as Document
+    from opendeep.core.errors import BudgetError as BudgetError
+    from opendeep.core.errors import ModelError as ModelError
+    from opendeep.core.errors import OpenDeepError as OpenDeepError
+    from opendeep.core.errors import ReadError as ReadError
+    from opendeep.core.errors import ServiceError as ServiceError
+    from opendeep.core.errors import StoppedError as StoppedError
+    from opendeep.core.errors import StorageError as StorageError
+    from opendeep.core.errors import UsageError as UsageError
+    from opendeep.core.events import Event as Event
+    from opendeep.core.evidence import Evidence as Evidence
+    from opendeep.core.evidence import Failure as Failure
+    from opendeep.core.evidence import Hit as Hit
+    from opendeep.core.evidence import Passage as Passage
+    from opendeep.core.protocols import Reader as Reader
+    from opendeep.core.protocols import ReadRequest as ReadRequest
+    from opendeep.core.protocols import Reranker as Reranker
+    from opendeep.core.protocols import RerankRequest as RerankRequest
+    from opendeep.core.protocols import SearchRequest as SearchRequest
+    from opendeep.core.protocols import Source as Source
+    from opendeep.core.settings import Settings as Settings
+    from opendeep.core.usage import Budget as Budget
+    from opendeep.core.usage import Usage as Usage
+    from opendeep.research.export import save_report as save_report
+    from opendeep.tools.public import OpenSearchTool as OpenSearchTool
+    from opendeep.tools.public import ReadPageTool as ReadPageTool
+    from opendeep.tools.public import WolframAlphaTool as WolframAlphaTool
 
 _NAMES_BY_MODULE = {
     "agents.templates": ("code_prompt_templates", "react_prompt_templates"),
@@ -93,6 +69,7 @@ _NAMES_BY_MODULE = {
 }
 
 if not TYPE_CHECKING:  # a type checker that saw this would accept any name
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
     def __getattr__(name: str) -> object:
         for module, names in _NAMES_BY_MODULE.items():
@@ -100,6 +77,5 @@ if not TYPE_CHECKING:  # a type checker that saw this would accept any name
                 return getattr(import_module(f"opendeep.{module}"), name)
         raise AttributeError(f"module 'opendeep' has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

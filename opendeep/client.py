@@ -1,13 +1,15 @@
 """The one way in: an async core, and the two public clients that wrap it for callers without and with an event loop."""
 
+import weakref
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from opendeep.agents import follow_ups
-from opendeep.components import resolve_arguments
+from opendeep.components import Components, resolve_arguments
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.documents import Document
 from opendeep.core.errors import OpenDeepError, UsageError
@@ -21,12 +23,13 @@ from opendeep.core.usage import Budget
 from opendeep.models.language_model import Models
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.quality import is_furniture
-from opendeep.research.request import ResearchOptions, research_request
-from opendeep.runner import Runner, ask_agent, load_agents, revision_of
+from opendeep.research.request import ResearchOptions, ResearchRequest, research_request
+from opendeep.runner import Runner, ask_agent, load, resumed_settings, revision_of, stored_request
 from opendeep.runtime import bridge, run_settings
 from opendeep.runtime.callbacks import CallingThread, UserCallbacks, listener_on_this_loop, user_on_this_loop
+from opendeep.runtime.job_tracker import JobTracker
 from opendeep.runtime.run import Run, new_run_id
-from opendeep.runtime.run_store import RunRequest, answer_in
+from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
 from opendeep.search.pipeline import SearchPipeline, checked_query
 
 if TYPE_CHECKING:
@@ -55,31 +58,42 @@ class ClientCore:
         rate_limiter: RateLimiter | None = None,
         models: Models | None = None,
     ) -> None:
-        """With `rate_limiter` and `models`, several clients keep to the same rate limits and cost cap."""
-        self.settings = settings
-        self._runner = Runner(settings, objects, rate_limiter, models)
-        self.runs = self._runner.runs
+        """`objects` are the caller's own model, sources, readers or reranker, as keyword arguments of `Components`.
 
-    def check_settings(self) -> None:
-        """Raises now for an unknown source or a missing key, which would otherwise fail the first search."""
-        self._runner.components()
+        With `rate_limiter` and `models`, several clients keep to the same rate limits and cost cap.
+        """
+        self.settings = settings
+        self.runs = RunStore(settings.home)
+        self._objects = objects or {}
+        self._build = partial(Components, rate_limiter=rate_limiter or RateLimiter(), models=models)
+        self._tracker = JobTracker()
+        self._components: Components | None = None
+
+    def components(self) -> Components:
+        """Built on the first call, since replaying a run needs none. Raises for an unknown source or a missing key."""
+        self._tracker.require_open()
+        if self._components is None:
+            self._components = built = self._build(self.settings, **self._objects)
+            self._close_when_dropped = weakref.finalize(self, lambda: bridge.submit(built.aclose()))
+            self._close_when_dropped.atexit = False
+        return self._components
 
     @property
     def models(self) -> Models:
-        return self._runner.components().models
+        return self.components().models
 
     @property
     def pipeline(self) -> SearchPipeline:
-        return self._runner.components().search
+        return self.components().search
 
     async def search(self, query: str, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
         max_tokens = _changed(self.settings, max_tokens=max_tokens).max_tokens
-        with self._runner.tracker.job():
+        with self._tracker.job():
             return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens)
 
     async def read(self, url: str, on_event: Listener | None = None) -> Document:
         url = checked_query(url, "address")
-        with self._runner.tracker.job():
+        with self._tracker.job():
             search = self.pipeline
             await search.get_ready(on_event)
             page = await search.page_reader.read(url, Run(on_event=on_event), seconds=self.settings.search_seconds)
@@ -99,48 +113,57 @@ class ClientCore:
         samples: int | None = None,
         budget: Budget | None = None,
     ) -> Answer:
-        with self._runner.tracker.job():
+        with self._tracker.job():
             settings = _changed(self.settings, agent=agent, samples=samples)
             request = self._request(checked_text(question, "question"), budget, settings)
             request.budget |= default_budget(settings, settings.samples)
             request.history = follow_ups.recent(history)
-            return await self._runner.ask(run_id, request, settings, on_event)
+            return await Runner(request, self.components(), settings, on_event).start(self.runs, run_id)
 
     async def ask_within(self, run: Run, question: str, search: SearchPipeline) -> Answer:
         """An agent's answer in the caller's own run, which sets the budget and the date and needs no journal.
 
         `search` is `pipeline`, or a filtered copy of it.
         """
-        return await ask_agent(question, run, self._runner.components(), search, self.settings)
+        return await ask_agent(question, run, self.components(), search, self.settings)
 
     async def load_agents(self) -> None:
         """Imports them now, which would otherwise take seconds of the first question's time limit."""
-        await load_agents()
+        await load("opendeep.agents.ask")
 
     async def research(
         self, run_id: str, topic: str, options: ResearchOptions, on_event: Listener | None, user: UserCallbacks
     ) -> Report:
         base = self._request(checked_text(topic, "topic"), options.budget, self.settings)
-        with self._runner.tracker.job():
+        with self._tracker.job():
             request = await bridge.in_thread(research_request, base, options, self.settings)
             request.may_ask = user.on_questions is not None
-            return await self._runner.research(run_id, request, on_event, user)
+            return await self._research(run_id, request, on_event, user)
 
     async def revise(
         self, run_id: str, earlier_id: str, instruction: str, options: ResearchOptions, on_event: Listener | None
     ) -> Report:
         instruction = checked_text(instruction, "instruction")
-        with self._runner.tracker.job():
+        with self._tracker.job():
             earlier, revision = revision_of(await bridge.in_thread(self.runs.read, earlier_id), instruction)
             base = self._request(earlier.question, options.budget, self.settings)
             request = await bridge.in_thread(research_request, base, options, self.settings, earlier)
             request.revision, revision.restyled = revision, request.style != earlier.style
-            return await self._runner.research(run_id, request, on_event, UserCallbacks())
+            return await self._research(run_id, request, on_event, UserCallbacks())
 
     async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks) -> Answer:
-        await self._runner.tracker.wait_for_cancelled()
-        with self._runner.tracker.job():
-            return await self._runner.resume(run_id, on_event, user)
+        await self._tracker.wait_for_cancelled()
+        with self._tracker.job():
+            contents = await bridge.in_thread(self.runs.read, run_id)
+            if (answer := answer_in(contents)) is None:
+                request = stored_request(contents)
+                settings = resumed_settings(request, self.settings, self._objects)
+                async with self._components_for(request, settings) as components:
+                    return await Runner(request, components, settings, on_event, user).resume(self.runs, run_id)
+            if on_event:
+                for event in contents.events:
+                    on_event(event)
+            return answer
 
     def stored_answer(self, run_id: str) -> Answer | None:
         """None if the run is unfinished or has no journal."""
@@ -152,7 +175,26 @@ class ClientCore:
         return list(filter(None, map(self.stored_answer, recent)))
 
     async def aclose(self) -> None:
-        await self._runner.aclose()
+        await self._tracker.aclose()
+        if self._components and self._close_when_dropped.detach():
+            await self._components.aclose()
+
+    async def _research(
+        self, run_id: str, request: ResearchRequest, on_event: Listener | None, user: UserCallbacks
+    ) -> Report:
+        async with self._components_for(request, self.settings) as components:
+            report = await Runner(request, components, components.settings, on_event, user).start(self.runs, run_id)
+        assert isinstance(report, Report)
+        return report
+
+    def _components_for(self, request: RunRequest, settings: Settings) -> "aclosing[Components]":
+        """Components for this run alone, since its journal or its profile names other settings than the client's."""
+        objects = {name: self._objects[name] for name in request.objects}
+        if isinstance(request, ResearchRequest):
+            settings = request.profile.settings_from(settings)
+            if "sources" in objects:
+                objects["sources"] = request.profile.sources_from(objects["sources"])
+        return aclosing(self._build(settings, **objects))
 
     def _request(self, question: str, budget: Budget | None, settings: Settings) -> RunRequest:
         if budget is not None and not isinstance(budget, Budget):
@@ -161,7 +203,7 @@ class ClientCore:
             question=question,
             budget=budget or Budget(),
             settings=run_settings.to_store(settings),
-            objects=sorted(self._runner.objects),
+            objects=sorted(self._objects),
             mcp_servers=mcp_servers.names(settings.mcp_servers),
         )
 
@@ -197,13 +239,13 @@ class _Client:
         self._core = ClientCore(
             *resolve_arguments(settings, model=model, sources=sources, readers=readers, reranker=reranker, **options)
         )
-        self._core.check_settings()
+        self._core.components()  # so that wrong settings fail here, and not at the first search
 
     @contextmanager
-    def _resumable(self, run_id: str) -> Iterator[None]:
+    def _resumable(self, run_id: str) -> Iterator[str]:
         """Adds a note on how to resume to whatever ends the run early."""
         try:
-            yield
+            yield run_id
         except BaseException as error:
             if self._core.runs.has(run_id):
                 error.add_note(f"Go on with resume({run_id!r}) or `opendeep resume {run_id}`.")
@@ -238,8 +280,7 @@ class OpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Answer:
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
-        run_id = new_run_id()
-        with self._resumable(run_id):
+        with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
                 run_id, question, on_event, history=history, agent=agent, samples=samples, budget=budget
             )
@@ -263,8 +304,8 @@ class OpenDeep(_Client):
     ) -> Report:
         """A report in which every claim has been checked. The run is journalled."""
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
-        run_id, caller = new_run_id(), CallingThread(on_questions, on_plan)
-        with self._resumable(run_id):
+        caller = CallingThread(on_questions, on_plan)
+        with self._resumable(new_run_id()) as run_id:
             return plain(caller.wait(self._core.research(run_id, topic, options, on_event, caller.user)))
 
     def revise(
@@ -283,8 +324,8 @@ class OpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
-        options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
-        with self._resumable(new_id):
+        options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
+        with self._resumable(new_run_id()) as new_id:
             return plain(bridge.wait(self._core.revise(new_id, run_id, instruction, options, on_event)))
 
     def resume(
@@ -333,16 +374,10 @@ class AsyncOpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Answer:
         """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
-        run_id = new_run_id()
-        with self._resumable(run_id):
+        listener = listener_on_this_loop(on_event)
+        with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
-                run_id,
-                question,
-                listener_on_this_loop(on_event),
-                history=history,
-                agent=agent,
-                samples=samples,
-                budget=budget,
+                run_id, question, listener, history=history, agent=agent, samples=samples, budget=budget
             )
             return plain(await bridge.relay(job))
 
@@ -364,11 +399,9 @@ class AsyncOpenDeep(_Client):
     ) -> Report:
         """A report in which every claim has been checked. The run is journalled."""
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
-        run_id, user = new_run_id(), user_on_this_loop(on_questions, on_plan)
-        with self._resumable(run_id):
-            return plain(
-                await bridge.relay(self._core.research(run_id, topic, options, listener_on_this_loop(on_event), user))
-            )
+        listener, user = listener_on_this_loop(on_event), user_on_this_loop(on_questions, on_plan)
+        with self._resumable(new_run_id()) as run_id:
+            return plain(await bridge.relay(self._core.research(run_id, topic, options, listener, user)))
 
     async def revise(
         self,
@@ -386,13 +419,10 @@ class AsyncOpenDeep(_Client):
         on_event: Listener | None = None,
     ) -> Report:
         """A finished run's report, changed. It is a new run, and searches only for what is new."""
-        options, new_id = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget), new_run_id()
-        with self._resumable(new_id):
-            return plain(
-                await bridge.relay(
-                    self._core.revise(new_id, run_id, instruction, options, listener_on_this_loop(on_event))
-                )
-            )
+        options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
+        with self._resumable(new_run_id()) as new_id:
+            job = self._core.revise(new_id, run_id, instruction, options, listener_on_this_loop(on_event))
+            return plain(await bridge.relay(job))
 
     async def resume(
         self,

@@ -35,7 +35,7 @@ class EvalWorker:
         if setup.agent not in BASELINES:
             settings = replace(settings, agent=setup.agent)
         self._client = ClientCore(settings, rate_limiter=limits.rate_limiter, models=LimitedModels(settings, limits))
-        self._client.check_settings()
+        self._client.components()  # so that wrong settings fail here, and not at the first question
         self._prompts = Prompts(settings.prompts_dir)
         self._budget = default_budget(settings, settings.samples)
         self._seconds = settings.budget_seconds
