@@ -61,11 +61,7 @@ class _Preset(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def shipped_benchmarks() -> dict[str, Benchmark]:
-    return {path.stem: read_benchmark(path) for path in sorted(shipped_folder("evals").glob("*.yaml"))}
-
-
-def read_benchmark(path: Path) -> Benchmark:
-    return _read_yaml(path, Benchmark)
+    return {path.stem: _read_yaml(path, Benchmark) for path in sorted(shipped_folder("evals").glob("*.yaml"))}
 
 
 def preset_settings(name: str) -> dict[str, Any]:
@@ -103,7 +99,7 @@ def load_dataset(name: str, settings: Settings, announce: Callable[[str], object
     if path.suffix.lower() not in (".yaml", ".yml"):
         questions, columns, sha256 = _read(path)
         return Dataset(_recognised(path, columns, len(questions), list(shipped.values())), questions, sha256)
-    benchmark = read_benchmark(path)
+    benchmark = _read_yaml(path, Benchmark)
     if is_web_url(benchmark.data):
         return _downloaded(benchmark, settings, announce)
     questions, _, sha256 = _read(path.parent / benchmark.data)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from opendeep.evaluation.grading import EvidenceGrader, Grader, Judge, RuleGrade
 from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
-from opendeep.evaluation.records import Grade, Result, Trial
+from opendeep.evaluation.records import Grade, Result
 from opendeep.evaluation.report.files import write_reports
 from opendeep.evaluation.scheduler import EvalProgress, Scheduler
 from opendeep.evaluation.statistics import EvalSummary
@@ -26,19 +26,10 @@ from opendeep.models.profile import is_local
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
 
+if TYPE_CHECKING:
+    from opendeep.evaluation.cluster import Cluster
+
 DEFAULT_WORKERS = 8
-
-
-class WorkerPool(Protocol):
-    """Where questions are answered: an `EvalWorker` or a `Cluster`."""
-
-    limits: Limits
-
-    async def get_ready(self) -> None: ...
-
-    async def answer(self, trial: Trial) -> Result: ...
-
-    async def aclose(self) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -72,7 +63,7 @@ def regrade(settings: Settings, folder: Folder, options: EvalOptions) -> EvalSum
 async def _answer_and_grade(
     plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
 ) -> str:
-    pool = _worker_pool(manifest, settings, folder, options)
+    pool = _workers(manifest, settings, folder, options)
     try:
         await bridge.relay(pool.get_ready())
         planned = manifest.questions * manifest.trials
@@ -128,7 +119,9 @@ async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels,
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _worker_pool(manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> WorkerPool:
+def _workers(
+    manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
+) -> "EvalWorker | Cluster":
     dollars = _dollars_left(manifest, folder, options)
     if not options.scheduler:
         return EvalWorker(manifest.setup, settings, _local_limits(dollars))

@@ -136,6 +136,6 @@ def test_a_question_counts_under_each_of_its_reasoning_types():
 def test_a_plot_puts_each_result_in_one_band_and_leaves_out_unknown_costs():
     usages = [Usage(searches=1 if number < 10 else 4, seconds=number, dollars=None) for number in range(24)]
     bands = plots([row(number, "correct" if number < 10 else "failed", usage) for number, usage in enumerate(usages)])
-    assert [(band.label, band.results, band.score.value) for band in bands["Searches"]] == [("1", 10, 1), ("4", 14, 0)]
-    assert [band.label for band in bands["Latency (seconds)"]] == ["0–7", "8–15", "16–23"]
+    assert [(band.name, band.results, band.score.value) for band in bands["Searches"]] == [("1", 10, 1), ("4", 14, 0)]
+    assert [band.name for band in bands["Latency (seconds)"]] == ["0–7", "8–15", "16–23"]
     assert bands["Cost (cents)"] == []

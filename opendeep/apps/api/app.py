@@ -1,18 +1,21 @@
-"""The routes."""
+"""The routes, and their errors in OpenAI's shape."""
 
 import time
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import ASGIApp
 
-from opendeep.apps.api import completions, conversation, errors
+from opendeep.apps.api import completions, conversation
 from opendeep.apps.api.requests import MODELS, ChatRequest, SearchBody, require_model
 from opendeep.apps.common import json_output
+from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.guard import RequestGuard
 from opendeep.apps.common.service import JobService
 
@@ -21,6 +24,11 @@ _UNBUFFERED = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "
 _ERRORS: dict[int | str, dict[str, Any]] = {
     kind: {"description": 'OpenAI\'s shape: `{"error": {"message", "type", "param", "code"}}`'}
     for kind in ("4XX", "5XX")
+}
+_ROUTING = {
+    400: ("invalid_json", "The body is not valid JSON."),
+    404: ("not_found", "There is nothing at this path: /docs lists what there is. The base URL ends in /v1."),
+    405: ("method_not_allowed", "This path does not take that method: see /docs."),
 }
 
 
@@ -35,7 +43,8 @@ def api(service: JobService, host: str) -> ASGIApp:
         # Or the page would show a badge from Swagger's site.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
-    errors.handle_errors(app)
+    for kind in (Refusal, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _handle_error)
     app.include_router(_version_1(service))
 
     @app.head("/health", include_in_schema=False)  # as many probes ask
@@ -44,7 +53,7 @@ def api(service: JobService, host: str) -> ASGIApp:
         """How many requests are running and waiting. It asks no model or source, and needs no token."""
         return {"status": "ok", "running": service.queue.running, "waiting": service.queue.waiting}
 
-    return RequestGuard(app, host, service.token, errors.reply, _OPEN_PATHS)
+    return RequestGuard(app, host, service.token, _reply, _OPEN_PATHS)
 
 
 def _version_1(service: JobService) -> APIRouter:
@@ -85,3 +94,25 @@ def _version_1(service: JobService) -> APIRouter:
         return JSONResponse(json_output.of_evidence(await job.result()))
 
     return routes
+
+
+def _reply(refusal: Refusal) -> JSONResponse:
+    return JSONResponse(refusal.body(), refusal.status, refusal.headers)
+
+
+async def _handle_error(_: Request, error: Exception) -> JSONResponse:
+    return _reply(_as_refusal(error))
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        if problem["type"] == "json_invalid":
+            return Refusal(400, "invalid_json", f"The body is not valid JSON, from character {problem['loc'][-1]}.")
+        return bad_field(problem["loc"][1:], problem["msg"] if problem["loc"][1:] else "expected a JSON object")
+    if isinstance(error, HTTPException):
+        code, message = _ROUTING.get(error.status_code, ("invalid_request", error.detail))
+        return Refusal(error.status_code, code, message, None, error.headers)
+    return Refusal(500, "server_error", "The server failed: see its log.")

@@ -7,10 +7,9 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from opendeep.apps.api.content import message_of, paragraph_of
-from opendeep.apps.common import json_output
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.job import Job
-from opendeep.core.answer_text import outcome_line
+from opendeep.core.answer_text import answer_values, outcome_line
 from opendeep.core.answers import Answer
 
 
@@ -21,7 +20,7 @@ async def whole(job: Job[Answer], model: str) -> dict[str, Any]:
     reasoning = "".join(map(paragraph_of, [*steps, outcome_line(answer)]))
     message = {"role": "assistant", **message_of(answer), "reasoning_content": reasoning, "refusal": None}
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish_reason(answer)}
-    return {**head, "choices": [choice], "usage": _usage(answer), "opendeep": json_output.of_answer(answer)}
+    return {**head, "choices": [choice], "usage": _usage(answer), "opendeep": answer_values(answer)}
 
 
 async def streamed(job: Job[Answer], model: str, *, include_usage: bool) -> AsyncIterator[str]:
@@ -44,7 +43,7 @@ async def streamed(job: Job[Answer], model: str, *, include_usage: bool) -> Asyn
         job.stop()
     yield chunk({"reasoning_content": paragraph_of(outcome_line(answer))})
     yield chunk(message_of(answer))
-    yield chunk({}, _finish_reason(answer), opendeep=json_output.of_answer(answer))
+    yield chunk({}, _finish_reason(answer), opendeep=answer_values(answer))
     if include_usage:
         yield _event({**head, "choices": [], "usage": _usage(answer)})
     yield "data: [DONE]\n\n"

@@ -4,7 +4,7 @@ import atexit
 import gc
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from opendeep.apps.cli.parser import build_parser
 from opendeep.apps.common import json_output, terminal
@@ -30,7 +30,7 @@ def _run(words: list[str]) -> int:
     try:
         arguments = build_parser().parse_args(words)
         # A command's module is imported only now, so that each starts with just what it needs.
-        return int(import_module(f"opendeep.apps.cli.commands.{arguments.command}").run(arguments))
+        return int(resolve_name(f"opendeep.apps.cli.commands.{arguments.handler}")(arguments))
     except KeyboardInterrupt as interruption:
         _report("Interrupted.", interruption, words)
         return INTERRUPTED

@@ -1,23 +1,25 @@
 """The commands and their flags. A flag that names a setting is checked by that setting."""
 
 import argparse
-from collections.abc import Sequence
+from argparse import ArgumentParser
+from collections.abc import Callable, Sequence
 from dataclasses import fields
+from datetime import date
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
-from opendeep.apps.cli.flags import (
-    API_PORT,
-    MCP_PORT,
-    add_eval_flags,
-    add_report_flags,
-    add_research_flags,
-    add_server_flags,
-    add_ui_flags,
-    default_of,
-)
 from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
+from opendeep.core.settings import validators as parse
+from opendeep.evaluation.systems import SYSTEMS
+
+HOST = "127.0.0.1"
+API_PORT = 8000
+MCP_PORT = 8001
+_EVAL_USAGE = """%(prog)s DATA [options]
+       %(prog)s grade DIR [options]
+       %(prog)s compare DIR DIR [--json]"""
 
 _SETTINGS = {spec.name: spec for spec in fields(Settings)}
 
@@ -44,10 +46,11 @@ _AGENT = {"agent": "|".join(AGENTS), "samples": "N"}
 _BUDGET = {f"budget_{limit}": "N" for limit in ("tokens", "dollars", "seconds", "steps", "searches")}
 _FOR_SEARCHING = {"model": _MODEL, "search": _SEARCH, "filters": _FILTERS}
 _FOR_ASKING = {**_FOR_SEARCHING, "agent": _AGENT, "budget": _BUDGET}
+_FOR_RESEARCHING = {**_FOR_SEARCHING, "agent": {"agent": _AGENT["agent"]}}
 _FOR_EVALUATING = {**_FOR_ASKING, "model": {**_MODEL, "judge_model": "ID"}, "agent": {"samples": "N"}}
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)  # else each new flag could break someone's abbreviation
 
@@ -56,14 +59,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _ShowVersion(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
         print("opendeep", version("opendeep-search"))
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="opendeep",
         description="An open deep-search agent: a question goes in, a cited answer comes out.",
@@ -72,61 +75,61 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
-    def command(name: str, about: str, groups: dict[str, dict[str, str]]) -> argparse.ArgumentParser:
+    def command(name: str, module: str, about: str, groups: dict[str, dict[str, str]]) -> ArgumentParser:
         added = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        added.set_defaults(handler=f"{module}:{name}_command")  # in commands/
         _add_settings(added, groups)
         return added
 
-    ask = command("ask", "answer a question, with sources", _FOR_ASKING)
+    ask = command("ask", "jobs", "answer a question, with sources", _FOR_ASKING)
     ask.add_argument("words", nargs="+", metavar="QUESTION", help="what you want to know")
     _add_output(ask, progress=True)
 
-    research = command(
-        "research", "write a cited report on a topic", {**_FOR_SEARCHING, "agent": {"agent": "|".join(AGENTS)}}
-    )
-    add_research_flags(research)
+    research = command("research", "jobs", "write a cited report on a topic", _FOR_RESEARCHING)
+    _add_research_flags(research)
     _add_output(research, progress=True)
 
-    search = command("search", "print the best passages for a query", _FOR_SEARCHING)
+    search = command("search", "jobs", "print the best passages for a query", _FOR_SEARCHING)
     search.add_argument("words", nargs="+", metavar="QUERY", help="a question or keywords")
     _add_output(search, progress=True)
 
-    resume = command("resume", "go on with an unfinished run, or replay a finished one", {"model": _MODEL})
+    resume = command("resume", "jobs", "go on with an unfinished run, or replay a finished one", {"model": _MODEL})
     resume.add_argument("run_id", metavar="ID", help="as `opendeep runs` lists it")
-    add_report_flags(resume)
+    _add_report_flags(resume)
     _add_output(resume, progress=True)
 
-    runs = command("runs", "list, show or delete runs", {})
+    runs = command("runs", "runs", "list, show or delete runs", {})
     runs.add_argument("action", nargs="?", choices=("list", "show", "delete"), default="list", help="default: list")
     runs.add_argument("run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete")
     _add_output(runs)
 
-    index = command("index", "build, list or remove the indexes of your documents", {"documents": _DOCUMENTS})
+    index = command("index", "index", "build, list or remove the indexes of your documents", {"documents": _DOCUMENTS})
     index.add_argument(
         "words", nargs="*", metavar="[build|list|remove] PATH", help="default: build, or with no path list"
     )
     _add_output(index, progress=True)
 
-    evaluate = command("eval", "run, grade or compare benchmarks", _FOR_EVALUATING)
-    add_eval_flags(evaluate)
+    evaluate = command("eval", "eval", "run, grade or compare benchmarks", _FOR_EVALUATING)
+    _add_eval_flags(evaluate)
     _add_output(evaluate, progress=True)
 
-    doctor = command("doctor", "say what is configured, what is missing and how to mend it", _FOR_SEARCHING)
+    doctor = command("doctor", "doctor", "say what is configured, what is missing and how to mend it", _FOR_SEARCHING)
     doctor.add_argument("--online", action="store_true", help="also try a search and a model call")
     _add_output(doctor)
 
-    add_ui_flags(command("ui", "ask, search and research in the browser", _FOR_ASKING))
-    add_server_flags(command("serve", "answer and research behind an OpenAI-compatible API", _FOR_ASKING), API_PORT)
-    mcp = command("mcp", "offer search, read, ask and research as MCP tools", _FOR_ASKING)
-    add_server_flags(mcp, MCP_PORT, "It speaks over stdio, or with --host or --port over streamable HTTP.")
+    _add_ui_flags(command("ui", "servers", "ask, search and research in the browser", _FOR_ASKING))
+    serve = command("serve", "servers", "answer and research behind an OpenAI-compatible API", _FOR_ASKING)
+    _add_server_flags(serve, API_PORT)
+    mcp = command("mcp", "servers", "offer search, read, ask and research as MCP tools", _FOR_ASKING)
+    _add_server_flags(mcp, MCP_PORT, "It speaks over stdio, or with --host or --port over streamable HTTP.")
     return parser
 
 
-def _add_settings(parser: argparse.ArgumentParser, groups: dict[str, dict[str, str]]) -> None:
+def _add_settings(parser: ArgumentParser, groups: dict[str, dict[str, str]]) -> None:
     for title, flags in groups.items():
         group = parser.add_argument_group(title)
         for name, value in flags.items():
-            default = default_of(name)
+            default = _SETTINGS[name].default
             shown = ",".join(default) if isinstance(default, tuple) else default
             about = _SETTINGS[name].metadata["about"] + (f" Default: {shown}" if shown else "")
             action = "append" if name == "docs" else "store"
@@ -136,10 +139,102 @@ def _add_settings(parser: argparse.ArgumentParser, groups: dict[str, dict[str, s
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting; repeatable")
 
 
-def _add_output(parser: argparse.ArgumentParser, *, progress: bool = False) -> None:
+def _add_output(parser: ArgumentParser, *, progress: bool = False) -> None:
     parser.add_argument("--json", action="store_true", help="print the result, or the failure, as JSON")
     if progress:
         parser.add_argument("-q", "--quiet", action="store_true", help="show no steps on stderr")
+
+
+def _add_eval_flags(parser: ArgumentParser) -> None:
+    parser.usage = _EVAL_USAGE
+    parser.add_argument(
+        "words",
+        nargs="+",
+        metavar="DATA",
+        help="simpleqa, simpleqa-verified, frames, browsecomp; a CSV, TSV, JSONL or xlsx file; or a definition",
+    )
+    group = parser.add_argument_group("evaluation")
+
+    def flag(name: str, value: str, about: str, check: Callable[[str], Any] = parse.text) -> None:
+        group.add_argument(name, metavar=value, help=about, type=_explaining(check))
+
+    flag("--out", "DIR", "Where results go, and where a run goes on. Default: eval-DATA-AGENT", parse.path)
+    systems = f"{', '.join(AGENTS)}, none (the model alone) or search (no model). Default: {_SETTINGS['agent'].default}"
+    flag("--agent", "NAME", systems, parse.one_of(*SYSTEMS))
+    flag("--limit", "N", "Take a random sample of this many questions.", parse.whole(1, 10**9))
+    flag("--seed", "N", "Decides the sample. Default: 0", parse.whole(0, 2**63 - 1))
+    flag("--trials", "N", "How often each question is asked. Default: 1", parse.whole(1, 1000))
+    flag("--preset", "NAME", "Start from a set of settings: `paper`.")
+    group.add_argument("--gold-pages", action="store_true", help="Search only each question's gold pages.")
+    flag("--today", "YYYY-MM-DD", "The date in the prompts. Default: the day on which the run began", _day)
+    flag("--grader", "judge|rules", "Default: the judge, if a model is named", parse.one_of("judge", "rules"))
+    flag("--max-dollars", "N", "A cap on all that the folder's answers and grades cost.", parse.positive)
+    flag("--workers", "N", "Questions in flight at once. Default: 8, or 1 for a local model", parse.whole(1, 1024))
+    flag("--scheduler", "ADDRESS", "Answer on the workers of this Dask scheduler.")
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"expected a date such as 2025-03-26, not {text!r}") from None
+
+
+def _explaining(check: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse hides the message of a plain ValueError."""
+
+    def checked(text: str) -> Any:
+        try:
+            return check(text)
+        except ValueError as problem:
+            raise argparse.ArgumentTypeError(str(problem)) from None
+
+    return checked
+
+
+def _add_research_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", metavar="TOPIC", help="what to research; with --revise, what to change")
+    group = parser.add_argument_group("research")
+    for flag, value, about in (
+        ("--preset", "quick|standard|deep", "At most 40, 150 or 500 model calls. Default: standard"),
+        ("--breadth", "N", "Researchers in one round. Default: 3, 4 or 6, by the preset"),
+        ("--depth", "N", "Rounds of research. Default: 1, 2 or 3, by the preset"),
+        ("--profile", "NAME|FILE", "general, academic, news, security, or one of your own. Default: general"),
+        ("--length", "short|medium|long|WORDS", "Default: 600, 1,500 or 3,000 words, by the preset"),
+        ("--tone", "TEXT", 'Such as "formal".'),
+        ("--audience", "TEXT", 'Such as "engineers new to the field".'),
+        ("--revise", "ID", "Change the report of this run, searching only for what is new."),
+    ):
+        group.add_argument(flag, metavar=value, help=about)
+    budget = parser.add_argument_group("budget", "Each is for the whole report, and replaces the preset's limit.")
+    for limit in ("calls", "tokens", "dollars", "seconds", "steps", "searches"):
+        budget.add_argument(f"--budget-{limit}", metavar="N")
+    _add_report_flags(parser)
+
+
+def _add_report_flags(parser: ArgumentParser) -> None:
+    """Those that `resume` takes too."""
+    about = "save the report as .md, .html, .pdf, .docx or .json; repeatable"
+    parser.add_argument("--out", action="append", default=[], metavar="FILE", help=about)
+    parser.add_argument("-y", "--yes", action="store_true", help="ask nothing, and accept the plan of research")
+
+
+def _add_server_flags(parser: ArgumentParser, port: int, remark: str | None = None) -> None:
+    """The address has no default here, since naming it is what makes `mcp` speak HTTP."""
+    group = parser.add_argument_group("server", remark)
+    group.add_argument("--host", help=f"Any but a loopback address needs OPENDEEP_SERVER_TOKEN. Default: {HOST}")
+    group.add_argument("--port", type=int, help=f"0 takes a free one. Default: {port}")
+    group.add_argument("--preset", metavar="quick|standard|deep", help="The size of research. Default: standard")
+
+
+def has_server_extra() -> bool:
+    return all(map(find_spec, ("fastapi", "fastapi_offline", "mcp", "uvicorn")))
+
+
+def _add_ui_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default=HOST, help="any but loopback needs logins (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=7860, help="default: %(default)s")
+    parser.add_argument("--share", action="store_true", help="open a public link through Gradio; it needs logins")
 
 
 def flag_of(setting: str) -> str:

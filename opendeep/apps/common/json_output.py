@@ -13,10 +13,6 @@ def of_evidence(evidence: Evidence) -> dict[str, Any]:
     return {**asdict(evidence), "passages": passages}
 
 
-def of_answer(answer: Answer) -> dict[str, Any]:
-    return answer_values(answer)
-
-
 def failure(command: str, message: str, run_id: str) -> dict[str, Any]:
     """The command's usual shape, so that a reader finds the fields it expects, and `error`."""
     failures = (Failure(where="opendeep", reason=message),)
@@ -24,5 +20,5 @@ def failure(command: str, message: str, run_id: str) -> dict[str, Any]:
     if command == "search":
         usual = of_evidence(Evidence(query="", failures=failures, outage=True))
     elif command in ("ask", "research", "resume"):
-        usual = of_answer(Answer(question="", text=message, stop_reason="error", failures=failures, run_id=run_id))
+        usual = answer_values(Answer(question="", text=message, stop_reason="error", failures=failures, run_id=run_id))
     return {"error": message, **usual}

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from opendeep.apps.common import terminal
 from opendeep.apps.common.service import JobService
+from opendeep.runtime import bridge
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SECONDS_TO_FINISH = 5  # for clients that do not read the end of their response
@@ -52,7 +53,7 @@ async def listen(app: ASGIApp, service: JobService, listener: socket.socket, gre
     )
     server = _Server(config)
     async with aclosing(service):
-        await service.check_models()
+        await bridge.relay(service.client.models.check())
         stopping = asyncio.create_task(stop_signal().wait())
         serving = asyncio.create_task(server.serve([listener]))
         terminal.say(f"{greeting} until you press Ctrl-C.")

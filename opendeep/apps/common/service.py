@@ -39,9 +39,6 @@ class JobService:
         self._research_options = ResearchOptions(preset)
         self._redactor = PathRedactor.for_server(settings)
 
-    async def check_models(self) -> None:
-        await bridge.relay(self.client.models.check())
-
     def search(self, query: str, max_tokens: int | None = None) -> Job[Evidence]:
         with as_bad_request("query"):
             checked_query(query)

@@ -69,6 +69,21 @@ def replace_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
 
 
+def take_standard_streams() -> tuple[TextIO, TextIO]:
+    """For a protocol that must be alone on stdin and stdout.
+
+    Done to the descriptors, so it holds for native libraries and child processes: their output goes to stderr.
+    The MCP SDK does the same, but only while it serves. Libraries also print on import, and buffers flush at exit.
+    """
+    nothing = os.open(os.devnull, os.O_RDWR)  # if stderr is closed this takes its number, and so no copy below does
+    reading = os.fdopen(os.dup(0), encoding="utf-8", errors="replace", closefd=False)
+    writing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n", closefd=False)
+    os.dup2(nothing, 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return reading, writing
+
+
 def _print(text: str) -> None:
     try:
         _write(sys.stdout, text)

@@ -32,7 +32,7 @@ def serving(settings: Settings, host: str, port: int, *, share: bool = False) ->
     manager = RunManager(settings)
     with ExitStack() as closing:
         closing.callback(lambda: bridge.wait(manager.aclose()))
-        bridge.wait(manager.check())
+        bridge.wait(manager.client.models.check())  # a wrong name or key shows now, and not to the first visitor
         page = build_page(OfferedChoices(settings, is_shared=bool(passwords)), manager)
         try:
             _, url, _ = page.launch(

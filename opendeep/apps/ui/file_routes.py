@@ -17,6 +17,7 @@ from opendeep.apps.ui.threads import ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.client import ClientCore
+from opendeep.core.answer_text import answer_values
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
@@ -86,7 +87,7 @@ class FileRoutes:
             raise UiError("nothing_to_export")
         answer = plain(visitor.without_paths(answer))
         if ending == "json":
-            return _json(json_output.of_answer(answer))
+            return _json(answer_values(answer))
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"export.{ending}")
             save_report(answer if isinstance(answer, Report) else _as_report(answer), path)

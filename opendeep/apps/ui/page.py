@@ -85,12 +85,11 @@ def _switch(name: str, values: tuple[str, ...]) -> gr.Radio:
 
 def _functions(offer: OfferedChoices, manager: RunManager) -> list[Any]:
     def look(message: Any, request: gr.Request) -> dict[str, Any]:
+        visitor, words = request.state.visitor, _words(request)
         try:
-            return View(offer, manager, request.state.visitor, _words(request)).of(
-                msgspec.convert(message, ViewRequest)
-            )
+            return View(offer, manager, visitor, words).of(msgspec.convert(message, ViewRequest))
         except msgspec.ValidationError as problem:
-            return {"error": _words(request)("bad_message", problem=problem)}
+            return {"error": words("bad_message", problem=problem)}
 
     async def act(message: Any, request: gr.Request) -> dict[str, Any]:
         visitor, words = request.state.visitor, _words(request)

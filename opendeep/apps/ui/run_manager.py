@@ -77,10 +77,6 @@ class RunManager:
         self._queue = JobQueue(MAX_RUNS)
         self._live: dict[tuple[str, str], LiveRun] = {}
 
-    async def check(self) -> None:
-        """So that a wrong name or a missing key shows at the start, and not to the first visitor."""
-        await self.client.models.check()
-
     def live(self, visitor: Visitor) -> dict[str, LiveRun]:
         """By thread."""
         return {thread_id: live for (owner, thread_id), live in self._live.copy().items() if owner == visitor.id}

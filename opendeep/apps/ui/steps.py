@@ -1,7 +1,7 @@
 """Turns a run's events into the rows of the step list and the usage so far."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -67,12 +67,4 @@ def spent_in(events: Sequence[Event], seconds: float) -> Usage:
     calls = (msgspec.convert(event.data["usage"], Usage) for event in events if event.kind == "model")
     total = sum(calls, Usage())
     kinds = [event.kind for event in _without_replayed(events)]
-    return Usage(
-        input_tokens=total.input_tokens,
-        output_tokens=total.output_tokens,
-        dollars=total.dollars,
-        model_calls=total.model_calls,
-        searches=kinds.count("search"),
-        pages=kinds.count("page"),
-        seconds=seconds,
-    )
+    return replace(total, searches=kinds.count("search"), pages=kinds.count("page"), seconds=seconds)

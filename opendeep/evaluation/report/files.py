@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -24,25 +24,22 @@ _NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\d\s.,:/%eE+-]+$")
 _MAX_EXCERPT_CHARACTERS = 12_000_000  # keeps the report of a full benchmark light enough for a browser
 
 
-def csv_lines(rows: Sequence[Graded]) -> Iterator[str]:
-    yield "\ufeff" + _line(_COLUMNS)  # without the mark, Excel reads UTF-8 as its local encoding
+def _csv(rows: Sequence[Graded]) -> str:
+    """Text is always quoted, so that a spreadsheet which also splits at semicolons finds no cell inside it."""
+    table = io.StringIO()
+    writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_COLUMNS)
     for row in rows:
         result, question, usage = row.result, row.result.question, row.result.usage
         texts = map(_as_text, (question.text, " | ".join(question.answers), result.answer))
         outcome = (result.status, row.grade.verdict, row.grade.miss)
         spent = (usage.searches, usage.tokens, usage.dollars and round(usage.dollars, 6), usage.seconds)
-        yield _line((_as_text(question.id), result.trial, *texts, *outcome, *spent))
+        writer.writerow((_as_text(question.id), result.trial, *texts, *outcome, *spent))
+    return f"\ufeff{table.getvalue()}"  # without the mark, Excel reads UTF-8 as its local encoding
 
 
 def _as_text(text: str) -> str:
     return f"'{text}" if _NOT_KEPT_AS_TEXT.match(text) else text
-
-
-def _line(cells: Sequence[object]) -> str:
-    """Text is always quoted, so that a spreadsheet which also splits at semicolons finds no cell inside it."""
-    line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
-    return line.getvalue()
 
 
 def write_reports(folder: Folder) -> EvalSummary:
@@ -50,7 +47,7 @@ def write_reports(folder: Folder) -> EvalSummary:
     rows = graded_results(folder, manifest)
     summary = summarise(manifest, rows)
     folder.write_json(SUMMARY, summary)
-    folder.write(TABLE, csv_lines(rows))
+    folder.write(TABLE, [_csv(rows)])
     grades = {row.grade.key: row.grade for row in rows}
     pieces = _template().generate(
         manifest=manifest,

@@ -1,11 +1,10 @@
 """Accuracy against what a question took: results are sorted by each measure and cut into a few equal bands."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from opendeep.core.usage import Usage
-from opendeep.evaluation.statistics import Estimate, Graded, accuracy
+from opendeep.evaluation.statistics import Graded, Slice, accuracy
 
 _MAX_BANDS = 5
 _MIN_IN_A_BAND = 8
@@ -17,19 +16,12 @@ _MEASURES: dict[str, Callable[[Usage], float | None]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Band:
-    label: str
-    results: int
-    score: Estimate
-
-
-def plots(rows: Sequence[Graded]) -> dict[str, list[Band]]:
+def plots(rows: Sequence[Graded]) -> dict[str, list[Slice]]:
     """A measure that is unknown, as the cost may be, has no bands."""
     return {title: _bands(rows, measure) for title, measure in _MEASURES.items()}
 
 
-def _bands(rows: Sequence[Graded], measure: Callable[[Usage], float | None]) -> list[Band]:
+def _bands(rows: Sequence[Graded], measure: Callable[[Usage], float | None]) -> list[Slice]:
     measured = [(value, row) for row in rows if (value := measure(row.result.usage)) is not None]
     measured.sort(key=lambda pair: pair[0])
     size = len(measured) / max(1, min(_MAX_BANDS, len(measured) // _MIN_IN_A_BAND))
@@ -39,7 +31,7 @@ def _bands(rows: Sequence[Graded], measure: Callable[[Usage], float | None]) -> 
             bands.append([])
         bands[-1] += equal
     return [
-        Band("–".join(dict.fromkeys((_brief(band[0][0]), _brief(band[-1][0])))), len(band), score)
+        Slice("–".join(dict.fromkeys((_brief(band[0][0]), _brief(band[-1][0])))), len(band), score)
         for band in bands
         if (score := accuracy(row for _, row in band))
     ]

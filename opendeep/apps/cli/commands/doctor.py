@@ -9,8 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from opendeep.apps.cli.flags import has_server_extra
-from opendeep.apps.cli.parser import given_settings
+from opendeep.apps.cli.parser import given_settings, has_server_extra
 from opendeep.apps.common import terminal
 from opendeep.client import ClientCore
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
@@ -179,7 +178,7 @@ def _trial_failure(failure: Failure) -> Diagnosis:
     return Diagnosis("optional" if is_page else "problem", "trial", f"{failure.where}: {failure.reason}")
 
 
-def run(arguments: Namespace) -> int:
+def doctor_command(arguments: Namespace) -> int:
     try:
         settings = Settings.load(**given_settings(arguments))
     except UsageError as error:

@@ -26,7 +26,7 @@ _RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler")
 _GRADING_FLAGS = ("grader", "max_dollars", "workers")
 
 
-def run(arguments: Namespace) -> int:
+def eval_command(arguments: Namespace) -> int:
     match arguments.words:
         case ["compare", first, second]:
             _refuse_flags(arguments, (*_RUN_FLAGS, *_GRADING_FLAGS))

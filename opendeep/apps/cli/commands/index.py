@@ -18,7 +18,7 @@ from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
 
-def run(arguments: Namespace) -> int:
+def index_command(arguments: Namespace) -> int:
     given = given_settings(arguments)
     named = given.pop("docs", [])
     action, paths = arguments.words[:1], [*arguments.words[1:], *([named] if isinstance(named, str) else named)]

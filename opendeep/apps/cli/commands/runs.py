@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from opendeep.apps.cli.parser import given_settings
-from opendeep.apps.common import json_output, terminal
-from opendeep.core.answer_text import answer_text, outcome_line
+from opendeep.apps.common import terminal
+from opendeep.core.answer_text import answer_text, answer_values, outcome_line
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import one_line
 from opendeep.runtime.run_store import RunStore, answer_in
 
 
-def run(arguments: Namespace) -> int:
+def runs_command(arguments: Namespace) -> int:
     runs = RunStore(Settings.load(**given_settings(arguments)).home)
     match arguments.action, arguments.run_ids:
         case "list", []:
@@ -43,7 +43,7 @@ def _show(runs: RunStore, run_id: str, as_json: bool) -> None:
     contents, summary = runs.read(run_id), runs.summary(run_id)
     answer = answer_in(contents)
     if as_json:
-        result = json_output.of_answer(answer) if answer else None
+        result = answer_values(answer) if answer else None
         terminal.print_json({**asdict(summary), "events": list(map(asdict, contents.events)), "result": result})
         return
     sections = [

@@ -1,0 +1,133 @@
+"""`opendeep ask`, `search`, `research` and `resume`: live steps, then the result, or else the command that goes on."""
+
+import shlex
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from opendeep.apps.cli import plan_dialog
+from opendeep.apps.cli.parser import given_settings
+from opendeep.apps.common import json_output, terminal
+from opendeep.client import ClientCore, OpenDeep
+from opendeep.core.answer_text import answer_text, answer_values, outcome_line
+from opendeep.core.answers import Answer, Report
+from opendeep.core.errors import OpenDeepError, UsageError
+from opendeep.core.events import Event, Listener
+from opendeep.core.secrets import redact
+from opendeep.core.settings import Settings, validators
+from opendeep.core.usage import Budget
+from opendeep.research.export import checked_destination, save_report
+from opendeep.runtime import bridge
+from opendeep.runtime.callbacks import CallingThread
+from opendeep.runtime.run_settings import ADDRESSES
+from opendeep.runtime.run_store import RunStore
+from opendeep.search.render import CitationRegistry, render
+
+_NEEDED_AGAIN = (*ADDRESSES, "home", "allow_networks", "browser_path")  # a journal is not trusted with these
+_RESEARCH_OPTIONS = ("preset", "breadth", "depth", "length", "tone", "audience")
+
+
+def ask_command(arguments: Namespace) -> int:
+    settings = Settings.load(**given_settings(arguments))
+    with OpenDeep(settings=settings) as deep:
+        question = " ".join(arguments.words)
+        return _report_answer(lambda on_event: deep.ask(question, on_event=on_event), settings, arguments)
+
+
+def search_command(arguments: Namespace) -> int:
+    with OpenDeep(settings=Settings.load(**given_settings(arguments))) as deep:
+        evidence = deep.search(" ".join(arguments.words), on_event=None if arguments.quiet else terminal.show_step)
+        if arguments.json:
+            terminal.print_json(json_output.of_evidence(evidence))
+        else:
+            terminal.print_text(render(evidence, CitationRegistry()))
+    return 1 if evidence.outage else 0
+
+
+def research_command(arguments: Namespace) -> int:
+    given = given_settings(arguments)
+    settings, words = Settings.load(**given), " ".join(arguments.words)
+    options: dict[str, Any] = {name: getattr(arguments, name) for name in _RESEARCH_OPTIONS}
+    options |= {"profile": _profile(arguments.profile), "budget": _budget(arguments.budget_calls, given, settings)}
+    with OpenDeep(settings=settings) as deep:
+
+        def job(on_event: Listener) -> Report:
+            if arguments.revise is not None:
+                return deep.revise(arguments.revise, words, **options, on_event=on_event)
+            return deep.research(words, **options, **plan_dialog.callbacks(arguments), on_event=on_event)
+
+        return _report_answer(job, settings, arguments)
+
+
+def _profile(wanted: str | None) -> str | Path | None:
+    is_file = wanted and (Path(wanted).suffix or Path(wanted).name != wanted)
+    return Path(wanted) if wanted and is_file else wanted
+
+
+def _budget(calls: str | None, given: dict[str, Any], settings: Settings) -> Budget:
+    """A flag holds even where it repeats the setting's default."""
+    limits = {name.removeprefix("budget_"): getattr(settings, name) for name in given if name.startswith("budget_")}
+    try:
+        return Budget(**limits, model_calls=None if calls is None else validators.whole(1, 100_000)(calls))
+    except ValueError as problem:
+        raise UsageError(f"Bad --budget-calls: {problem}.") from None
+
+
+def resume_command(arguments: Namespace) -> int:
+    settings = Settings.load(**given_settings(arguments))
+    client = ClientCore(settings)  # OpenDeep would check the present sources, and the run has its own
+    if arguments.out and client.runs.read(arguments.run_id).header.job != "research":
+        raise UsageError("--out saves a report, and this run is not one of `opendeep research`.")
+
+    def job(on_event: Listener) -> Answer:
+        caller = CallingThread(**plan_dialog.callbacks(arguments))
+        return caller.wait(client.resume(arguments.run_id, on_event, caller.user))
+
+    try:
+        return _report_answer(job, settings, arguments)
+    finally:
+        bridge.wait(client.aclose())
+
+
+def _report_answer(job: Callable[[Listener], Answer], settings: Settings, arguments: Namespace) -> int:
+    """Run the job, and return the exit code."""
+    run_id = ""
+    files = [checked_destination(name) for name in getattr(arguments, "out", ())]
+
+    def follow(event: Event) -> None:
+        nonlocal run_id
+        run_id = event.run_id
+        if not arguments.quiet:
+            terminal.show_step(event)
+
+    try:
+        answer = job(follow)
+        for file in files:
+            assert isinstance(answer, Report)
+            if file.exists() and not answer.claims:
+                terminal.say(f"There is no report, so {file} stays as it was.")
+                continue
+            save_report(answer, file)
+            if not arguments.quiet:
+                terminal.say(f"Saved {file}")
+    except BaseException as error:
+        resumable = RunStore(settings.home).has(run_id)
+        error.__notes__ = [f"Go on with `{_resume_command(run_id, arguments)}`."] if resumable else []
+        if resumable and isinstance(error, OpenDeepError):
+            error.run_id = run_id
+        raise
+    if arguments.json:
+        terminal.print_json(answer_values(answer))
+    else:
+        terminal.print_text(f"{answer_text(answer)}\n\n{outcome_line(answer)}")
+    return 1 if answer.stop_reason == "outage" else 0
+
+
+def _resume_command(run_id: str, arguments: Namespace) -> str:
+    words = ["opendeep", "resume", run_id]
+    for name, value in given_settings(arguments).items():
+        if name in _NEEDED_AGAIN or (name == "mcp_servers" and "{" not in value):  # a file's name holds no key
+            words += ["--base-url", value] if name == "base_url" else ["--set", f"{name}={value}"]
+    words += [word for name in getattr(arguments, "out", ()) for word in ("--out", name)]
+    return redact(shlex.join(words))
