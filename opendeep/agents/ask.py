@@ -16,8 +16,8 @@ from opendeep.core.messages import Message
 from opendeep.core.usage import Budget
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
+from opendeep.search.pipeline import SearchPipeline
 from opendeep.tools.mcp import remote_tools
-from opendeep.tools.session import SearchBackend
 
 _MAX_IDLE_STEPS = 4
 _RESERVE = 0.2  # the share of seconds and dollars that is kept for answering from what has been found
@@ -30,7 +30,7 @@ async def answer_question(
     run: Run,
     components: Components,
     *,
-    search: SearchBackend | None = None,
+    search: SearchPipeline | None = None,
     agent: str,
     samples: int,
     history: Sequence[Answer] = (),

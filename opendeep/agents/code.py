@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from dataclasses import replace
 from textwrap import dedent
 from typing import Any
 
@@ -10,7 +11,6 @@ from smolagents import ChatMessage, CodeAgent, MessageRole, Tool
 from smolagents.local_python_executor import CodeOutput
 
 from opendeep.agents.examples import ExampleStep
-from opendeep.agents.history import StepResult
 from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.interpreter import Interpreter
@@ -64,8 +64,7 @@ class _SandboxExecutor:
         """Our agents are given none."""
 
     def __call__(self, code: str) -> CodeOutput:
-        ran = self._interpreter.run(code)
-        step = self._agent.judged(StepResult(action=code, result=ran.output, answer=ran.answer or ""))
+        step = self._agent.judged(replace(self._interpreter.run(code), action=code))
         return CodeOutput(output=step, logs=step.result, is_final_answer=bool(step.answer))
 
 

@@ -33,7 +33,7 @@ from opendeep.core.usage import Usage
 from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from opendeep.tools.registry import described, tools_for
+from opendeep.tools.registry import tools_for
 
 _MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
 
@@ -72,7 +72,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         self._history = History(state)
         self._progress = _LoopDetector(state, options.max_idle_steps)
         self._cancelled = threading.Event()
-        tools = described([*own_tools, *tools_for(state, state.deps.remote)], state, has_docs=state.deps.has_docs)
+        tools = tools_for(state, state.deps.remote, own_tools)
         super().__init__(
             tools=[tool for tool in tools if tool.name not in options.withheld_tools],
             model=_RunModel(self),
@@ -190,7 +190,8 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         if step.answer:
             return
         is_new = self._progress.is_new(step)
-        remark = step.remark or ("" if is_new and step.result else self._nothing_new(step))
+        complaint = "no_output" if not step.result else "" if is_new else "nothing_new"
+        remark = step.remark or (complaint and state.feedback(complaint))
         if record.step_number == self.options.max_steps - 1:
             remark = f"{remark} {self.options.last_step_reminder}".strip()
         step = replace(step, remark=remark, passages=state.registry.shown_in(step.result))
@@ -218,9 +219,6 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         if reply is None:
             raise ContextTooLong(refusal)
         return reply
-
-    def _nothing_new(self, step: StepResult) -> str:
-        return self.agent_state.feedback("nothing_new" if step.result else "no_output")
 
     def _shown(self, step: ExampleStep) -> tuple[str, str]:
         return self.write_step(step), step.result and self.write_result(step.result.strip())

@@ -1,6 +1,6 @@
 """The answer when no model is named: the sentences that fit the question best, word for word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from opendeep.agents.follow_ups import missing_subject
 from opendeep.citations.links import cite
@@ -10,7 +10,7 @@ from opendeep.core.messages import Message
 from opendeep.runtime.run import Run
 from opendeep.search.finder import terms_of
 from opendeep.search.pipeline import MAX_QUERY, SearchPipeline
-from opendeep.search.render import inert
+from opendeep.search.render import inert, with_context
 
 _EVIDENCE_TOKENS = 150  # about two sentences, so that all the output stays under 1,000 characters
 _MAX_QUOTES = 2
@@ -25,6 +25,8 @@ async def quote_answer(question: str, search: SearchPipeline, run: Run, history:
         return _without_evidence(question, evidence)
     quoted = sorted(evidence.passages, key=lambda passage: -passage.score)[:_MAX_QUOTES]
     quotes = [f"“{inert(passage.text)}” [{number}]" for number, passage in enumerate(quoted, 1)]
+    notes = [Message("agents.follow_up_subject", subject=subject)] if subject else []
+    notes += [Message("agents.quote_is_snippet", number=n) for n, p in enumerate(quoted, 1) if p.kind == "snippet"]
     return Answer(
         question=question,
         text="\n\n".join(
@@ -36,17 +38,9 @@ async def quote_answer(question: str, search: SearchPipeline, run: Run, history:
             Claim(text=passage.text, verdict="supported", citations=(number,), reason=Message("agents.quoted_verbatim"))
             for number, passage in enumerate(quoted, 1)
         ),
-        notes=(*_notes(subject, quoted), Message("agents.name_a_model")),
+        notes=(*notes, Message("agents.name_a_model")),
         failures=evidence.failures,
     )
-
-
-def _notes(subject: str, quoted: list[Passage]) -> Iterator[str]:
-    if subject:
-        yield Message("agents.follow_up_subject", subject=subject)
-    for number, passage in enumerate(quoted, 1):
-        if passage.kind == "snippet":
-            yield Message("agents.quote_is_snippet", number=number)
 
 
 def _without_evidence(question: str, evidence: Evidence) -> Answer:
@@ -59,7 +53,7 @@ def _without_evidence(question: str, evidence: Evidence) -> Answer:
 
 async def _is_poor(question: str, passages: list[Passage], search: SearchPipeline) -> bool:
     """By the reranker, which is no judge of tables, or else by the question's terms."""
-    texts = [" ".join((passage.title, *passage.headings, passage.text)) for passage in passages]
+    texts = [with_context(passage) for passage in passages]
     terms = terms_of(question, texts)
     has_table = any(passage.kind == "table" for passage in passages)
     rejected = None if has_table else await search.ranker.rejects(question, terms, texts)

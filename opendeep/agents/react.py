@@ -14,7 +14,7 @@ from opendeep.agents.history import StepResult
 from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.state import AgentState
-from opendeep.models.chat import Reply, ToolCall
+from opendeep.models.chat import Reply, ToolCall, call_schema
 from opendeep.models.replies import json_values
 from opendeep.runtime.run import Run
 from opendeep.tools.agent_session import MAX_AT_ONCE
@@ -35,7 +35,7 @@ class CalculateTool(SessionTool):
         self._interpreter = Interpreter(state, {})
 
     def forward(self, code: str) -> str:
-        return self._interpreter.run(code).output or self.session.feedback("no_output")
+        return self._interpreter.run(code).result or self.session.feedback("no_output")
 
 
 class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
@@ -49,9 +49,9 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
     def request_options(self) -> dict[str, Any]:
         state, tools = self.agent_state, self.tools.values()
         if state.deps.profile.native_tools:
-            return {"tools": [_declared(tool) for tool in tools]}
+            return {"tools": [{"type": "function", "function": _function(tool)} for tool in tools]}
         may_answer = state.has_looked or state.computed  # nothing can be answered before something is known
-        choices = [_schema_of_a_call(tool) for tool in tools if may_answer or tool.name != _FINAL_ANSWER]
+        choices = [call_schema(_function(t, nested=True)) for t in tools if may_answer or t.name != _FINAL_ANSWER]
         return {"json_schema": {"anyOf": choices}}
 
     def read_calls(self, reply: Reply) -> tuple[str, Sequence[ToolCall]]:
@@ -126,11 +126,5 @@ def _query_of(call: ToolCall) -> str:
     return query if isinstance(query, str) else ""
 
 
-def _declared(tool: Tool) -> dict[str, Any]:
-    function = {"name": tool.name, "description": tool.description, "parameters": schema_of(tool)}
-    return {"type": "function", "function": function}
-
-
-def _schema_of_a_call(tool: Tool) -> dict[str, Any]:
-    properties = {"name": {"const": tool.name}, "arguments": schema_of(tool, nested=True)}
-    return {"type": "object", "properties": properties, "required": ["name", "arguments"]}
+def _function(tool: Tool, *, nested: bool = False) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": schema_of(tool, nested=nested)}

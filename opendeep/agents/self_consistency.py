@@ -80,17 +80,9 @@ async def _chain(state: AgentState, steps: Sequence[StepResult], run: Run, room:
 
 
 def _messages(state: AgentState, evidence: str) -> list[dict[str, str]]:
-    deps = state.deps
     computed = cut_to_tokens("\n".join(state.computed[-10:]), _MIN_EVIDENCE)
-    task = deps.prompts.render(
-        "closing",
-        "task",
-        question=question_text(state),
-        evidence=fenced(evidence),
-        computed=computed and fenced(computed),
-    )
-    system = deps.prompts.render("closing", "system", today=state.run.today.isoformat())
-    return [{"role": "system", "content": system}, {"role": "user", "content": task}]
+    values = {"question": question_text(state), "evidence": fenced(evidence), "computed": computed and fenced(computed)}
+    return state.deps.messages("closing", state.run, **values)
 
 
 def _most_useful(state: AgentState, steps: Sequence[StepResult]) -> list[tuple[int, Passage]]:

@@ -7,12 +7,13 @@ from typing import Self
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.prompts import Prompts
+from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
 from opendeep.models.profile import ModelProfile
 from opendeep.runtime.run import Run
+from opendeep.search.pipeline import SearchPipeline
 from opendeep.tools.agent_session import AgentSession
 from opendeep.tools.mcp import RemoteTools
-from opendeep.tools.session import SearchBackend
 from opendeep.tools.wolfram import Wolfram
 
 
@@ -20,10 +21,9 @@ from opendeep.tools.wolfram import Wolfram
 class AgentDeps:
     """The same for all the agents of one run."""
 
-    search: SearchBackend
+    search: SearchPipeline
     wolfram: Wolfram
     remote: RemoteTools
-    has_docs: bool
     model: LanguageModel
     judge: LanguageModel | None
     prompts: Prompts  # in their short forms for a small model
@@ -37,7 +37,6 @@ class AgentDeps:
             search=components.search,
             wolfram=Wolfram(components.api_client, settings.wolfram_app_id),
             remote=remote,
-            has_docs=bool(settings.docs),
             model=model,
             judge=components.models.judge,
             prompts=components.prompts.for_model(short=model.profile.short_prompts),
@@ -47,6 +46,12 @@ class AgentDeps:
     @property
     def profile(self) -> ModelProfile:
         return self.model.profile
+
+    def messages(self, prompt_file: str, run: Run, /, **values: object) -> list[ChatTurn]:
+        """The file's `system` entry, and its `task` filled with these values."""
+        system = self.prompts.render(prompt_file, "system", today=run.today.isoformat())
+        task = self.prompts.render(prompt_file, "task", **values)
+        return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
 
 class AgentState(AgentSession):

@@ -11,6 +11,7 @@ from opendeep.core.errors import BudgetError
 from opendeep.core.messages import Message
 from opendeep.core.text import UNSPACED, cut_to_tokens, one_line
 from opendeep.runtime.run import Run
+from opendeep.search.render import with_context
 
 _MAX_REVIEWS = 2
 _PLAIN_COVERAGE = 0.6
@@ -90,7 +91,7 @@ class AnswerValidator:
             return True
         cited = {citation.passage_id for citation in answer.citations}
         passages = (passage for passage in state.registry.passages().values() if passage.id in cited)
-        covered = _stems(" ".join(f"{p.title} {' '.join(p.headings)} {p.text}" for p in passages))
+        covered = _stems(" ".join(map(with_context, passages)))
         asked = _stems(state.question) - _ASKING
         return len(asked & covered) >= _PLAIN_COVERAGE * len(asked)
 
@@ -100,16 +101,14 @@ class AnswerValidator:
             return ""
         self._reviews += 1
         quotes = "\n".join(f"[{c.number}] {c.title} ({c.date or '?'}): {c.quote}" for c in answer.citations)
-        task = self._deps.prompts.render(
+        messages = self._deps.messages(
             "review",
-            "task",
+            self._run,
             question=question_text(self._state),
             answer=answer.text,
             quotes=fenced(cut_to_tokens(quotes, self._deps.result_tokens)),
             open_questions=self._state.open_questions,
         )
-        system = self._deps.prompts.render("review", "system", today=self._run.today.isoformat())
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         try:
             review = await self._deps.judge.complete_json(
                 self._run, messages, _Review, default=_Review("", acceptable=True), max_tokens=150

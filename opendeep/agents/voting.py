@@ -40,10 +40,7 @@ def report(run: Run, answers: Sequence[str], groups: Sequence[Sequence[int]], vo
 
 async def _equivalent(question: str, wordings: list[str], run: Run, deps: AgentDeps) -> list[list[int]]:
     """Each wording's place, in exactly one group, whatever the judge replies."""
-    task = deps.prompts.render(
-        "vote", "task", question=question, answers=[cut_to_tokens(text, 200) for text in wordings]
-    )
-    messages = [{"role": "system", "content": deps.prompts.render("vote", "system")}, {"role": "user", "content": task}]
+    messages = deps.messages("vote", run, question=question, answers=[cut_to_tokens(text, 200) for text in wordings])
     try:
         said = await (deps.judge or deps.model).complete_json(
             run, messages, _Grouping, default=_Grouping([]), max_tokens=50 + 5 * len(wordings)

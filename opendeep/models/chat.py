@@ -57,6 +57,12 @@ class Backend(Protocol):
     async def aclose(self) -> None: ...
 
 
+def call_schema(function: dict[str, Any]) -> dict[str, Any]:
+    """The JSON schema of a call that is written as text."""
+    properties = {"name": {"const": function["name"]}, "arguments": function.get("parameters", {"type": "object"})}
+    return {"type": "object", "properties": properties, "required": ["name", "arguments"]}
+
+
 def plain_messages(messages: list[ChatTurn]) -> list[ChatTurn]:
     """For models that know no tool messages: calls become JSON text, results become the user's turn."""
     turns: list[ChatTurn] = []

@@ -12,7 +12,7 @@ from opendeep.core.errors import ModelError, StoppedError, UsageError, describe,
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, ChatTurn, Reply, plain_messages
+from opendeep.models.chat import Chat, ChatTurn, Reply, call_schema, plain_messages
 from opendeep.models.errors import ContextTooLong
 from opendeep.models.gguf_files import locate, model_file
 from opendeep.runtime import bridge
@@ -99,7 +99,9 @@ class LocalBackend:
         from llama_cpp.llama_grammar import LlamaGrammar
 
         llama = self._llama
-        schema = call_schema(chat.tools) if chat.tools else chat.json_schema
+        # Decoding under the schema of one call gets valid calls from any model.
+        calls = [call_schema(tool["function"]) for tool in chat.tools or ()]
+        schema = {"oneOf": calls} if calls else chat.json_schema
         grammar = LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False) if schema else None
         stops = [] if schema else [stop.encode() for stop in chat.stop or ()]
         vocabulary = llama_cpp.llama_model_get_vocab(llama.model)
@@ -115,23 +117,6 @@ class LocalBackend:
                 break
         usage = Usage(input_tokens=len(prompt), output_tokens=written)
         return Reply(text=text.decode(errors="ignore"), usage=usage, cut_off=not ended)
-
-
-def call_schema(tools: list[dict[str, Any]]) -> dict[str, Any]:
-    """Exactly one call of one of the tools. Decoding under it gets valid calls from any model."""
-    return {
-        "oneOf": [
-            {
-                "type": "object",
-                "properties": {
-                    "name": {"const": tool["name"]},
-                    "arguments": tool.get("parameters", {"type": "object"}),
-                },
-                "required": ["name", "arguments"],
-            }
-            for tool in (tool["function"] for tool in tools)
-        ]
-    }
 
 
 def _inert(turn: ChatTurn) -> ChatTurn:

@@ -15,7 +15,7 @@ from opendeep.core.languages import guess_language
 from opendeep.core.text import count_tokens, one_line
 from opendeep.research.state import Finding, Section
 from opendeep.research.text import meaning, overlap, sameness
-from opendeep.search.render import inert
+from opendeep.search.render import inert, with_context
 
 MAX_FINDINGS = 12  # of one researcher
 
@@ -69,17 +69,13 @@ def quoted(question: str, query: str, passages: Mapping[int, Passage]) -> list[F
     sources = [
         NumberedPassage(number, passage) for number, passage in sorted(passages.items(), key=lambda p: -p[1].score)
     ]
-    relevant = (s for s in sources if overlap(query, " ".join(_words_of(s.passage))) >= _MIN_RELEVANCE)
+    relevant = (s for s in sources if overlap(query, with_context(s.passage)) >= _MIN_RELEVANCE)
     sentences = [sentence for source in relevant for sentence in source.sentences if meaning(sentence.text)]
     for sentence in sorted(sentences, key=lambda sentence: -len(asked & sentence.stated.stems)):
         if count_tokens(text := _spoken(sentence)) <= _MAX_FINDING:
             passage, quote = sentence.source.passage, sentence.source.quote([sentence])
             findings.append(Finding(text=text, question=question, quotes={passage.id: quote}, urls=(passage.url,)))
     return distinct(findings)[:_MAX_QUOTED]
-
-
-def _words_of(passage: Passage) -> tuple[str, ...]:
-    return passage.title, *passage.headings, passage.text
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:

@@ -7,7 +7,6 @@ from opendeep.agents.answers import says_not_found
 from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult, facts, fenced
 from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
-from opendeep.agents.state import AgentState
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
@@ -16,7 +15,7 @@ from opendeep.models.language_model import ContextTooLong
 from opendeep.research import findings
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext
-from opendeep.research.shared_search import BranchSearch
+from opendeep.research.shared_search import BranchState
 from opendeep.research.state import Finding
 from opendeep.research.text import first_query, new_questions
 from opendeep.runtime import bridge
@@ -42,9 +41,10 @@ class ResearcherResult:
 
 
 class Researcher:
-    def __init__(self, context: ResearchContext, plan: Plan, question: str, run: Run, search: BranchSearch) -> None:
+    def __init__(self, context: ResearchContext, plan: Plan, question: str, run: Run, payer: Run) -> None:
+        """`payer` is charged for the searches, which all branches share."""
         self._context, self._plan, self._run = context, plan, run
-        self._state = AgentState(question, run, replace(context.deps, search=search))
+        self._state = BranchState(question, run, context.deps, context.search, payer)
         self._state.addresses.add_from(f"{context.topic}\n{plan.brief}")
         self._profile = context.deps.profile
         self._branch = ResearcherResult(question=question)

@@ -13,10 +13,11 @@ from opendeep.core.text import cut_to_tokens, one_line, printable
 from opendeep.research.budget import share
 from opendeep.research.context import ResearchContext
 from opendeep.research.request import MAX_BREADTH
-from opendeep.research.shared_search import BranchSearch
 from opendeep.research.text import label, new_questions
 from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.run import Run
+from opendeep.search.pipeline import checked_query
+from opendeep.search.render import shortened
 
 _MAX_CLARIFYING = 3
 _MAX_COMMENTS = 8
@@ -79,7 +80,7 @@ async def _clarify(context: ResearchContext, run: Run, user: UserCallbacks) -> l
 async def _overview(context: ResearchContext, run: Run) -> str:
     query = cut_to_tokens(one_line(context.topic), 80)
     try:
-        evidence = await BranchSearch(context.search, run).search(query, run)
+        evidence = await context.search.search(checked_query(query), run, run.branch)
     except BudgetError as end:
         context.out_of_budget(run, end)
         return ""
@@ -107,15 +108,10 @@ async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview
     if not questions:
         context.note(run, Message("research.plan_kept" if earlier else "research.no_plan"))
     return Plan(
-        title=label(draft.title, topic, _TITLE_TOKENS) or _shortened(topic, _TITLE_TOKENS),
+        title=label(draft.title, topic, _TITLE_TOKENS) or shortened(topic, _TITLE_TOKENS),
         brief="\n".join([label(draft.brief, topic, 400) or topic, *wishes]),
-        questions=questions or (earlier.questions if earlier else (_shortened(topic, 80),)),
+        questions=questions or (earlier.questions if earlier else (shortened(topic, 80),)),
     )
-
-
-def _shortened(text: str, tokens: int) -> str:
-    line = one_line(text)
-    return line if (cut := cut_to_tokens(line, tokens)) == line else f"{cut.rstrip()}…"
 
 
 async def _review(run: Run, plan: Plan, user: UserCallbacks) -> Plan | str:

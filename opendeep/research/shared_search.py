@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.core.documents import Document
 from opendeep.core.errors import out_of_budget
 from opendeep.core.evidence import Evidence, Failure, Hit
@@ -12,7 +13,6 @@ from opendeep.research.profiles import Profile
 from opendeep.runtime.run import Run
 from opendeep.runtime.single_flight import SingleFlight
 from opendeep.search.filters import SearchFilter
-from opendeep.search.page_tables import PageTables
 from opendeep.search.pipeline import DocumentReader, SearchPipeline, checked_query
 from opendeep.search.render import CitationRegistry, render
 from opendeep.sources.dates import range_start
@@ -57,37 +57,24 @@ class SharedSearch:
         return replace(evidence, passages=tuple(dated or recent), failures=(*evidence.failures, *dropped))
 
 
-class BranchSearch:
-    """One branch's view of the shared search. A search counts against its limit even if another branch made it."""
+class BranchState(AgentState):
+    """A researcher's state. A search counts against its limit even if another branch made it."""
 
-    def __init__(self, shared: SharedSearch, payer: Run, max_searches: int | None = None) -> None:
-        self._shared, self._payer, self._left = shared, payer, max_searches
+    def __init__(self, question: str, run: Run, deps: AgentDeps, shared: SharedSearch, payer: Run) -> None:
+        super().__init__(question, run, replace(deps, search=shared.pipeline))
+        self._shared, self._payer, self._searches_left = shared, payer, run.meter.budget.searches
 
-    @property
-    def uses_web(self) -> bool:
-        return self._shared.pipeline.uses_web
-
-    async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
+    async def find_evidence(self, query: str, run: Run, tokens: int) -> Evidence:
         query = checked_query(query)
-        if self._left is not None:
-            if self._left < 1:
+        if self._searches_left is not None:
+            if self._searches_left < 1:
                 raise out_of_budget("searches")
-            self._left -= 1
+            self._searches_left -= 1
         evidence = await self._shared.search(query, self._payer, run.branch)
-        while (
-            max_tokens
-            and len(evidence.passages) > 1
-            and count_tokens(render(evidence, CitationRegistry())) > max_tokens
-        ):
+        while len(evidence.passages) > 1 and count_tokens(render(evidence, CitationRegistry())) > tokens:
             weakest = min(evidence.passages, key=lambda passage: passage.score)
             evidence = replace(evidence, passages=tuple(p for p in evidence.passages if p is not weakest))
         return evidence
-
-    async def read(self, url: str, goal: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
-        return await self._shared.pipeline.read(url, goal, run, max_tokens=max_tokens)
-
-    async def tables(self, url: str, run: Run) -> PageTables:
-        return await self._shared.pipeline.tables(url, run)
 
 
 class _ReadOnce:

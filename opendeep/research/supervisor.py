@@ -10,7 +10,6 @@ from opendeep.research.context import ResearchContext, digest
 from opendeep.research.findings import distinct
 from opendeep.research.researcher import Researcher, ResearcherResult, is_provider_failure
 from opendeep.research.scope import Questions
-from opendeep.research.shared_search import BranchSearch
 from opendeep.research.state import Finding, ResearchState, in_turn
 from opendeep.research.text import new_questions
 from opendeep.research.writer import calls_to_write
@@ -57,13 +56,7 @@ async def _round(
     later_rounds = context.request.depth - number
     budget = share(run, f"round {number}", 2 / (later_rounds + 2), among=len(questions))  # earlier ones get more
     researchers = (
-        Researcher(
-            context,
-            dossier.plan,
-            question,
-            run.child(f"{number}.{place}", budget),
-            BranchSearch(context.search, run, budget.searches),
-        )
+        Researcher(context, dossier.plan, question, run.child(f"{number}.{place}", budget), payer=run)
         for place, question in enumerate(questions, 1)
     )
     return await all_of(researcher.investigate() for researcher in researchers)

@@ -13,6 +13,8 @@ def write_atomically(path: Path, content: bytes, *, draft_name: str = ".draft", 
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as problem:
-        raise StorageError(
-            f"Cannot write {path}: {problem.strerror}. Set OPENDEEP_HOME to a writable folder."
-        ) from None
+        raise unwritable(path, problem) from None
+
+
+def unwritable(path: Path, problem: OSError) -> StorageError:
+    return StorageError(f"Cannot write {path}: {problem.strerror}. Set OPENDEEP_HOME to a writable folder.")

@@ -15,17 +15,11 @@ _COUNTED = ("tokens", "dollars", "steps", "searches", "model_calls")
 class Meter:
     def __init__(self, budget: Budget | None = None, parent: "Meter | None" = None) -> None:
         self.budget = budget or Budget()
-        self._parent = parent
+        self._ancestors: tuple[Meter, ...] = (parent, *parent._ancestors) if parent else ()
         self._lock: threading.RLock = parent._lock if parent else threading.RLock()
         self._started = time.monotonic()
         self._spent = Usage()
         self._held: list[Usage] = []
-
-    def _chain(self) -> Iterator["Meter"]:
-        meter: Meter | None = self
-        while meter:
-            yield meter
-            meter = meter._parent
 
     @property
     def spent(self) -> Usage:
@@ -37,7 +31,7 @@ class Meter:
             return min(
                 (
                     getattr(meter.budget, limit) - sum(getattr(use, limit) or 0 for use in (meter.spent, *meter._held))
-                    for meter in self._chain()
+                    for meter in (self, *self._ancestors)
                     if getattr(meter.budget, limit) is not None
                 ),
                 default=None,
@@ -55,7 +49,7 @@ class Meter:
     def add(self, usage: Usage) -> None:
         """Record what has been spent, within the budget or not."""
         with self._lock:
-            for meter in self._chain():
+            for meter in (self, *self._ancestors):
                 meter._spent += usage
 
     def charge(self, usage: Usage) -> None:
@@ -71,7 +65,7 @@ class Meter:
         try:
             yield
         finally:
-            for meter in self._chain():
+            for meter in (self, *self._ancestors):
                 meter._started += time.monotonic() - stopped
 
     @contextmanager
@@ -79,11 +73,11 @@ class Meter:
         """Set an estimate aside while work is under way, so that parallel work cannot promise it again."""
         with self._lock:
             self.check(estimate)
-            for meter in self._chain():
+            for meter in (self, *self._ancestors):
                 meter._held.append(estimate)
         try:
             yield
         finally:
             with self._lock:
-                for meter in self._chain():
+                for meter in (self, *self._ancestors):
                     meter._held.remove(estimate)

@@ -93,11 +93,6 @@ class CacheFile:
             return work(database)
 
 
-def is_busy(problem: Exception) -> bool:
-    """Whether another process merely held the file for too long."""
-    return _code(problem) == sqlite3.SQLITE_BUSY
-
-
 def _code(problem: Exception) -> int:
     return int(getattr(problem, "sqlite_errorcode", 0)) & 0xFF
 
@@ -131,17 +126,16 @@ class Cache:
         keep: Callable[[T], bool] = lambda _: True,
     ) -> T:
         """The stored value, or what `make` returns, which is stored if `keep` agrees. Failures are never stored."""
-        return cast(T, await self._single_flight.get(key, lambda: self._obtain(key, make, value_type, keep)))
 
-    async def _obtain(
-        self, key: str, make: Callable[[], Awaitable[T]], value_type: type[T], keep: Callable[[T], bool]
-    ) -> T:
-        if self._on_disk and (stored := await bridge.in_thread(self._load, key, value_type)) is not None:
-            return stored
-        value = await make()
-        if self._on_disk and keep(value):
-            await bridge.in_thread(self._store, key, value)
-        return value
+        async def obtain() -> T:
+            if self._on_disk and (stored := await bridge.in_thread(self._load, key, value_type)) is not None:
+                return stored
+            value = await make()
+            if self._on_disk and keep(value):
+                await bridge.in_thread(self._store, key, value)
+            return value
+
+        return cast(T, await self._single_flight.get(key, obtain))
 
     def _load(self, key: str, value_type: type[T]) -> T | None:
         try:
@@ -161,7 +155,7 @@ class Cache:
         """The value as one line of JSON; if it holds messages, their codes as a second."""
         messages = []
 
-        def collect(message: object) -> str:
+        def collect(message: object) -> str:  # quicker than searching a whole document for them
             messages.append(message)
             return as_text(message)
 
@@ -178,7 +172,7 @@ class Cache:
             self._warn_once(problem)
 
     def _warn_once(self, problem: Exception) -> None:
-        if not self._warned and not is_busy(problem):
+        if not self._warned and _code(problem) != sqlite3.SQLITE_BUSY:  # busy: another process merely held the file
             self._warned = True
             _log.warning(
                 "Going on without the cache %s (%s). Set OPENDEEP_HOME to a writable folder.",

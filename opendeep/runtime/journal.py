@@ -14,6 +14,7 @@ from opendeep.core.events import Event
 from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
 from opendeep.core.usage import Usage
+from opendeep.runtime.atomic_write import unwritable
 
 VERSION = 1
 KEY_VERSION = 2  # how a call's key is made; a run keeps the version that it began with
@@ -152,12 +153,9 @@ class Journal:
                 raise
             self._file.truncate(self.contents.whole_bytes)
         except OSError as problem:
-            raise self._unwritable(problem) from None
+            raise unwritable(self._path, problem) from None
         if header:
             self.append(header)
-
-    def _unwritable(self, problem: OSError) -> StorageError:
-        return StorageError(f"Cannot write {self._path}: {problem.strerror}. Set OPENDEEP_HOME to a writable folder.")
 
     def append(self, record: Record) -> None:
         if isinstance(record, CallRecord | ResultRecord):
@@ -168,7 +166,7 @@ class Journal:
                 while line and not self._file.closed:  # a stopped branch may report after the run has ended
                     line = line[self._file.write(line) :]
             except OSError as problem:
-                raise self._unwritable(problem) from None
+                raise unwritable(self._path, problem) from None
 
     def close(self) -> None:
         with self._writing:

@@ -37,10 +37,8 @@ async def with_retries(
 
     def wait(state: tenacity.RetryCallState) -> float:
         asked = asked_wait(error_of(state))
-        usual = backoff[0] if state.attempt_number == 1 else backoff[1]
-        return (
-            usual * random.uniform(0.75, 1.25) if asked is None else asked
-        )  # parallel callers should not retry as one
+        jitter = random.uniform(0.75, 1.25)  # parallel callers should not retry as one
+        return backoff[state.attempt_number > 1] * jitter if asked is None else asked
 
     def fail(state: tenacity.RetryCallState) -> None:
         raise give_up(error_of(state), state.attempt_number) from None

@@ -54,25 +54,22 @@ class Run:
 
     def child(self, name: str, budget: Budget | None = None) -> Self:
         """A branch, which spends from this run's budget. Work done in parallel needs a differently named one each."""
-        child = self._within(name, budget)
+        child = self.part(name, budget)
         child.branch = f"{self.branch}/{name}".lstrip("/")
         return child
 
     def part(self, name: str, budget: Budget | None = None) -> Self:
         """Like `child`, but its events keep this branch's name."""
-        return self._within(name, budget)
+        part = copy.copy(self)
+        part._scope = f"{self._scope}/{name}"
+        part.meter = Meter(budget, self.meter)
+        return part
 
     def common(self, name: str) -> Self:
         """A part that the journal knows by this name alone, whichever branch comes to do it."""
-        part = self._within(name)
+        part = self.part(name)
         part._scope = f"common/{name}"
         return part
-
-    def _within(self, scope: str, budget: Budget | None = None) -> Self:
-        inner = copy.copy(self)
-        inner._scope = f"{self._scope}/{scope}"
-        inner.meter = Meter(budget, self.meter)
-        return inner
 
     def emit(self, kind: str, message: str, /, **data: Any) -> None:
         """If the message has a code, `data` gets it as `code`, and `codes` has all that is needed to word it anew."""
@@ -94,7 +91,7 @@ class Run:
     def report(self, failure: Failure) -> Failure:
         """Emit a failure that the run goes on from."""
         values = {"where": failure.where, "reason": failure.reason}
-        self.emit("failure", Message("run.failure", where=failure.where, reason=failure.reason), **values)
+        self.emit("failure", Message("run.failure", **values), **values)
         return failure
 
     async def call(
@@ -105,30 +102,28 @@ class Run:
         result_type: type[T],
         *,
         cost: Usage = _FREE,
-        estimate: Usage = _FREE,
         keep: Callable[[T], bool] = lambda _: True,
     ) -> T:
         """Do a piece of work once: if the journal has its result, return that instead.
 
         `request` is all that decides the result, as JSON values or dataclasses. `cost` is charged beforehand.
-        `estimate` is held while `work` runs, which adds the true amount to the meter of the run that it is given.
+        `work` adds what else it spends to the meter of the run that it is given.
         A failure is not journalled, so a resumed run tries again; nor is a result that `keep` declines.
         """
-        self.raise_if_stopped()
+        self._raise_if_stopped()
         key = self._key(kind, request)
         if self._journal and (done := self._journal.contents.calls.get(key)):
             self.meter.add(done.usage)
             return msgspec.convert(done.result, result_type)
-        inner = self._within(key)
-        with self.meter.holding(estimate):
-            inner.meter.charge(cost)
-            try:
-                async with asyncio.timeout(self.meter.left("seconds")) as deadline:
-                    result = await work(inner)
-            except TimeoutError:
-                if deadline.expired():
-                    raise out_of_budget("seconds") from None
-                raise
+        inner = self.part(key)
+        inner.meter.charge(cost)
+        try:
+            async with asyncio.timeout(self.meter.left("seconds")) as deadline:
+                result = await work(inner)
+        except TimeoutError:
+            if deadline.expired():
+                raise out_of_budget("seconds") from None
+            raise
         if self._journal and keep(result):
             self._journal.append(CallRecord(key=key, kind=kind, usage=inner.meter.spent, result=result))
         return result
@@ -169,7 +164,7 @@ class Run:
         with self._lock:
             self._waiting.add(future)
         try:
-            self.raise_if_stopped()
+            self._raise_if_stopped()
             return future.result()
         except CancelledError:
             raise StoppedError(Message("run.stopped")) from None
@@ -186,6 +181,6 @@ class Run:
         for future in waiting:
             future.cancel()
 
-    def raise_if_stopped(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._stopped.is_set():
             raise StoppedError(Message("run.stopped"))

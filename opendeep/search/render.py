@@ -70,7 +70,7 @@ def refusal(reason: str) -> str:
 
 
 def source_line(passage: Passage) -> str:
-    title = inert(_shortened(passage.title, _MAX_TITLE))
+    title = inert(shortened(passage.title, _MAX_TITLE))
     date = f"({passage.date})" if passage.date else ""
     return one_line(f"{_SOURCE_MARK}{title} {passage.url} {date}")
 
@@ -81,10 +81,15 @@ def passage_lines(passage: Passage, number: int) -> str:
     place: Iterable[str] = (
         "search snippet" if passage.kind == "snippet" else "",
         f"p. {passage.page}" if passage.page else "",
-        " > ".join(_shortened(heading, longest) for heading in passage.headings[-2:]),
+        " > ".join(shortened(heading, longest) for heading in passage.headings[-2:]),
     )
     label = ", ".join(filter(None, place))
     return f"[{number}] " + _inert_but_for_code(f"({label}) {passage.text}" if label else passage.text)
+
+
+def with_context(passage: Passage) -> str:
+    """Its text after its title and headings, for comparing words."""
+    return " ".join((passage.title, *passage.headings, passage.text))
 
 
 def room_for_passages(evidence: Evidence) -> float:
@@ -100,10 +105,10 @@ def _failure_lines(evidence: Evidence, share: float) -> list[str]:
     room = evidence.max_tokens * share
     files = [replace(f, where=file_name(f.where)) for f in evidence.failures if is_file_url(f.where)]
     for failure in (*(f for f in evidence.failures if not is_file_url(f.where)), *files[:_MAX_FAILED_FILES]):
-        line = inert(f"{_shortened(failure.where, 25)}: {_shortened(failure.reason, _MAX_FAILURE)}")
+        line = inert(f"{shortened(failure.where, 25)}: {shortened(failure.reason, _MAX_FAILURE)}")
         if lines and token_weight(line) > room:
             break
-        lines.append(_FAILURE_MARK + _shortened(line, room))
+        lines.append(_FAILURE_MARK + shortened(line, room))
         room -= token_weight(lines[-1])
     if more := len(evidence.failures) - len(lines):
         lines.append(f"{_FAILURE_MARK}{more} more")
@@ -120,7 +125,7 @@ def _inert_but_for_code(text: str) -> str:
     return _LINE_LIKE_OURS.sub(" ", defused)
 
 
-def _shortened(text: str, tokens: float) -> str:
+def shortened(text: str, tokens: float) -> str:
     line = one_line(text)
     cut = cut_to_tokens(line, tokens)
     return line if cut == line else cut.rstrip() + "…"

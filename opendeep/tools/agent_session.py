@@ -11,8 +11,9 @@ from opendeep.core.prompts import Prompts
 from opendeep.core.text import one_line
 from opendeep.runtime.run import Run
 from opendeep.search.page_tables import PageTables
+from opendeep.search.pipeline import SearchPipeline
 from opendeep.search.render import CitationRegistry, inert, render
-from opendeep.tools.session import SearchBackend, ToolError, ToolSession
+from opendeep.tools.session import ToolError, ToolSession
 from opendeep.tools.wolfram import Wolfram
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class AgentSession(ToolSession):
     """It belongs to the agent's thread. What the model can correct is raised as ToolError."""
 
     def __init__(
-        self, question: str, run: Run, backend: SearchBackend, wolfram: Wolfram, prompts: Prompts, result_tokens: int
+        self, question: str, run: Run, backend: SearchPipeline, wolfram: Wolfram, prompts: Prompts, result_tokens: int
     ) -> None:
         super().__init__(backend, wolfram, CitationRegistry())
         self.question = question
@@ -72,6 +73,10 @@ class AgentSession(ToolSession):
                 raise problem
         return [render(self._results[_query_key(query)], self.registry) for query in queries]
 
+    async def find_evidence(self, query: str, run: Run, tokens: int) -> Evidence:
+        """One search. Researchers override it to share theirs."""
+        return await self.backend.search(query, run, max_tokens=tokens)
+
     def read_page(self, url: str, goal: str, allowed: Callable[[str], str | None]) -> str:
         url, goal = allowed(url) or self._known(url), goal.strip() or self.question
         evidence = self.call(lambda run: self.backend.read(url, goal, run, max_tokens=self.result_tokens))
@@ -107,9 +112,7 @@ class AgentSession(ToolSession):
 
     async def _search_at_once(self, queries: list[str], tokens: int) -> list[Evidence | BaseException]:
         searches = (
-            self.backend.search(
-                query, self.run.child(f"search {place}") if len(queries) > 1 else self.run, max_tokens=tokens
-            )
+            self.find_evidence(query, self.run.child(f"search {place}") if len(queries) > 1 else self.run, tokens)
             for place, query in enumerate(queries, 1)
         )
         return await asyncio.gather(*map(_correctable, searches), return_exceptions=True)

@@ -22,32 +22,32 @@ CODE_TOOLS: list[type[Tool]] = [SearchAllTool, PageTablesTool]  # whose results 
 _DEFAULTS = {"read_page": {"goal": ""}}  # the session puts the question in its place
 
 
-def tools_for(session: AgentSession, remote: RemoteTools) -> list[Tool]:
-    """The tools that every agent has, in the order in which its model is told of them."""
+def tools_for(session: AgentSession, remote: RemoteTools, own: Iterable[Tool]) -> list[Tool]:
+    """An agent's own tools and those that every agent has, in the order in which its model is told of them."""
     wolfram = [WolframAlphaTool] if session.wolfram.app_id and session.backend.uses_web else []
-    return [
+    tools = [
+        *own,
         *(tool_class(session=session) for tool_class in (*TOOLS, *wolfram)),
         *(McpTool(session, remote, tool) for tool in remote.tools),
         ThinkTool(session),
         FinalAnswerTool(session),
     ]
+    return [_described(tool, session) for tool in tools]
 
 
-def described(tools: Iterable[Tool], session: AgentSession, *, has_docs: bool) -> list[Tool]:
+def _described(tool: Tool, session: AgentSession) -> Tool:
     """In the words of agent_tools.yaml, where it has any. The prompts also read `usage` and `is_remote`."""
-    prompts, entries = session.prompts, session.prompts.load("agent_tools")
-    tools = list(tools)
-    for tool in tools:
-        tool.usage, tool.is_remote = f"{tool.name}({', '.join(tool.inputs)})", isinstance(tool, McpTool)
-        if isinstance(tool, McpTool):
-            tool.description = prompts.render("agent_tools", "remote", about=tool.tool.about, inputs=tool.inputs)
-        elif tool.name in entries:
-            tool.description = prompts.render("agent_tools", tool.name, docs=has_docs, web=session.backend.uses_web)
-            tool.inputs = {
-                name: spec | {"description": entries["arguments"].get(name) or spec["description"]}
-                for name, spec in tool.inputs.items()
-            }
-    return tools
+    prompts, entries, backend = session.prompts, session.prompts.load("agent_tools"), session.backend
+    tool.usage, tool.is_remote = f"{tool.name}({', '.join(tool.inputs)})", isinstance(tool, McpTool)
+    if isinstance(tool, McpTool):
+        tool.description = prompts.render("agent_tools", "remote", about=tool.tool.about, inputs=tool.inputs)
+    elif tool.name in entries:
+        tool.description = prompts.render("agent_tools", tool.name, docs=bool(backend.documents), web=backend.uses_web)
+        tool.inputs = {
+            name: spec | {"description": entries["arguments"].get(name) or spec["description"]}
+            for name, spec in tool.inputs.items()
+        }
+    return tool
 
 
 def schema_of(tool: Tool, *, nested: bool = False) -> dict[str, Any]:

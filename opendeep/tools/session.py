@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from opendeep.citations.marks import addresses_in
 from opendeep.core.evidence import Evidence
 from opendeep.core.urls import is_file_url, is_web_url, page_key
 from opendeep.runtime.run import Run
-from opendeep.search.page_tables import PageTables
+from opendeep.search.pipeline import SearchPipeline
 from opendeep.search.render import CitationRegistry, render
 from opendeep.tools.wolfram import Wolfram
 
@@ -17,19 +17,6 @@ T = TypeVar("T")
 
 class ToolError(Exception):
     """A call that the model can correct. It is shown the message, and a program sees it as a RuntimeError."""
-
-
-class SearchBackend(Protocol):
-    """The search pipeline, or something in front of it."""
-
-    @property
-    def uses_web(self) -> bool: ...
-
-    async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence: ...
-
-    async def read(self, url: str, goal: str, run: Run, *, max_tokens: int | None = None) -> Evidence: ...
-
-    async def tables(self, url: str, run: Run) -> PageTables: ...
 
 
 class KnownAddresses:
@@ -57,7 +44,7 @@ class ToolSession(ABC):
 
     searched = "the web"  # as the search tool's description says
 
-    def __init__(self, backend: SearchBackend, wolfram: Wolfram, registry: CitationRegistry) -> None:
+    def __init__(self, backend: SearchPipeline, wolfram: Wolfram, registry: CitationRegistry) -> None:
         self.backend = backend
         self.wolfram = wolfram
         self.registry = registry

@@ -57,11 +57,10 @@ class Emulator:
 
     def _ask(self, written: str, code: str, variables: list[tuple[str, str]]) -> object:
         run, room = self._state.run, self._deps.result_tokens
-        task = self._deps.prompts.render(
-            "emulation", "task", code=cut_to_tokens(code, room), variables=variables, call=cut_to_tokens(written, room)
+        system, task = self._deps.messages(
+            "emulation", run, code=cut_to_tokens(code, room), variables=variables, call=cut_to_tokens(written, room)
         )
-        system = self._deps.prompts.render("emulation", "system", today=run.today.isoformat())
-        messages = [{"role": "system", "content": system}, *self._examples(), {"role": "user", "content": task}]
+        messages = [system, *self._examples(), task]
         profile = self._deps.profile
         reply = run.wait(
             self._deps.model.complete(

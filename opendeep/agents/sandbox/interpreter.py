@@ -8,6 +8,7 @@ from textwrap import dedent
 
 from smolagents import Tool
 
+from opendeep.agents.history import StepResult
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, EndOfProgram, Execution, HostCall, Sandbox
 from opendeep.agents.sandbox.provenance import Provenance
@@ -72,19 +73,13 @@ def _statements(tree: ast.AST) -> list[ast.stmt]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
 
 
-@dataclass(frozen=True, slots=True)
-class ProgramResult:
-    output: str  # for the model to read
-    answer: str | None = None
-
-
 @dataclass
 class _Trace:
     """What one program asked of the host."""
 
     results: list[str] = field(default_factory=list)  # of searches and pages
     emulated: dict[str, object] = field(default_factory=dict)
-    answer: str | None = None
+    answer: str = ""
 
 
 class Interpreter:
@@ -95,14 +90,15 @@ class Interpreter:
         self._sandbox = Sandbox(state.run.today)
         self._provenance = Provenance(tools)
 
-    def run(self, code: str) -> ProgramResult:
+    def run(self, code: str) -> StepResult:
         try:
             program = Program(code, self._provenance)
         except SyntaxError as problem:
             line = cut_to_tokens((problem.text or "").strip(), 50)
-            return ProgramResult(self._state.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line))
+            told = self._state.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line)
+            return StepResult(result=told)
         if RESERVED_PREFIX in program.code:
-            return ProgramResult(self._state.feedback("not_available", name=RESERVED_PREFIX))
+            return StepResult(result=self._state.feedback("not_available", name=RESERVED_PREFIX))
         if self._emulator:
             self._emulator.rule_out(program.declared())
         trace = _Trace()
@@ -111,8 +107,8 @@ class Interpreter:
         computed = self._provenance.computed(program.tree, execution.notes, emulated=bool(trace.emulated))
         self._state.computed.extend(value for value in computed if value not in self._state.computed)
         # An answer that is a whole search result was written before the model had seen that result.
-        is_raw_result = any(result.strip()[:200] in (trace.answer or "") for result in trace.results)
-        return ProgramResult(self._report(program, execution, trace), None if is_raw_result else trace.answer)
+        is_raw_result = any(result.strip()[:200] in trace.answer for result in trace.results)
+        return StepResult(result=self._report(program, execution, trace), answer="" if is_raw_result else trace.answer)
 
     def _serve(self, call: HostCall, program: Program, trace: _Trace) -> object:
         if tool := self._tools.get(call.name):

@@ -10,6 +10,7 @@ from pathlib import Path
 from opendeep.core.answer_text import answer_values
 from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError, UsageError, missing_extra
+from opendeep.research.export.document import document_of
 
 _FORMS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "word"}
 _JSON = ".json"
@@ -23,7 +24,7 @@ def save_report(report: Report, path: "str | os.PathLike[str]") -> None:
     if (ending := target.suffix.lower()) == _JSON:
         content = (json.dumps(answer_values(report), indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
     else:
-        content = importlib.import_module(f"{__name__}.{_FORMS[ending]}").render(report)
+        content = importlib.import_module(f"{__name__}.{_FORMS[ending]}").render(document_of(report))
     _write_whole(target, content)
 
 

@@ -4,11 +4,10 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from opendeep.core.answers import Report
-from opendeep.research.export.document import document_of
+from opendeep.research.export.document import ReportDocument
 
 
-def render(report: Report) -> bytes:
+def render(paper: ReportDocument) -> bytes:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return environment.get_template("report.html").render(paper=document_of(report)).encode()
+    return environment.get_template("report.html").render(paper=paper).encode()

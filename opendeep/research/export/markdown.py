@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from opendeep.core.answers import Report
-from opendeep.research.export.document import CitedPage, document_of
+from opendeep.research.export.document import CitedPage, ReportDocument
 from opendeep.research.markdown import escaped, to_markdown
 
 
-def render(report: Report) -> bytes:
-    paper = document_of(report)
+def render(paper: ReportDocument) -> bytes:
     parts = [f"# {escaped(paper.title)}", paper.date, to_markdown(paper.blocks)]
     if paper.sources:
         parts += [f"## {escaped(paper.sources_heading)}", *("\n".join(_lines(source)) for source in paper.sources)]

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import typst
 
-from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError
 from opendeep.core.messages import to_json
-from opendeep.research.export.document import document_of
+from opendeep.research.export.document import ReportDocument
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _log = logging.getLogger("opendeep")
 
 
-def render(report: Report) -> bytes:
-    inputs = {"paper": to_json(document_of(report)).decode()}
+def render(paper: ReportDocument) -> bytes:
+    inputs = {"paper": to_json(paper).decode()}
     compiler = typst.Compiler(_TEMPLATE, sys_inputs=inputs)
     try:
         try:

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any
 
 import docx
 from docx.document import Document
@@ -12,8 +11,7 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from opendeep.core.answers import Report
-from opendeep.research.export.document import CitedPage, ReportDocument, document_of
+from opendeep.research.export.document import CitedPage, ReportDocument
 from opendeep.research.markdown import MarkdownBlock, MarkdownSpan
 
 _ACCENT, _QUIET, _DOUBT = RGBColor(0x0F, 0x76, 0x6E), RGBColor(0x5B, 0x67, 0x78), RGBColor(0xB9, 0x1C, 0x1C)
@@ -23,8 +21,8 @@ _EAST_ASIAN = {"ja": ("ja-JP", "Yu Gothic"), "ko": ("ko-KR", "Malgun Gothic")}
 _CHINESE = ("zh-CN", "Microsoft YaHei")
 
 
-def render(report: Report) -> bytes:
-    paper, document = document_of(report), docx.Document()
+def render(paper: ReportDocument) -> bytes:
+    document = docx.Document()
     _prepare(document, paper)
     document.add_heading(paper.title, 0)
     document.add_paragraph().add_run(paper.date).font.color.rgb = _QUIET
@@ -105,8 +103,9 @@ def _add_source(document: Document, source: CitedPage) -> None:
         paragraph = document.add_paragraph()
         paragraph.paragraph_format.left_indent, paragraph.paragraph_format.space_after = Inches(0.25), Pt(2)
         mark = {qn("w:id"): str(quote.number)}
-        _xml(paragraph).append(OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"quote{quote.number}"}))
-        _xml(paragraph).append(OxmlElement("w:bookmarkEnd", mark))
+        xml = paragraph.paragraph_format.element
+        xml.append(OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"quote{quote.number}"}))
+        xml.append(OxmlElement("w:bookmarkEnd", mark))
         _add_web_link(paragraph, f"[{quote.number}]", quote.link)
         paragraph.add_run(f" {quote.text}").font.size = _SMALL
 
@@ -123,9 +122,5 @@ def _add_link(paragraph: Paragraph, text: str, target: dict[str, str]) -> None:
     run = paragraph.add_run(text)
     run.font.size, run.font.color.rgb = _SMALL, _ACCENT
     link = OxmlElement("w:hyperlink", {qn(name): value for name, value in target.items()})
-    _xml(paragraph).append(link)
+    paragraph.paragraph_format.element.append(link)
     link.append(run.element)
-
-
-def _xml(paragraph: Paragraph) -> Any:
-    return paragraph._p
