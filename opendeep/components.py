@@ -19,7 +19,7 @@ from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.cross_encoder import shared_cross_encoder
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
-from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
+from opendeep.ranking.remote import REMOTE_RERANKERS, RemoteReranker
 from opendeep.reading.page_reader import PageReader
 from opendeep.runtime.cache import Cache
 from opendeep.search.finder import Finder
@@ -102,7 +102,7 @@ class Components:
         if name == "none":
             return None
         if name in REMOTE_RERANKERS:
-            return remote_reranker(
+            return RemoteReranker(
                 name,
                 self.api_client,
                 url=self.settings.reranker_url,

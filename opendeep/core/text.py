@@ -1,4 +1,4 @@
-"""Measuring and tidying text."""
+"""Decoding, measuring and tidying text."""
 
 import math
 import re
@@ -8,6 +8,13 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han put n
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # Control characters could drive a terminal; lone surrogates cannot be written as UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\ufeff\ud800-\udfff]")
+
+
+def decode_text(data: bytes, content_type: str = "") -> str:
+    """As a browser would: by the byte order mark, the header, a `<meta>` tag, valid UTF-8, and last a guess."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(content_type, data)[1]
 
 
 def token_weight(text: str) -> float:

@@ -47,8 +47,8 @@ class Index:
         self.address = address_of(root)
         self.store = IndexStore.of(root, home)
         self.state = IndexState()
+        self.is_damaged = False  # then the next update builds it anew
         self._reader = reader
-        self._is_damaged = False
 
     @property
     def problems(self) -> dict[str, str]:
@@ -80,9 +80,6 @@ class Index:
     def holds(self, address: str) -> bool:
         return address == self.address or address.startswith(f"{self.address.removesuffix('/')}/")
 
-    def mark_damaged(self) -> None:
-        self._is_damaged = True
-
     async def update(self, run: Run, model: EmbeddingModel | None, *, lock_seconds: float, retry: bool = False) -> None:
         """Waits `lock_seconds` for another process's build. `retry` reads files with transient failures again."""
         try:
@@ -94,7 +91,7 @@ class Index:
             try:
                 self.state = await self._updated(scan, run, model, lock_seconds, retry)
             except DamagedIndex:
-                self.mark_damaged()
+                self.is_damaged = True
                 self.state = await self._updated(scan, run, model, lock_seconds, retry)
         except OSError as problem:
             self.state = IndexState(
@@ -107,7 +104,7 @@ class Index:
         self, scan: FolderScan, run: Run, model: EmbeddingModel | None, lock_seconds: float, retry: bool
     ) -> IndexState:
         before, wanted = self.state, model.id if model else ""
-        is_settled = not (before.trouble or retry or self._is_damaged) and before.model == wanted
+        is_settled = not (before.trouble or retry or self.is_damaged) and before.model == wanted
         is_same = is_settled and before.edition and (scan is before.scan or scan.files == before.scan.files)
         if is_same and before.edition == await bridge.in_thread(self.store.edition):
             return replace(before, scan=scan, files_read=0)
@@ -150,11 +147,11 @@ class Index:
             lock.release()
 
     async def _build(self, scan: FolderScan, run: Run, retry: bool) -> int:
-        if self._is_damaged or not await bridge.in_thread(self.store.edition):
+        if self.is_damaged or not await bridge.in_thread(self.store.edition):
             if self.store.path.exists():
                 run.emit("note", Message("index.rebuilding", path=str(self.root)))
             await bridge.in_thread(self.store.create, self.root)
-            self._is_damaged = False
+            self.is_damaged = False
         known = await bridge.in_thread(self.store.known)
         if gone := known.keys() - scan.files.keys():
             await bridge.in_thread(self.store.change, gone=sorted(gone))

@@ -82,7 +82,7 @@ class DocumentCollection:
     async def _load_model(self, run: Run) -> None:
         if self._embedder and not self._model:
             try:
-                self._model = await bridge.in_thread(self._embedder.load, lambda message: run.emit("note", message))
+                self._model = await self._embedder.load(lambda message: run.emit("note", message))
                 self.model_failure = None
             except ModelError as error:
                 self.model_failure = Failure(
@@ -106,7 +106,7 @@ class DocumentCollection:
     async def _rebuild(self, run: Run) -> None:
         for index in self.indexes:
             if not await bridge.in_thread(index.store.is_intact):
-                index.mark_damaged()
+                index.is_damaged = True
         await self.update(run)
 
     def _list(self, terms: Terms, query: str, count: int) -> SearchResults:

@@ -24,6 +24,8 @@ from opendeep.ranking.ranker import reranker_text
 from opendeep.runtime import bridge
 
 Vector = NDArray[np.float32]
+# Of one index, for each file: its address, its digest, its passages' spans and their vectors.
+Embeddings = list[tuple[str, bytes, NDArray[np.int32], NDArray[np.int8]]]
 
 _MIN_DIMENSIONS = 16
 _PASSAGE_TOKENS = 100
@@ -62,14 +64,6 @@ class EmbeddingMatch(NamedTuple):
     start: int
     end: int
     score: float  # those of one query add up to one
-
-
-class Embeddings(NamedTuple):
-    """Of one index, by file."""
-
-    files: list[tuple[str, bytes]]  # address and digest
-    spans: list[NDArray[np.int32]]
-    matrices: list[NDArray[np.int8]]
 
 
 async def embed_missing(store: IndexStore, model: EmbeddingModel, report: Callable[[int, int], object]) -> None:
@@ -121,13 +115,12 @@ def _chunk_groups(chunks: list[Chunk]) -> Iterator[list[Chunk]]:
 
 
 def load_embeddings(store: IndexStore, model: EmbeddingModel) -> Embeddings:
-    vectors = Embeddings([], [], [])
+    vectors: Embeddings = []
     query = "SELECT address, digest, spans, matrix FROM vectors JOIN files USING (id) WHERE model = ? AND length(spans)"
     with store.reading() as database:
         for address, digest, spans, matrix in database.execute(query, (model.id,)):
-            vectors.files.append((address, digest))
-            vectors.spans.append(np.frombuffer(spans, "<i4").reshape(-1, 2))
-            vectors.matrices.append(np.frombuffer(matrix, np.int8).reshape(len(vectors.spans[-1]), -1))
+            pairs = np.frombuffer(spans, "<i4").reshape(-1, 2)
+            vectors.append((address, digest, pairs, np.frombuffer(matrix, np.int8).reshape(len(pairs), -1)))
     return vectors
 
 
@@ -135,11 +128,11 @@ def nearest(indexes: Sequence[Embeddings], query: Vector) -> list[tuple[SectionM
     """Best first. A file may stand more than once."""
     found: list[tuple[float, SectionMatch]] = []
     for vectors in indexes:
-        for file, spans, matrix in zip(*vectors, strict=True):
+        for address, digest, spans, matrix in vectors:
             similarity = matrix.astype(np.float32) @ query / _SCALE
             if similarity.max() >= _MIN_SIMILARITY:
                 best = np.argsort(-similarity)[:_MAX_MATCHES]
-                found += [(float(similarity[n]), SectionMatch(*file, *spans[n].tolist())) for n in best]
+                found += [(float(similarity[n]), SectionMatch(address, digest, *spans[n].tolist())) for n in best]
     found = [entry for entry in sorted(set(found), reverse=True)[:_MAX_MATCHES] if entry[0] >= _MIN_SIMILARITY]
     powers = np.exp(np.array([similarity for similarity, _ in found]) / _TEMPERATURE)
     return [

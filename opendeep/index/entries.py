@@ -2,17 +2,14 @@
 
 import hashlib
 import re
-import threading
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
-import Stemmer
 
 from opendeep.core.documents import Document, row_text
 from opendeep.core.errors import ReadError, describe
@@ -20,17 +17,15 @@ from opendeep.core.languages import fold, guess_language
 from opendeep.core.messages import Message, as_text, code_of
 from opendeep.core.text import token_weight
 from opendeep.index.folders import FoundFile, read_file
+from opendeep.ranking.chunking import stretches
 from opendeep.ranking.quality import is_menu
-from opendeep.ranking.terms import Terms, words_in
+from opendeep.ranking.terms import Terms, stems_of, words_in
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
-
-STEMMER_VERSION: str = Stemmer.version()
 
 _ASCII_WORD = re.compile("[a-z0-9]{1,40}")
 _BEYOND_ASCII = re.compile("[^\x00-\xbf\u2000-\u206f]")  # but for punctuation; most text takes the quicker way
 _KOREAN = re.compile("[\u1100-\u11ff]")
-_stemming = threading.Lock()  # a stemmer is not thread-safe
 _SECTION_TOKENS = 400
 _MAX_LINE = 1600  # characters
 _MAX_CONTEXT = 300
@@ -41,13 +36,13 @@ _TRANSIENT_PROBLEMS = ("reading.pdf_timed_out", "reading.cut_at_deadline")
 def index_words(text: str, language: str) -> list[str]:
     folded = fold(text)
     words = [word for word, _ in words_in(folded)] if _BEYOND_ASCII.search(folded) else _ASCII_WORD.findall(folded)
-    return _stems(_with_korean_pairs(words) if _KOREAN.search(folded) else words, language)
+    return stems_of(_with_korean_pairs(words) if _KOREAN.search(folded) else words, language)
 
 
 def query_words(terms: Terms, languages: Iterable[str]) -> list[tuple[str, ...]]:
     """For each word, its stems in the documents' languages: a few keywords do not show which one is meant."""
     words = _with_korean_pairs(terms.words)
-    spellings = zip(*(_stems(words, language) for language in languages), strict=True)
+    spellings = zip(*(stems_of(words, language) for language in languages), strict=True)
     return list(dict.fromkeys(tuple(sorted(set(stems))) for stems in spellings))
 
 
@@ -61,21 +56,6 @@ def _with_korean_pairs(words: Iterable[str]) -> list[str]:
         else:
             parts.append(word)
     return parts
-
-
-def _stems(words: list[str], language: str) -> list[str]:
-    if not (stemmer := _stemmer(language)):
-        return words
-    with _stemming:
-        return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]
-
-
-@cache
-def _stemmer(language: str) -> Stemmer.Stemmer | None:
-    try:
-        return Stemmer.Stemmer(language, 50_000)
-    except KeyError:
-        return None
 
 
 class IndexSection(NamedTuple):
@@ -155,15 +135,6 @@ def _lines(document: Document) -> Iterator[tuple[int, str, str]]:
             heading, context = block.text, ""
         position = start
         for line in () if is_menu(block) else text.split("\n"):
-            yield from ((position + offset, part, context) for offset, part in _parts(line))
+            yield from ((position + offset, part, context) for offset, part in stretches(line, _MAX_LINE, (" ",)))
             position += len(line) + 1
         start += len(text) + 2
-
-
-def _parts(line: str) -> Iterator[tuple[int, str]]:
-    start = 0
-    while len(line) - start > _MAX_LINE:
-        end = line.rfind(" ", start + _MAX_LINE // 2, start + _MAX_LINE) + 1 or start + _MAX_LINE
-        yield start, line[start:end]
-        start = end
-    yield start, line[start:]

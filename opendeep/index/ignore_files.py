@@ -1,6 +1,6 @@
 """What `.gitignore` and `.ignore` files leave out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -8,27 +8,20 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from opendeep.core.decoding import decode_text
+from opendeep.core.text import decode_text
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
 _MAX_BYTES = 1_000_000
 _MAX_CACHED_PATHS = 200_000
 
-
-class _Patterns:
-    """Caches its verdicts, since a folder is checked before every search."""
-
-    def __init__(self, text: str) -> None:
-        self._spec = GitIgnoreSpec.from_lines(_valid_lines(text))
-        self.verdict = lru_cache(_MAX_CACHED_PATHS)(self._verdict)
-
-    def _verdict(self, path: str) -> bool | None:
-        return self._spec.check_file(path).include
+_Patterns = Callable[[str], bool | None]  # whether a path is ignored; None if no pattern speaks of it
 
 
 @lru_cache(256)
 def _patterns(data: bytes) -> _Patterns:
-    return _Patterns(decode_text(data))
+    """Caches its verdicts, since a folder is checked before every search."""
+    spec = GitIgnoreSpec.from_lines(_valid_lines(decode_text(data)))
+    return lru_cache(_MAX_CACHED_PATHS)(lambda path: spec.check_file(path).include)
 
 
 def _valid_lines(text: str) -> Iterator[str]:
@@ -47,7 +40,7 @@ class IgnoreRules(NamedTuple):
     def ignores(self, name: str) -> bool:
         """A folder's name ends in a slash."""
         for patterns, way in self.layers:
-            if (verdict := patterns.verdict(way + name)) is not None:
+            if (verdict := patterns(way + name)) is not None:
                 return verdict
         return False
 

@@ -17,7 +17,8 @@ import msgspec
 from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
 from opendeep.core.messages import Codes, Message, codes_in, to_json, with_codes
-from opendeep.index.entries import STEMMER_VERSION, IndexEntry, unpacked
+from opendeep.index.entries import IndexEntry, unpacked
+from opendeep.ranking.terms import STEMMER_VERSION
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 
 VERSION = 2

@@ -239,6 +239,11 @@ def _rate_limited(service: Service, wait: float | None) -> Message:
     return Message("net.with_hint", cause=cause, hint=service.rate_limit_hint) if service.rate_limit_hint else cause
 
 
+def by_status(causes: Mapping[int, str]) -> Callable[[httpx.Response], str | None]:
+    """The `explain` of a service whose statuses alone tell the cause."""
+    return lambda response: causes.get(response.status_code)
+
+
 def refused(detail: str) -> Message:
     return Message("net.with_detail", cause=Message("net.refused"), detail=detail)
 

@@ -7,7 +7,6 @@ import asyncio
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import quote
 from weakref import WeakValueDictionary
@@ -31,11 +30,15 @@ _DRAIN_BYTES = 32_000
 _DRAIN_SECONDS = 0.05
 
 
-class Body:
-    def __init__(self, chunks: AsyncIterator[bytes], content_encoding: str) -> None:
+class Response:
+    """A reply whose body is read and decompressed only as far as it is asked for."""
+
+    def __init__(self, url: httpx.URL, reply: httpcore.Response) -> None:
+        self.url, self.status = url, reply.status
+        self.headers = httpx.Headers(reply.headers, encoding="latin-1")
         self.broke_off = False  # the connection or the compressed stream failed before the end
-        self._chunks = chunks
-        self._encoding = content_encoding.strip().lower().removeprefix("x-")
+        self._chunks = reply.aiter_stream()
+        self._encoding = self.headers.get("content-encoding", "").strip().lower().removeprefix("x-")
         self._data = bytearray()
         self._compressed = b""
         self._inflater: zlib._Decompress | None = None
@@ -56,6 +59,12 @@ class Body:
                 raise ReadError(Message("reading.reply_damaged")) from None
             self.broke_off = True
         return bytes(memoryview(self._data)[:size])
+
+    async def discard(self) -> None:
+        """Read past a short unwanted body, which keeps the connection open for the next request."""
+        with suppress(TimeoutError, ReadError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                await self.first(_DRAIN_BYTES)
 
     def _inflate(self, room: int) -> bool:
         """Unpack at most `room` bytes. False means that more input is needed."""
@@ -86,20 +95,6 @@ class Body:
 class TooManyRedirects(ReadError):
     def __init__(self) -> None:
         super().__init__(Message("reading.too_many_redirects", maximum=limits.REDIRECTS))
-
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    url: httpx.URL
-    status: int
-    headers: httpx.Headers
-    body: Body
-
-    async def discard(self) -> None:
-        """Read past a short unwanted body, which keeps the connection open for the next request."""
-        with suppress(TimeoutError, ReadError):
-            async with asyncio.timeout(_DRAIN_SECONDS):
-                await self.body.first(_DRAIN_BYTES)
 
 
 def status_error(status: int) -> ReadError:
@@ -152,8 +147,7 @@ class Fetcher:
                     reply = await stack.enter_async_context(pool.stream("GET", target, headers=request.headers.raw))
             except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as problem:
                 raise ReadError(_cause(problem)) from None
-            headers = httpx.Headers(reply.headers, encoding="latin-1")
-            yield Response(url, reply.status, headers, Body(reply.aiter_stream(), headers.get("content-encoding", "")))
+            yield Response(url, reply)
 
 
 def _redirect_target(response: Response) -> httpx.URL:

@@ -7,7 +7,6 @@ import json
 import logging
 import os
 import tempfile
-from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TextIO
@@ -157,12 +156,10 @@ def _cause(problem: BaseException) -> str:
     return "; ".join(dict.fromkeys(map(describe, _leaves(problem))))
 
 
-def _leaves(problem: BaseException) -> Iterator[BaseException]:
-    if isinstance(problem, BaseExceptionGroup):
-        for inner in problem.exceptions:
-            yield from _leaves(inner)
-    else:
-        yield problem
+def _leaves(problem: BaseException) -> list[BaseException]:
+    if not isinstance(problem, BaseExceptionGroup):
+        return [problem]
+    return [leaf for inner in problem.exceptions for leaf in _leaves(inner)]
 
 
 def _last_line(log: TextIO) -> str:

@@ -86,12 +86,12 @@ class Robots:
                 if response.status >= 300:
                     await response.discard()
                     return ""
-                data = await response.body.first(limits.ROBOTS_BYTES + 1)
+                data = await response.first(limits.ROBOTS_BYTES + 1)
         except TooManyRedirects:
             return ""
         except TimeoutError:
             raise _ServerFailed(Message("reading.robots_timed_out")) from None
-        if response.body.broke_off:
+        if response.broke_off:
             raise ReadError(Message("reading.robots_broke_off"))
         if len(data) > limits.ROBOTS_BYTES:
             data = data[: data.rfind(b"\n") + 1]  # half a rule would cover other paths than the whole

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from opendeep.core.documents import Block, Document, row_text
@@ -61,14 +60,20 @@ def split_text(text: str, choose: Chooser | None = None) -> Iterator[tuple[str, 
     if len(text) <= _MAX_STRETCH:
         yield from _split_stretch(text)
         return
-    starts = [0]
-    while len(text) - starts[-1] > _MAX_STRETCH:
-        earliest, latest = starts[-1] + _MAX_STRETCH // 2, starts[-1] + _MAX_STRETCH
-        breaks = (text.rfind(mark, earliest, latest) + 1 for mark in (". ", "。", " "))
-        starts.append(next(filter(None, breaks), latest))
-    stretches = [text[start:end] for start, end in pairwise([*starts, len(text)])]
-    for n in sorted(choose(stretches)) if choose else range(len(stretches)):
-        yield from ((part, starts[n] + offset) for part, offset in _split_stretch(stretches[n]))
+    starts, texts = zip(*stretches(text, _MAX_STRETCH, (". ", "。", " ")), strict=True)
+    for n in sorted(choose(list(texts))) if choose else range(len(texts)):
+        yield from ((part, starts[n] + offset) for part, offset in _split_stretch(texts[n]))
+
+
+def stretches(text: str, characters: int, marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
+    """Pieces of at most this length, with their offsets. Each ends at the first of `marks` that its second half has."""
+    start = 0
+    while len(text) - start > characters:
+        breaks = (text.rfind(mark, start + characters // 2, start + characters) + 1 for mark in marks)
+        end = next(filter(None, breaks), start + characters)
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
 
 
 def _split_stretch(text: str) -> Iterator[tuple[str, int]]:

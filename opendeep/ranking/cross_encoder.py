@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -26,25 +26,16 @@ class _Model(OnnxModel):
         return float(logits[-1] - logits[0] if len(logits) > 1 else logits[0])
 
 
-class CrossEncoder:
+class CrossEncoder(LazyModel[_Model]):
     def __init__(self, name: str, models_dir: Path) -> None:
-        self.name = name
-        self._model = LazyModel("reranker", name, models_dir, _Model)
-
-    @property
-    def is_loaded(self) -> bool:
-        return self._model.loaded is not None
+        super().__init__("reranker", name, models_dir, _Model)
 
     @property
     def english_only(self) -> bool:
-        return self._model.loaded is not None and self._model.loaded.english_only
+        return self.loaded is not None and self.loaded.english_only
 
     def knows(self, language: str) -> bool:
         return language == "en" or not self.english_only
-
-    async def load(self, announce: Callable[[str], object] = lambda _: None) -> _Model:
-        """Raises ModelError if the model cannot be had. `announce` is told before a download."""
-        return self._model.loaded or await bridge.in_thread(self._model.load, announce)
 
     async def rerank(self, request: RerankRequest) -> Sequence[float]:
         model = await self.load()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from opendeep.core.errors import ModelError, describe
 from opendeep.core.messages import Message
 from opendeep.ranking.model_files import ModelFiles, fetch_files, ready_files
+from opendeep.runtime import bridge
 
 T = TypeVar("T")
 
@@ -50,22 +51,25 @@ class OnnxModel:
 class LazyModel(Generic[T]):
     def __init__(self, role: str, name: str, models_dir: Path, make: Callable[[ModelFiles], T]) -> None:
         self.loaded: T | None = None
-        self._role, self._name, self._models_dir, self._make = role, name, models_dir, make
+        self._role, self.name, self._models_dir, self._make = role, name, models_dir, make
         self._loading = threading.Lock()
         self._failure = ""
         self._next_try = 0.0
 
-    def load(self, announce: Callable[[str], object]) -> T:
-        """Blocks. Raises ModelError if the model cannot be had. `announce` is told before a download."""
+    async def load(self, announce: Callable[[str], object] = lambda _: None) -> T:
+        """Raises ModelError if the model cannot be had. `announce` is told before a download."""
+        return self.loaded or await bridge.in_thread(self._load, announce)
+
+    def _load(self, announce: Callable[[str], object]) -> T:
         with self._loading:
             if not self.loaded and time.monotonic() >= self._next_try:
                 try:
-                    if not (files := ready_files(self._name, self._models_dir)):
-                        announce(Message("search.getting_model", role=self._role, name=self._name))
-                        files = fetch_files(self._name, self._models_dir)
+                    if not (files := ready_files(self.name, self._models_dir)):
+                        announce(Message("search.getting_model", role=self._role, name=self.name))
+                        files = fetch_files(self.name, self._models_dir)
                     self.loaded = self._make(files)
                 except Exception as error:  # the hub, onnxruntime and tokenizers share no error type
-                    self._failure = Message("search.model_not_loaded", name=self._name, cause=describe(error))
+                    self._failure = Message("search.model_not_loaded", name=self.name, cause=describe(error))
                     self._next_try = time.monotonic() + _SECONDS_BEFORE_ANOTHER_TRY
             if not self.loaded:
                 raise ModelError(self._failure)

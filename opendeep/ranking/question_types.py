@@ -9,7 +9,8 @@ _YEAR = re.compile(r"[12]\d{3}")
 _NUMBER = re.compile(r"\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred)\b")
 _NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
 
-_WANTED = [
+# For each way of asking, what the answer will look like.
+WANTED = [
     (re.compile(asks, re.IGNORECASE), pattern)
     for asks, pattern in (
         (r"\b(?:what|which)\b.{0,25}\b(?:day|date)\b", _DAY),
@@ -19,22 +20,9 @@ _WANTED = [
         (r"^who\b|\bwhom\b|\bname of the\b", _NAME),
     )
 ]
-_COMPARES = re.compile(
+COMPARES = re.compile(
     r"\b(?:\w{3,}est|best|worst|most|least|top|bottom|first|last|maximum|minimum|fewer|more|less)\b", re.IGNORECASE
 )
-_ASKS_FOR_NEIGHBOUR = re.compile(
+ASKS_FOR_NEIGHBOUR = re.compile(
     r"\b(?:next|after|before|previous\w*|prior|preced\w+|follow\w*|succe\w+|above|below|behind|ahead)\b", re.IGNORECASE
 )
-
-
-def wanted_pattern(query: str) -> re.Pattern[str] | None:
-    """What the answer will look like, if the question says."""
-    return next((pattern for asks, pattern in _WANTED if asks.search(query)), None)
-
-
-def compares(query: str) -> bool:
-    return bool(_COMPARES.search(query))
-
-
-def asks_for_neighbour(query: str) -> bool:
-    return bool(_ASKS_FOR_NEIGHBOUR.search(query))

@@ -70,7 +70,7 @@ class Ranker:
     async def rejects(self, query: str, terms: Terms, texts: Sequence[str]) -> bool | None:
         """Whether a local model takes none of the texts for an answer, if it can tell. Other scores have no scale."""
         local = self._reranker
-        if not (isinstance(local, CrossEncoder) and local.is_loaded and local.knows(terms.language)):
+        if not (isinstance(local, CrossEncoder) and local.loaded and local.knows(terms.language)):
             return None
         return max(await local.rerank(RerankRequest(query=query, texts=tuple(texts)))) < 0
 

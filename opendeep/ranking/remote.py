@@ -10,7 +10,7 @@ import msgspec
 
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.messages import Message
-from opendeep.core.protocols import Reranker, RerankRequest
+from opendeep.core.protocols import RerankRequest
 from opendeep.core.settings import variable_of
 from opendeep.net.api_client import OUT_OF_CREDIT, ApiClient, Service, bearer, decode, error_detail
 
@@ -51,12 +51,28 @@ class _RerankReply(msgspec.Struct):
     results: list[_Score]
 
 
-@dataclass(frozen=True)
-class _RemoteReranker:
-    api_client: ApiClient
-    service: Service
-    options: dict[str, Any]
-    key: str | None = field(repr=False)
+class RemoteReranker:
+    def __init__(
+        self,
+        name: str,
+        api_client: ApiClient,
+        *,
+        url: str | None,
+        model: str | None,
+        key_for: Callable[[str], str | None],
+    ) -> None:
+        """`name` is one of REMOTE_RERANKERS. `key_for` gives the value of a setting that holds a key."""
+        provider = _PROVIDERS[name]
+        key, key_variable = key_for(provider.key_setting), variable_of(provider.key_setting)
+        if not (base_url := url or provider.hosted_at):
+            raise UsageError(f"The reranker {name} needs its server's address: set {variable_of('reranker_url')}.")
+        if provider.hosted_at and not key:
+            raise UsageError(f"The reranker {name} needs {key_variable}: set it, or choose another reranker.")
+        model = model or provider.model
+        self._api_client = api_client
+        self._service = Service(name, _endpoint(base_url, provider), key_variable, explain=_explain)
+        self._options = provider.options | ({"model": model} if model else {})
+        self._key = key
 
     async def rerank(self, request: RerankRequest) -> Sequence[float]:
         scores: list[float] = []
@@ -65,32 +81,14 @@ class _RemoteReranker:
         return scores
 
     async def _scores(self, query: str, texts: Sequence[str]) -> list[float]:
-        body = {**self.options, "query": query, "documents": texts, "top_n": len(texts)}
-        response = await self.api_client.request(
-            self.service, "POST", "", json=body, headers=bearer(self.key), timeout=_SECONDS
+        body = {**self._options, "query": query, "documents": texts, "top_n": len(texts)}
+        response = await self._api_client.request(
+            self._service, "POST", "", json=body, headers=bearer(self._key), timeout=_SECONDS
         )
         scores = {row.index: row.relevance_score for row in decode(response, _RerankReply).results}
         if scores.keys() != set(range(len(texts))) or not all(map(math.isfinite, scores.values())):
             raise ServiceError(Message("search.missing_scores", count=len(texts)))
         return [scores[index] for index in range(len(texts))]
-
-
-def remote_reranker(
-    name: str, api_client: ApiClient, *, url: str | None, model: str | None, key_for: Callable[[str], str | None]
-) -> Reranker:
-    """`name` is one of REMOTE_RERANKERS. `key_for` gives the value of a setting that holds a key."""
-    provider = _PROVIDERS[name]
-    key, key_variable = key_for(provider.key_setting), variable_of(provider.key_setting)
-    base_url = url or provider.hosted_at
-    if not base_url:
-        raise UsageError(f"The reranker {name} needs its server's address: set {variable_of('reranker_url')}.")
-    if provider.hosted_at and not key:
-        raise UsageError(f"The reranker {name} needs {key_variable}: set it, or choose another reranker.")
-    model = model or provider.model
-    options = provider.options | ({"model": model} if model else {})
-    return _RemoteReranker(
-        api_client, Service(name, _endpoint(base_url, provider), key_variable, explain=_explain), options, key
-    )
 
 
 def _endpoint(base_url: str, provider: _Provider) -> str:

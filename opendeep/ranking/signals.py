@@ -8,7 +8,7 @@ import numpy as np
 from opendeep.core.documents import row_text
 from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.pages import Page
-from opendeep.ranking.question_types import wanted_pattern
+from opendeep.ranking.question_types import WANTED
 from opendeep.ranking.table_signals import table_signals
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 
@@ -84,7 +84,7 @@ def _snippet_overlap(page: Page) -> Floats:
 
 def _has_wanted_kind(query: str, chunks: list[Chunk]) -> Floats:
     """Whether the chunk has a date, number or name that the query lacks, if the query asks for one."""
-    if not (pattern := wanted_pattern(query)):
+    if not (pattern := next((pattern for asks, pattern in WANTED if asks.search(query)), None)):
         return np.zeros(len(chunks))
     given = set(re.findall(pattern, query))
     return np.array([not given.issuperset(pattern.findall(chunk.text)) for chunk in chunks], float)

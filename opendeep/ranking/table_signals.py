@@ -8,7 +8,7 @@ import numpy as np
 
 from opendeep.core.documents import Block
 from opendeep.ranking.pages import Page
-from opendeep.ranking.question_types import asks_for_neighbour, compares
+from opendeep.ranking.question_types import ASKS_FOR_NEIGHBOUR, COMPARES
 from opendeep.ranking.terms import Floats, Terms
 
 _NAMES = ("is_row", "table_terms", "table_compared", "row_beside_match", "row_at_edge", "row_extreme")
@@ -24,7 +24,7 @@ def table_signals(
     tables = list(_tables(pages))
     in_columns = terms.count([name for table, *_ in tables for name in table.columns]) > 0
     weights_by_page = [terms.within_page(weights, page.document.title) for page in pages] if tables else []
-    is_comparison, wants_neighbour = compares(query), asks_for_neighbour(query)
+    is_comparison, wants_neighbour = bool(COMPARES.search(query)), bool(ASKS_FOR_NEIGHBOUR.search(query))
     for table, page, positions, rows in tables:
         named, in_columns = in_columns[: len(table.columns)], in_columns[len(table.columns) :]
         page_weights = weights_by_page[page]

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import Stemmer
@@ -13,6 +14,7 @@ from opendeep.core.text import UNSPACED
 
 Floats = NDArray[np.float64]
 
+STEMMER_VERSION: str = Stemmer.version()
 MAX_TERMS = 96
 _BY_CHARACTER = f"{UNSPACED}\u0e80-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Lao, Burmese and Khmer
 # Python's \w leaves out the vowel signs of Indian scripts.
@@ -30,10 +32,6 @@ class Terms:
 
     def __init__(self, query: str, language: str) -> None:
         self.language = language
-        try:
-            self._stemmer = Stemmer.Stemmer(language)
-        except KeyError:
-            self._stemmer = None
         words = list(words_in(fold(query)))
         ignored = FUNCTION_WORDS.get(language, frozenset())
         self._spellings: dict[str, tuple[str, bool]] = {}
@@ -47,10 +45,7 @@ class Terms:
         return len(self.stems)
 
     def _stem(self, word: str) -> str:
-        if not self._stemmer:
-            return word
-        with _stemming:
-            return str(self._stemmer.stemWord(word)) or word
+        return stems_of([word], self.language)[0]
 
     def count(self, texts: Sequence[str]) -> Floats:
         """By text and term: how often the term stands there."""
@@ -100,6 +95,21 @@ def words_in(folded: str) -> Iterator[tuple[str, bool]]:
         width = 3 if run[0] < "\u3000" else 2  # an alphabet needs longer groups than Han and kana
         yield from ((run[n : n + width], True) for n in range(max(1, len(run) - width + 1)))
     yield from ((character, True) for character in _HAN.findall(folded))
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    if not (stemmer := _stemmer(language)):
+        return words
+    with _stemming:
+        return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer | None:
+    try:
+        return Stemmer.Stemmer(language, 50_000)
+    except KeyError:
+        return None
 
 
 def rarity(counts: Floats) -> Floats:

@@ -5,11 +5,10 @@ import unicodedata
 from dataclasses import replace
 
 from opendeep.core import limits
-from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.core.text import one_line
+from opendeep.core.text import decode_text, one_line
 from opendeep.core.urls import file_name
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.registry import DOCUMENT_ENDINGS, format_of_file

@@ -11,7 +11,7 @@ from opendeep.core.errors import ReadError, ServiceError, describe
 from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
-from opendeep.net.api_client import ApiClient, Service, bearer, decode
+from opendeep.net.api_client import ApiClient, Service, bearer, by_status, decode
 from opendeep.net.fetcher import status_error
 from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.plain_text import MARKDOWN
@@ -22,13 +22,13 @@ JINA_READER = Service(
     "jina-reader",
     "https://r.jina.ai",
     "JINA_API_KEY",
-    explain=lambda response: Message("reading.service_refuses_domain") if response.status_code == 451 else None,
+    explain=by_status({451: Message("reading.service_refuses_domain")}),
 )
 FIRECRAWL = Service(
     "firecrawl",
     "https://api.firecrawl.dev",
     "FIRECRAWL_API_KEY",
-    explain=lambda response: Message("reading.service_refuses_site") if response.status_code == 403 else None,
+    explain=by_status({403: Message("reading.service_refuses_site")}),
 )
 
 _TARGET_STATUS = re.compile(r"returned error (\d{3})")

@@ -95,7 +95,7 @@ class PageReader:
             url = url.copy_with(fragment=None)
 
         async def read() -> _CachedPage:
-            document = await self._read(url, deadline)
+            document = _with_text(await self._read(url, deadline))
             return _CachedPage(document, codes_in(document.cut))
 
         page = await self._cache.get_or_make(f"{self._cache_prefix} {url}", read, _CachedPage, keep=_is_lasting)
@@ -103,12 +103,12 @@ class PageReader:
 
     async def _read(self, url: httpx.URL, deadline: float) -> Document:
         if article := article_at(str(url), self._wiki_urls):
-            return _with_text(await self._wikis.read(article, deadline))
+            return await self._wikis.read(article, deadline)
         if self._hosted is None:
-            return _with_text(await self._web.read(url, deadline))
+            return await self._web.read(url, deadline)
         await self._connections.guard.check_host(url.raw_host.decode())
         await self._robots.check(url)
-        return _with_text(await self._hosted.read(str(url), deadline - time.monotonic()))
+        return await self._hosted.read(str(url), deadline - time.monotonic())
 
     async def aclose(self) -> None:
         await self._browser.aclose()

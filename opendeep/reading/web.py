@@ -1,15 +1,15 @@
 """Reads a page by plain HTTP, and turns to the browser only if its text is written by scripts."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import httpx
 
 from opendeep.core import limits
-from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
+from opendeep.core.text import decode_text
 from opendeep.net.fetcher import Fetcher, Response, TooManyRedirects, status_error
 from opendeep.net.robots import Robots
 from opendeep.net.ssrf import web_url
@@ -26,14 +26,6 @@ _MAX_FORWARDS = 3
 _SHARE_FOR_RENDERING = 0.9  # of the time left, so that the page's plain text can still be returned
 
 
-@dataclass(frozen=True, slots=True)
-class _Download:
-    url: str
-    data: bytes
-    content_type: str
-    cut: str | None
-
-
 class WebReader:
     def __init__(self, fetcher: Fetcher, robots: Robots, browser: Browser) -> None:
         self._fetcher = fetcher
@@ -43,28 +35,18 @@ class WebReader:
 
     async def read(self, url: httpx.URL, deadline: float) -> Document:
         for _ in range(_MAX_FORWARDS + 1):
-            kind, download = await self._download(url)
+            async with self._fetcher.open(url, self._robots.check) as response:
+                kind, data, cut = await _download(response)
             if isinstance(kind, BinaryFormat):
-                return await self._binaries.parse(kind, download.data, download.url, deadline)
-            document, scripted = await bridge.compute(_parse_download, kind, download)
+                return await self._binaries.parse(kind, data, str(response.url), deadline)
+            document, scripted = await bridge.compute(_parse_download, kind, response, data, cut)
             if scripted is None:
                 return document
-            url = web_url(download.url)
+            url = web_url(str(response.url))
             if scripted.forwards_to is None:
                 return await self._render_or_keep(url, document if scripted.has_useful_text else None, deadline)
             url = web_url(scripted.forwards_to, url)
         raise TooManyRedirects
-
-    async def _download(self, url: httpx.URL) -> tuple[AnyFormat, _Download]:
-        async with self._fetcher.open(url, self._robots.check) as response:
-            if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
-                raise ReadError(Message("reading.bot_challenge"))
-            if not 200 <= response.status < 300:
-                raise status_error(response.status)
-            content_type = response.headers.get("content-type", "")
-            kind = format_of_download(await response.body.first(SIGNATURE_BYTES), content_type, response.url.path)
-            data, cut = await (_whole(response, kind) if isinstance(kind, BinaryFormat) else _start_of_text(response))
-        return kind, _Download(str(response.url), data, content_type, cut)
 
     async def _render_or_keep(self, url: httpx.URL, plain: Document | None, deadline: float) -> Document:
         try:
@@ -90,31 +72,42 @@ class WebReader:
         return document
 
 
-def _parse_download(kind: TextFormat, download: _Download) -> tuple[Document, ScriptedPage | None]:
+def _parse_download(
+    kind: TextFormat, response: Response, data: bytes, cut: str | None
+) -> tuple[Document, ScriptedPage | None]:
     """The document, and what to do if its content is elsewhere."""
-    text = decode_text(download.data, download.content_type)
-    document = parse_text(kind, text, download.url, download.cut)
+    text = decode_text(data, response.headers.get("content-type", ""))
+    document = parse_text(kind, text, str(response.url), cut)
     if kind is not HTML:
         return document, None
     refuse_bot_wall(document)
     return document, detect_scripted_page(text, document)
 
 
-async def _start_of_text(response: Response) -> tuple[bytes, str | None]:
-    data = await response.body.first(limits.PAGE_BYTES + 1)
+async def _download(response: Response) -> tuple[AnyFormat, bytes, str | None]:
+    """The body's format, its bytes, and why they are not all of it, if they are not."""
+    if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
+        raise ReadError(Message("reading.bot_challenge"))
+    if not 200 <= response.status < 300:
+        raise status_error(response.status)
+    content_type = response.headers.get("content-type", "")
+    kind = format_of_download(await response.first(SIGNATURE_BYTES), content_type, response.url.path)
+    if isinstance(kind, BinaryFormat):
+        return kind, await _whole(response, kind), None
+    data = await response.first(limits.PAGE_BYTES + 1)
     if len(data) > limits.PAGE_BYTES:
-        return data, limits.CUT_AT_BYTES
-    return data, Message("reading.cut_by_connection") if response.body.broke_off else None
+        return kind, data, limits.CUT_AT_BYTES
+    return kind, data, Message("reading.cut_by_connection") if response.broke_off else None
 
 
-async def _whole(response: Response, kind: BinaryFormat) -> tuple[bytes, None]:
+async def _whole(response: Response, kind: BinaryFormat) -> bytes:
     """Part of a PDF or an archive cannot be read, since its index stands at the end."""
     if int(response.headers.get("content-length", 0)) <= limits.BINARY_BYTES:
-        data = await response.body.first(limits.BINARY_BYTES + 1)
-        if response.body.broke_off:
+        data = await response.first(limits.BINARY_BYTES + 1)
+        if response.broke_off:
             raise ReadError(Message("reading.download_broke_off", format=kind.name))
         if len(data) <= limits.BINARY_BYTES:
-            return data, None
+            return data
     raise ReadError(
         Message("reading.download_too_large", format=kind.name, megabytes=limits.BINARY_BYTES // limits.MEGABYTE)
     )

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from opendeep.core.decoding import decode_text
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import shipped_folder
 from opendeep.core.protocols import Source
 from opendeep.core.settings import Settings, validators
+from opendeep.core.text import decode_text
 
 VERSION = 1
 CONFIGURED = "configured"  # among a profile's sources, stands for those that the settings name

@@ -84,6 +84,12 @@ class Json:
         return html.unescape(_TAG.sub("", self.text))
 
 
+def hit_of(row: Json, **names: str) -> Hit:
+    """`names` gives the service's name for each of a hit's fields."""
+    texts: dict[str, Any] = {field: row[name].text for field, name in names.items()}
+    return Hit(**texts)
+
+
 def unless_error(hits: list[Hit], reply: Json) -> list[Hit]:
     """The hits; but an error that came with a status of 200 must not pass for an empty result."""
     error = reply["error"] or reply["detail"] or reply["message"]
@@ -121,16 +127,13 @@ class HttpSource(ABC):
     async def search(self, request: SearchRequest) -> list[Hit]: ...
 
     async def _get(self, path: str, params: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Json:
-        response = await self._api_client.request(
-            self.service, "GET", path, params=_without_empty(params), headers=headers
-        )
-        return Json(decode(response, dict))
+        return await self._request("GET", path, params=_without_empty(params), headers=headers)
 
     async def _post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> Json:
-        response = await self._api_client.request(
-            self.service, "POST", path, json=_without_empty(body), headers=headers
-        )
-        return Json(decode(response, dict))
+        return await self._request("POST", path, json=_without_empty(body), headers=headers)
+
+    async def _request(self, method: str, path: str, **options: Any) -> Json:
+        return Json(decode(await self._api_client.request(self.service, method, path, **options), dict))
 
 
 def _without_empty(options: Mapping[str, Any]) -> dict[str, Any]:

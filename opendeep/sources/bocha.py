@@ -1,23 +1,17 @@
 """Bocha, a search service for the Chinese web."""
 
-import httpx
-
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer, by_status
 from opendeep.sources.base import HttpSource, Json, unless_error
 
 _MAX_DOMAINS = 20
 
 
-def _explain(response: httpx.Response) -> str | None:
-    return OUT_OF_CREDIT if response.status_code == 403 else None
-
-
 class Bocha(HttpSource):
-    service = Service("bocha", "https://api.bochaai.com", "BOCHA_API_KEY", explain=_explain)
+    service = Service("bocha", "https://api.bochaai.com", "BOCHA_API_KEY", explain=by_status({403: OUT_OF_CREDIT}))
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         body = {

@@ -11,7 +11,7 @@ from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings.sources import environment
 from opendeep.net.proxies import proxy_for
 from opendeep.runtime import bridge
-from opendeep.sources.base import Json, with_sites
+from opendeep.sources.base import Json, hit_of, with_sites
 
 # ddgs wants a country with each language. These are the languages whose code is not their main country's.
 _HOME_COUNTRIES = (
@@ -38,7 +38,7 @@ class Ddgs:
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         rows = Json(await bridge.in_thread(self._rows, request))
-        return [Hit(url=row["href"].text, title=row["title"].text, snippet=row["body"].text) for row in rows]
+        return [hit_of(row, url="href", title="title", snippet="body") for row in rows]
 
     def _rows(self, request: SearchRequest) -> list[dict[str, Any]]:
         from ddgs.exceptions import DDGSException, TimeoutException

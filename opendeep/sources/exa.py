@@ -1,11 +1,12 @@
 """Exa, which searches by meaning and sends each page's text with its results."""
 
+from dataclasses import replace
 from datetime import date
 
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import Service
-from opendeep.sources.base import HttpSource, Json, unless_error
+from opendeep.sources.base import HttpSource, Json, hit_of, unless_error
 from opendeep.sources.dates import range_start
 
 _SNIPPET_CHARACTERS = 300
@@ -31,11 +32,5 @@ class Exa(HttpSource):
 
 
 def _hit(row: Json) -> Hit:
-    text = row["text"].text
-    return Hit(
-        url=row["url"].text,
-        title=row["title"].text,
-        snippet=text[:_SNIPPET_CHARACTERS],
-        date=row["publishedDate"].text,
-        text=text,
-    )
+    hit = hit_of(row, url="url", title="title", date="publishedDate", text="text")
+    return replace(hit, snippet=row["text"].text[:_SNIPPET_CHARACTERS])

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from opendeep.core.evidence import Hit
 from opendeep.core.languages import base_language, locale
 from opendeep.core.protocols import SearchRequest
-from opendeep.sources.base import Json, fact_sheet, with_sites
+from opendeep.sources.base import Json, fact_sheet, hit_of, with_sites
 
 _RESULTS_ABOVE_STORIES = 3
 _STORIES = 3
@@ -35,7 +35,7 @@ def page_hits(
 
 
 def _hit(row: Json) -> Hit:
-    return Hit(url=row["link"].text, title=row["title"].text, snippet=row["snippet"].text, date=row["date"].text)
+    return hit_of(row, url="link", title="title", snippet="snippet", date="date")
 
 
 def _direct_hits(answer: Json, graph: Json, facts: list[tuple[str, Json]], results_page: str) -> Iterator[Hit]:

@@ -11,7 +11,7 @@ from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.net.api_client import ApiClient, Service, decode, key_refused, refused
+from opendeep.net.api_client import ApiClient, Service, key_refused, refused
 from opendeep.sources.advisories import AdvisorySource, cve_ids, product_words, section
 from opendeep.sources.base import Json
 
@@ -84,9 +84,7 @@ class Nvd(AdvisorySource):
 
     async def _ask(self, query: str) -> Json:
         """The query is written out, since NVD's switches take no value."""
-        path = f"/rest/json/cves/2.0?{query}"
-        response = await self._api_client.request(self.service, "GET", path, headers=self._headers, timeout=_SECONDS)
-        reply = Json(decode(response, dict))
+        reply = await self._request("GET", f"/rest/json/cves/2.0?{query}", headers=self._headers, timeout=_SECONDS)
         if not reply["totalResults"].text.isdecimal():
             raise ServiceError(Message("sources.other_service", service="NVD"))
         return reply

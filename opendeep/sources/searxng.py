@@ -12,7 +12,7 @@ from opendeep.core.languages import locale
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import ApiClient, Service, bearer
-from opendeep.sources.base import HttpSource, Json, fact_sheet, with_sites
+from opendeep.sources.base import HttpSource, Json, fact_sheet, hit_of, with_sites
 
 # Such a word would choose an engine, a language or a timeout, or redirect to another site. In quotes it is text.
 _COMMAND = re.compile(r"(?<!\S)[!:<?]\S+")
@@ -46,17 +46,14 @@ class Searxng(HttpSource):
         if "results" not in dict(reply.items()):
             raise ServiceError(Message("sources.not_searxng"))
         results_page = str(httpx.URL(f"{self.address}/search", params={"q": query}, userinfo=b""))
-        hits = [*_direct_hits(reply, results_page), *map(_hit, reply["results"])]
+        hits = list(_direct_hits(reply, results_page))
+        hits += (
+            hit_of(row, url="url", title="title", snippet="content", date="publishedDate") for row in reply["results"]
+        )
         if not hits and reply["unresponsive_engines"]:
             engines = ", ".join(": ".join(part.text for part in pair) for pair in reply["unresponsive_engines"])
             raise ServiceError(Message("sources.searxng_outage", engines=engines[:160]))
         return hits
-
-
-def _hit(row: Json) -> Hit:
-    return Hit(
-        url=row["url"].text, title=row["title"].text, snippet=row["content"].text, date=row["publishedDate"].text
-    )
 
 
 def _direct_hits(reply: Json, results_page: str) -> Iterator[Hit]:

@@ -1,12 +1,10 @@
 """Tavily, which sends each page's text with its results."""
 
-import httpx
-
 from opendeep.core.evidence import Hit
 from opendeep.core.languages import base_language
 from opendeep.core.protocols import SearchRequest
-from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer
-from opendeep.sources.base import HttpSource, Json, shortened, unless_error
+from opendeep.net.api_client import OUT_OF_CREDIT, Service, bearer, by_status
+from opendeep.sources.base import HttpSource, hit_of, shortened, unless_error
 
 # Tavily takes a country's name, not its code.
 _COUNTRY_NAMES = """
@@ -18,14 +16,16 @@ _COUNTRY_NAMES = """
     sg singapore, th thailand, tr turkey, tw taiwan, ua ukraine, us united states, vn vietnam, za south africa
 """
 _COUNTRIES = dict(entry.strip().split(" ", 1) for entry in _COUNTRY_NAMES.split(","))
-
-
-def _explain(response: httpx.Response) -> str | None:
-    return OUT_OF_CREDIT if response.status_code in (432, 433) else None
+_FIELDS = {"url": "url", "title": "title", "snippet": "content", "date": "published_date", "text": "raw_content"}
 
 
 class Tavily(HttpSource):
-    service = Service("tavily", "https://api.tavily.com", "TAVILY_API_KEY", explain=_explain)
+    service = Service(
+        "tavily",
+        "https://api.tavily.com",
+        "TAVILY_API_KEY",
+        explain=by_status({432: OUT_OF_CREDIT, 433: OUT_OF_CREDIT}),
+    )
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         body = {
@@ -40,14 +40,4 @@ class Tavily(HttpSource):
             "country": _COUNTRIES.get(request.region or ""),
         }
         reply = await self._post("/search", body, bearer(self._key))
-        return unless_error([_hit(row) for row in reply["results"]], reply)
-
-
-def _hit(row: Json) -> Hit:
-    return Hit(
-        url=row["url"].text,
-        title=row["title"].text,
-        snippet=row["content"].text,
-        date=row["published_date"].text,
-        text=row["raw_content"].text,
-    )
+        return unless_error([hit_of(row, **_FIELDS) for row in reply["results"]], reply)

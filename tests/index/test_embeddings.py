@@ -6,6 +6,7 @@ from opendeep import OpenDeep, Settings, UsageError
 from opendeep.core.errors import ModelError
 from opendeep.index.embeddings import shared_embedder
 from opendeep.ranking.model_files import ready_files
+from opendeep.runtime import bridge
 from tests.index.support import FACT, QUESTION, failed, opened_in, write
 from tests.support.needs import lacking
 
@@ -17,7 +18,7 @@ PARAPHRASE = "How much vacation do employees get?"
 @pytest.fixture
 def model():
     try:
-        shared_embedder(MODEL, Settings.load().models_dir).load(lambda _: None)
+        bridge.wait(shared_embedder(MODEL, Settings.load().models_dir).load())
     except ModelError as error:
         lacking(f"the embedding model ({error})")
     return MODEL

@@ -4,7 +4,7 @@ from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.protocols import RerankRequest
 from opendeep.core.settings import Settings
 from opendeep.net.api_client import ApiClient
-from opendeep.ranking.remote import REMOTE_RERANKERS, remote_reranker
+from opendeep.ranking.remote import REMOTE_RERANKERS, RemoteReranker
 from opendeep.runtime import bridge
 from tests.support.web import json_reply
 
@@ -12,7 +12,7 @@ KEYS = {"jina_api_key": "jina-test-key", "cohere_api_key": "cohere-test-key", "r
 
 
 def reranker_for(settings, api_client):
-    return remote_reranker(
+    return RemoteReranker(
         settings.reranker,
         api_client,
         url=settings.reranker_url,

@@ -1,8 +1,8 @@
 import pytest
 
 from opendeep.core import limits
-from opendeep.core.decoding import decode_text
 from opendeep.core.errors import ReadError
+from opendeep.core.text import decode_text
 from tests.reading.support import plain
 from tests.support.web import Reply
 

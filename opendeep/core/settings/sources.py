@@ -10,8 +10,8 @@ from typing import Any
 
 from dotenv import dotenv_values
 
-from opendeep.core.decoding import decode_text
 from opendeep.core.errors import UsageError
+from opendeep.core.text import decode_text
 
 FILE_VERSION = 1
 _FILE_NAME = "opendeep.toml"
@@ -44,7 +44,8 @@ def gather(given: Mapping[str, Any], variables: Mapping[str, str], default_home:
     # A home that only .env names is not the user's own choice.
     users_home = Path(str(given.get("home") or os.environ.get(variables["home"]) or default_home)).expanduser()
     is_trusted = bool(os.environ.get("OPENDEEP_CONFIG")) or path == users_home / _FILE_NAME
-    for name in _SETTINGS_THAT_RUN_PROGRAMS:  # merely working in a folder that someone else made must run none of their code
+    # Merely working in a folder that someone else made must run none of their code.
+    for name in _SETTINGS_THAT_RUN_PROGRAMS:
         if given.get(name) is not None or os.environ.get(variables[name], "").strip():
             continue
         if name in values:

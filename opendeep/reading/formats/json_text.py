@@ -22,7 +22,7 @@ def parse_json(text: str, url: str) -> Document:
     try:
         return Document(url=url, blocks=tuple(_blocks(_load(text), "", 1)))
     except RecursionError:
-        raise _too_deep() from None
+        raise ReadError(Message("reading.json_too_deep", maximum=limits.JSON_DEPTH)) from None
     except json.JSONDecodeError:
         return parse_plain_text(text, url)
 
@@ -35,13 +35,9 @@ def _load(text: str) -> Any:
         return [decoder.decode(line) for line in text.split("\n") if line.strip()]
 
 
-def _too_deep() -> ReadError:
-    return ReadError(Message("reading.json_too_deep", maximum=limits.JSON_DEPTH))
-
-
 def _blocks(value: Any, path: str, depth: int) -> Iterator[Block]:
     if depth > limits.JSON_DEPTH:
-        raise _too_deep()
+        raise RecursionError  # as the decoder does at a greater depth
     if _is_flat(value):
         if text := _flat_text(value):
             yield Block(text=f"{path}: {text}" if path else text)

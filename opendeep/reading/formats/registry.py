@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from opendeep.core.decoding import decode_text
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
+from opendeep.core.text import decode_text
 from opendeep.reading.formats.base import BinaryFormat, TextFormat
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.json_text import JSON

@@ -9,11 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
-from opendeep.core.text import plain_line_ends, printable
+from opendeep.core.text import decode_text, plain_line_ends, printable
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.grids import grid_blocks
 from opendeep.reading.formats.office.package import ZIP_SIGNATURE

@@ -68,7 +68,8 @@ class WikiReader:
 
     async def read(self, article: Article, deadline: float) -> Document:
         api = _WikiApi(self._api_client, article)
-        variant = article.variant or self._preferred_variant(article)
+        preferred = self._language if article.language == "zh" and self._language.startswith("zh-") else None
+        variant = article.variant or preferred
         prose = html = cut = None
         with suppress(ServiceError):  # the HTML holds the prose too
             prose = await self._prose(api, article, variant, (deadline - time.monotonic()) * _SHARE_FOR_PROSE)
@@ -89,9 +90,6 @@ class WikiReader:
             canonical_url=article.canonical_url(title),
             cut=cut,
         )
-
-    def _preferred_variant(self, article: Article) -> str | None:
-        return self._language if article.language == "zh" and self._language.startswith("zh-") else None
 
     async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> _ArticleText:
         wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")

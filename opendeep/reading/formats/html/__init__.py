@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from opendeep.core.decoding import decode_text
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
-from opendeep.core.text import one_line
+from opendeep.core.text import decode_text, one_line
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.html.markup import BlockContext, ElementContext, markup_features
 from opendeep.reading.formats.html.metadata import read_metadata
@@ -36,14 +36,7 @@ def parse_html(html: str, url: str) -> Document:
     prune(page)
     blocks = _blocks(page.body) if page.body else ()
     title = metadata.title or next((block.text for block in blocks if block.level == 1), "")
-    return Document(
-        url=url,
-        title=title,
-        blocks=blocks,
-        date=metadata.date,
-        language=metadata.language,
-        canonical_url=metadata.canonical_url,
-    )
+    return replace(metadata, title=title, blocks=blocks)
 
 
 def _refuse_deep_nesting(html: str) -> None:

@@ -3,11 +3,11 @@
 import datetime
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
+from opendeep.core.documents import Document
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 
@@ -28,14 +28,8 @@ _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
 
 
-class HtmlMetadata(NamedTuple):
-    title: str
-    date: str | None
-    language: str | None
-    canonical_url: str | None
-
-
-def read_metadata(page: LexborHTMLParser, url: str) -> HtmlMetadata:
+def read_metadata(page: LexborHTMLParser, url: str) -> Document:
+    """The document without its blocks."""
     meta: dict[str, str] = {}
     for node in page.css("meta[content]"):
         name = node.attrs.sget("property") or node.attrs.sget("name") or node.attrs.sget("itemprop")
@@ -43,7 +37,8 @@ def read_metadata(page: LexborHTMLParser, url: str) -> HtmlMetadata:
     title_node = page.css_first("title:not(svg title)")
     title = one_line(title_node.text() if title_node else "") or one_line(meta.get("og:title", ""))
     language = (page.root.attrs.sget("lang") if page.root else "").strip().lower().replace("_", "-")
-    return HtmlMetadata(
+    return Document(
+        url=url,
         title=title[:_MAX_TITLE],
         date=next(filter(None, map(_iso_day, _stated_dates(page, meta))), None),
         language=language if _LANGUAGE.fullmatch(language) else None,

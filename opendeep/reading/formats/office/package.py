@@ -90,6 +90,5 @@ def open_package(data: bytes, *, is_workbook: bool = False) -> Iterator[Package]
 
 def attribute(element: Element | None, name: str) -> str:
     """The value of an attribute in any namespace, or "" if it or the element is missing."""
-    return (
-        next((value for key, value in element.items() if key.endswith(f"}}{name}")), "") if element is not None else ""
-    )
+    attributes = () if element is None else element.items()
+    return next((value for key, value in attributes if key.endswith(f"}}{name}")), "")
