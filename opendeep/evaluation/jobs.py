@@ -119,9 +119,7 @@ async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels,
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _workers(
-    manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
-) -> "EvalWorker | Cluster":
+def _workers(manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> "EvalWorker | Cluster":
     dollars = _dollars_left(manifest, folder, options)
     if not options.scheduler:
         return EvalWorker(manifest.setup, settings, _local_limits(dollars))
