@@ -64,7 +64,7 @@ def test_every_file_that_the_page_names_exists():
 def test_a_source_is_added(extended, web, serve):
     acme = serve({"/search": json_reply({"items": [{"link": f"{web.url}/Varnholt", "title": "Varnholt Tower"}]})})
     variables = {"ACME_API_KEY": KEY, "OPENDEEP_ENDPOINTS": f"acme={acme.url}"}
-    found = extended("A source")("search", QUESTION, "--source", "acme", **variables)
+    found = extended("A source")("search", QUESTION, "--sources", "acme", **variables)
     assert FACT in found["passages"][0]["text"]
     assert acme.requests[0].headers["Authorization"] == f"Bearer {KEY}"
 
@@ -80,11 +80,11 @@ def test_a_tool_is_added(extended, web):
     answer = "A weir is a low dam that water flows over [1]."
     with ScriptedModel([tool_call("glossary", term="weir"), tool_call("final_answer", answer=answer)]) as model:
         said = extended("A tool")("ask", "What is a weir?", "--agent", "react", **naming(model))
-    assert (said["text"], said["claims"][0]["verdict"]) == (answer, "supported")
+    assert (said["answer"], said["claims"][0]["verdict"]) == (answer, "supported")
 
 
 def test_an_agent_is_added(extended, web):
     with ScriptedModel([f"<search>{QUESTION}</search>", f"<answer>{ANSWER}</answer>"]) as model:
         said = extended("An agent")("ask", QUESTION, "--agent", "tags", **naming(model))
-    assert (said["text"], said["claims"][0]["verdict"]) == (ANSWER, "supported")
+    assert (said["answer"], said["claims"][0]["verdict"]) == (ANSWER, "supported")
     assert f"<search>{QUESTION}</search>" in [message["content"] for message in model.requests[1]["messages"]]
