@@ -12,3 +12,9 @@ AGENTS = {
     "code": AgentEntry("opendeep.agents.code:ChainOfCodeAgent", "code agent"),
     "react": AgentEntry("opendeep.agents.react:ReactAgent", "ReAct agent"),
 }
+
+# `eval --agent` can also measure two baselines.
+MODEL_ALONE = "none"
+SEARCH_ALONE = "search"
+BASELINES = {MODEL_ALONE: "model alone", SEARCH_ALONE: "search alone"}
+SYSTEMS = {name: entry.title for name, entry in AGENTS.items()} | BASELINES  # titles by name

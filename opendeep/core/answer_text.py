@@ -1,10 +1,11 @@
-"""An answer as plain text, with all that its reader must know about it."""
+"""Results as plain text or JSON values, with all that their reader must know about them."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from opendeep.core.answers import Answer, Citation, Report
+from opendeep.core.evidence import Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.core.usage import Usage
@@ -26,6 +27,11 @@ def answer_values(answer: Answer) -> dict[str, Any]:
     values = asdict(answer)
     values["usage"]["tokens"] = answer.usage.tokens
     return {"answer": values.pop("text"), **values}
+
+
+def evidence_values(evidence: Evidence) -> dict[str, Any]:
+    passages = [{"id": passage.id, **asdict(passage)} for passage in evidence.passages]
+    return {**asdict(evidence), "passages": passages}
 
 
 def remarks(answer: Answer, note_label: str = "Note: ") -> list[str]:

@@ -9,10 +9,9 @@ from opendeep.core.evidence import Hit, Passage
 from opendeep.core.messages import Message
 from opendeep.core.urls import page_key
 from opendeep.evaluation.records import Question
+from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
-from opendeep.search.deadline import Deadline
-from opendeep.search.filters import SearchFilter
-from opendeep.search.pipeline import SearchPipeline
+from opendeep.search.pipeline import SearchFilter, SearchPipeline
 from opendeep.sources.pool import SearchResults
 
 _MIN_QUESTION_WORDS = 12  # an honest page may well ask a shorter question in the same words

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from opendeep.core.agent_registry import SEARCH_ALONE
 from opendeep.core.errors import UsageError, missing_extra
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
@@ -20,7 +21,6 @@ from opendeep.evaluation.records import Grade, Result
 from opendeep.evaluation.report.files import write_reports
 from opendeep.evaluation.scheduler import EvalProgress, Scheduler
 from opendeep.evaluation.statistics import EvalSummary
-from opendeep.evaluation.systems import SEARCH_ALONE
 from opendeep.evaluation.worker import EvalWorker
 from opendeep.models.profile import is_local
 from opendeep.net.rate_limiter import RateLimiter

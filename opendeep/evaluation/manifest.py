@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
+from opendeep.core.agent_registry import MODEL_ALONE
 from opendeep.core.prompts import Prompts, shipped_folder
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
 from opendeep.core.urls import host_of
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.records import digest
-from opendeep.evaluation.systems import MODEL_ALONE
 from opendeep.runtime.run_settings import ADDRESSES, to_store
 
 VERSION = 1

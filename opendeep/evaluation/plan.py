@@ -6,6 +6,7 @@ from importlib import metadata
 
 import msgspec
 
+from opendeep.core.agent_registry import SEARCH_ALONE
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
@@ -13,7 +14,6 @@ from opendeep.evaluation.datasets import Dataset
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.manifest import Manifest, Setup, differences, prompt_hashes, recorded_settings
 from opendeep.evaluation.records import Question, Trial, digest, sample
-from opendeep.evaluation.systems import SEARCH_ALONE
 from opendeep.runtime.run_settings import NO_MODELS
 
 _MAX_DIFFERENCES_SHOWN = 4

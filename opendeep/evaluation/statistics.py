@@ -8,19 +8,28 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import NormalDist
 from typing import get_args
 
 import msgspec
 
+from opendeep.core.agent_registry import SEARCH_ALONE
 from opendeep.core.usage import Usage
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.grading import is_three_way
 from opendeep.evaluation.manifest import VERSION, Manifest
 from opendeep.evaluation.records import BriefResult, Grade, Key, Miss, Verdict
-from opendeep.evaluation.systems import SEARCH_ALONE
 
 _Z = NormalDist().inv_cdf(0.975)
+_MAX_BANDS = 5
+_MIN_IN_A_BAND = 8
+_MEASURES: dict[str, Callable[[Usage], float | None]] = {
+    "Cost (cents)": lambda usage: usage.dollars and 100 * usage.dollars,
+    "Searches": lambda usage: usage.searches,
+    "Tokens": lambda usage: usage.tokens,
+    "Latency (seconds)": lambda usage: usage.seconds,
+}
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -183,3 +192,30 @@ def _breakdowns(rows: Sequence[Graded]) -> dict[str, list[Slice]]:
         )
         for group, slices in sorted(groups.items())
     }
+
+
+def plots(rows: Sequence[Graded]) -> dict[str, list[Slice]]:
+    """Accuracy against what a question took, in a few equal bands of each measure. An unknown cost has none."""
+    return {title: _bands(rows, measure) for title, measure in _MEASURES.items()}
+
+
+def _bands(rows: Sequence[Graded], measure: Callable[[Usage], float | None]) -> list[Slice]:
+    measured = [(value, row) for row in rows if (value := measure(row.result.usage)) is not None]
+    measured.sort(key=lambda pair: pair[0])
+    size = len(measured) / max(1, min(_MAX_BANDS, len(measured) // _MIN_IN_A_BAND))
+    bands: list[list[tuple[float, Graded]]] = []
+    for _, equal in groupby(measured, key=lambda pair: _brief(pair[0])):  # what reads as one value stays in one band
+        if not bands or len(bands[-1]) >= size:
+            bands.append([])
+        bands[-1] += equal
+    return [
+        Slice("–".join(dict.fromkeys((_brief(band[0][0]), _brief(band[-1][0])))), len(band), score)
+        for band in bands
+        if (score := accuracy(row for _, row in band))
+    ]
+
+
+def _brief(value: float) -> str:
+    """Two significant digits."""
+    rounded = float(f"{value:.2g}")
+    return f"{rounded / 1000:g}k" if rounded >= 1000 else f"{rounded:g}"

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 
 from opendeep.client import ClientCore
+from opendeep.core.agent_registry import BASELINES, MODEL_ALONE, SEARCH_ALONE
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError, UsageError, describe
 from opendeep.core.events import Event
@@ -17,7 +18,6 @@ from opendeep.evaluation.contamination import search_for
 from opendeep.evaluation.limits import LimitedModels, Limits
 from opendeep.evaluation.manifest import Setup
 from opendeep.evaluation.records import ANSWERED, Excerpt, Result, Step, Trial
-from opendeep.evaluation.systems import BASELINES, MODEL_ALONE, SEARCH_ALONE
 from opendeep.index.progress import show_in_terminal
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run

@@ -33,6 +33,7 @@ _SCALE = 127  # embeddings are stored as int8
 _MAX_MATCHES = 8
 _MIN_SIMILARITY = 0.2  # unrelated texts lie around zero
 _TEMPERATURE = 0.05
+_SHARE = 0.3  # of the total probability, before reranking
 
 
 class EmbeddingModel(OnnxModel):
@@ -139,3 +140,28 @@ def nearest(indexes: Sequence[Embeddings], query: Vector) -> list[tuple[SectionM
         (match, EmbeddingMatch(match.start, match.end, float(power / powers.sum())))
         for (_, match), power in zip(found, powers, strict=True)
     ]
+
+
+def with_embedding_matches(page: Page, matches: Sequence[EmbeddingMatch]) -> Page:
+    """Lets the chunks that embeddings found compete with those that have the query's words.
+
+    They are restored first, since `prepare` keeps only those parts of a long document that have query words.
+    """
+    skipped, start = set(), 0
+    for number, block in enumerate(page.document.blocks):
+        end = start + len(block.full_text)
+        if block.kind != "heading" and not any(match.start < end and start < match.end for match in matches):
+            skipped.add(number)
+        start = end + 2
+    matched = [chunk for chunk in split(page.document, skipped) if any(_overlap(chunk, match) for match in matches)]
+    added = [chunk for chunk in matched if not any(_overlap(chunk, other) for other in page.chunks)]
+    chunks = sorted([*page.chunks, *added], key=lambda chunk: chunk.start)
+    shares = np.zeros(len(chunks))
+    for match in matches:
+        if places := [n for n, chunk in enumerate(chunks) if _overlap(chunk, match)]:
+            shares[places] += _SHARE * match.score / len(places)
+    return page._replace(chunks=chunks, prior=shares)
+
+
+def _overlap(chunk: Chunk, other: Chunk | EmbeddingMatch) -> bool:
+    return chunk.start < other.end and other.start < chunk.end

@@ -1,8 +1,8 @@
-"""Ranks the chunks of some pages for a query."""
+"""Each chunk's probability of holding the answer: from cheap signals first, then from a reranker on a shortlist."""
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from opendeep.core.text import cut_to_tokens, one_line
 from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.cross_encoder import CrossEncoder
 from opendeep.ranking.pages import Page
-from opendeep.ranking.scores import as_logits, lexical_scores, reranked, shortlist
 from opendeep.ranking.signals import signals
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.runtime import bridge
@@ -26,6 +25,29 @@ _CLEAR_WINNERS = 0.85
 _FIRST_ROUND = 8
 _SURE_LOGIT = 5
 _SERVICE_SHORTLIST = 32
+# Each is the signal's effect on the log-probability. docs/benchmarks.md says how they were chosen.
+WEIGHTS = {
+    "bm25": 1.5,
+    "covered": 2.0,
+    "near": 6.0,
+    "around": 5.0,
+    "wanted_kind": 2.5,
+    "length": 0.6,
+    "opening": 0.5,
+    "page_rank": -1.4,
+    "page_size": -0.5,
+    "title": 2.0,
+    "in_snippet": 0.5,
+    "is_direct": 1.0,
+    "is_row": 1.5,
+    "table_terms": 2.0,
+    "table_compared": 1.5,
+    "row_beside_match": 3.0,
+    "row_at_edge": 2.0,
+    "row_extreme": 2.0,
+}
+_LEXICAL_WEIGHT, _RERANKER_WEIGHT = 0.6, 0.4
+_USUAL_SPREAD_OF_LOGITS = 4
 
 
 class Ranking(NamedTuple):
@@ -105,3 +127,33 @@ def reranker_text(page: Page, chunk: Chunk) -> str:
         )
     context = (cut_to_tokens(page.document.title, 12), *chunk.headings[-1:], chunk.label)
     return one_line(cut_to_tokens(": ".join(filter(None, (*context, text))), 120))
+
+
+def lexical_scores(signals: Mapping[str, Floats]) -> Floats:
+    return _softmax(np.sum([weight * signals[name] for name, weight in WEIGHTS.items()], axis=0))
+
+
+def shortlist(scores: Floats, max_chunks: int, share: float) -> list[int]:
+    """The likeliest chunks, and no more of them than it takes to cover this share of the probability."""
+    order = np.argsort(-scores, kind="stable")[:max_chunks]
+    return [int(n) for n in order[: int(np.searchsorted(np.cumsum(scores[order]), share)) + 1]]
+
+
+def reranked(scores: Floats, shortlisted: list[int], logits: Sequence[float]) -> Floats:
+    """Redistributes the shortlist's probability by the lexical and the reranker's scores."""
+    before = scores[shortlisted]
+    combined = _LEXICAL_WEIGHT * np.log(before + 1e-300) + _RERANKER_WEIGHT * np.array(logits)
+    after = scores.copy()
+    after[shortlisted] = before.sum() * _softmax(combined)
+    return after
+
+
+def as_logits(scores: Sequence[float]) -> list[float]:
+    """Scores on an unknown scale, spread like a cross-encoder's."""
+    given = np.array(scores)
+    return list((given - given.mean()) / (given.std() or 1) * _USUAL_SPREAD_OF_LOGITS)
+
+
+def _softmax(values: Floats) -> Floats:
+    powers: Floats = np.exp(values - values.max())
+    return powers / float(powers.sum())

@@ -1,7 +1,7 @@
-"""The models, the search and the request of one research run, and the notes and failures that it collects."""
+"""The models, the search and the request of one research run, the shares of its budget, and its notes and failures."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ T = TypeVar("T")
 _MIN_EVIDENCE = 200  # tokens
 _EVIDENCE_SHARE = 0.3  # of a step's tokens: the check of its reply reads much of it again
 _TOPIC_TOKENS = 200  # in the citation check
+_LEAST = 1e-6  # a budget must be above zero
 
 
 @dataclass
@@ -131,3 +132,30 @@ def digest(findings: Iterable[Finding], tokens: float) -> tuple[str, list[Findin
         lines.append(line)
         shown.append(finding)
     return fenced("\n".join(lines)), shown
+
+
+def share(run: Run, name: str, fraction: float, *, among: int = 1, keep_calls: int = 0) -> Budget:
+    """This fraction of what is left, for each of those who work at once. Time is not divided among them.
+
+    Work done in parallel gets shares of its own, so that a resumed run ends at the same places.
+    With `keep_calls`, that many model calls are kept back in place of a fraction of them.
+    """
+
+    def divide() -> Budget:
+        left = run.meter.left
+
+        def whole(limit: str, part: float = fraction) -> int | None:
+            return None if (amount := left(limit)) is None else max(1, int(amount * part / among))
+
+        dollars, seconds, calls = left("dollars"), left("seconds"), left("model_calls")
+        budget = Budget(
+            tokens=whole("tokens"),
+            dollars=None if dollars is None else max(_LEAST, dollars * fraction / among),
+            seconds=None if seconds is None else max(_LEAST, seconds * fraction),
+            model_calls=whole("model_calls"),
+        )
+        if not keep_calls:
+            return replace(budget, steps=whole("steps"), searches=whole("searches"))
+        return replace(budget, model_calls=(calls and max(1, int(calls) - keep_calls)) or None)
+
+    return run.decide(f"share of {name}", divide, Budget)

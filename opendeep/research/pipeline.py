@@ -4,8 +4,7 @@ from opendeep.agents.state import AgentDeps
 from opendeep.components import Components
 from opendeep.core.answers import Report
 from opendeep.research.assembly import assemble
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext
+from opendeep.research.context import ResearchContext, share
 from opendeep.research.labels import Labels, language_of
 from opendeep.research.outline import outline
 from opendeep.research.request import ResearchRequest

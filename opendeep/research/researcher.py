@@ -13,8 +13,7 @@ from opendeep.core.evidence import Failure, Passage
 from opendeep.core.text import counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import findings
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext
+from opendeep.research.context import ResearchContext, share
 from opendeep.research.shared_search import BranchState
 from opendeep.research.state import Finding
 from opendeep.research.text import first_query, new_questions

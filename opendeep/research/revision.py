@@ -7,8 +7,7 @@ import msgspec
 from opendeep.core.answers import Plan
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext, digest
+from opendeep.research.context import ResearchContext, digest, share
 from opendeep.research.request import Revision
 from opendeep.research.state import Finding, ResearchState, Section
 from opendeep.research.supervisor import investigate

@@ -10,8 +10,7 @@ from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, UsageError
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens, one_line, printable
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext
+from opendeep.research.context import ResearchContext, share
 from opendeep.research.request import MAX_BREADTH
 from opendeep.research.text import label, new_questions
 from opendeep.runtime.callbacks import UserCallbacks

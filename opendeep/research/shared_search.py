@@ -12,8 +12,7 @@ from opendeep.core.urls import in_domains, page_key
 from opendeep.research.profiles import Profile
 from opendeep.runtime.run import Run
 from opendeep.runtime.single_flight import SingleFlight
-from opendeep.search.filters import SearchFilter
-from opendeep.search.pipeline import DocumentReader, SearchPipeline, checked_query
+from opendeep.search.pipeline import DocumentReader, SearchFilter, SearchPipeline, checked_query
 from opendeep.search.render import CitationRegistry, render
 from opendeep.sources.dates import range_start
 from opendeep.sources.hits import PaperHit

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from opendeep.core.errors import BudgetError, ModelError, describe
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext, digest
+from opendeep.research.context import ResearchContext, digest, share
 from opendeep.research.findings import distinct
 from opendeep.research.researcher import Researcher, ResearcherResult, is_provider_failure
 from opendeep.research.scope import Questions

@@ -15,8 +15,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
-from opendeep.research.budget import share
-from opendeep.research.context import ResearchContext
+from opendeep.research.context import ResearchContext, share
 from opendeep.research.findings import distinct, from_claims, is_grounded
 from opendeep.research.outline import max_sections
 from opendeep.research.state import Finding, ResearchState, Section, in_turn

@@ -1,4 +1,4 @@
-"""Counts spending against a budget. Parallel branches share their parent's."""
+"""Counts spending against a budget, which parallel branches share, and time against a search's deadline."""
 
 import threading
 import time
@@ -81,3 +81,24 @@ class Meter:
             with self._lock:
                 for meter in (self, *self._ancestors):
                     meter._held.remove(estimate)
+
+
+class Deadline:
+    """The time that one search may take, shared out among its stages."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._started = time.monotonic()
+
+    def until(self, share: float) -> float:
+        """The seconds from now until this share of the time has passed."""
+        return max(0.0, self._started + share * self._seconds - time.monotonic())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock for what has its own limit or happens once, such as fetching a model."""
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self._started += time.monotonic() - began

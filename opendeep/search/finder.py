@@ -1,6 +1,7 @@
-"""The first half of a search: from a query to the hits of all sources and rewrites."""
+"""The first half of a search: from a query to the hits of all sources and rewrites, fused into one ranking."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -8,18 +9,19 @@ from typing import Protocol
 import msgspec
 
 from opendeep.core.errors import BudgetError, ModelError
-from opendeep.core.evidence import Failure
+from opendeep.core.evidence import Failure, Hit
 from opendeep.core.languages import guess_language
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line
+from opendeep.core.urls import host_of, is_file_url, page_key
 from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import LanguageModel
 from opendeep.ranking.ranker import failure_cause
-from opendeep.ranking.terms import Terms
+from opendeep.ranking.terms import Terms, rarity
+from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
-from opendeep.search.deadline import Deadline
 from opendeep.sources.pool import SearchResults, SourcePool
 
 _MAX_QUERY = 300
@@ -31,6 +33,9 @@ _SECONDS_TO_REWRITE = 45
 # As shares of the search's time:
 _INDEX_READY_BY = 0.2  # when another process is building it
 _FOUND_BY = 0.5
+_RANK_DAMPING = 2  # small, because the lists are short and their order is good
+_WORDS_WEIGHT = 0.2
+_SAME_HOST = 0.8  # for each better page from the same host
 
 
 def terms_of(query: str, samples: Sequence[str], stated_language: str | None = None) -> Terms:
@@ -129,3 +134,37 @@ async def rewrite(query: str, count: int, model: LanguageModel, prompts: Prompts
     distinct = {line.casefold(): line for line in map(one_line, reply.queries) if 0 < len(line) <= _MAX_QUERY}
     distinct.pop(query.casefold(), None)
     return list(distinct.values())[:count]
+
+
+def fuse(rankings: Sequence[Sequence[Hit]], terms: Terms) -> list[Hit]:
+    """Reciprocal rank fusion: each page once, best first. Direct answers are not pages, and are left out."""
+    hits: dict[str, Hit] = {}
+    scores: dict[str, float] = {}
+    for ranking in rankings:
+        ranks: dict[str, int] = {}
+        for hit in ranking:
+            if not hit.direct:
+                key = page_key(hit.url)
+                hits[key] = _merged(hits[key], hit) if key in hits else hit
+                ranks.setdefault(key, len(ranks))
+        for key, rank in ranks.items():
+            scores[key] = scores.get(key, 0) + 1 / (_RANK_DAMPING + rank)
+    counts = terms.count([f"{hit.title} {hit.snippet}" for hit in hits.values()])
+    for key, coverage in zip(hits, (counts > 0) @ rarity(counts), strict=True):
+        scores[key] += _WORDS_WEIGHT * coverage
+    seen: Counter[str] = Counter()
+    for key in sorted(scores, key=lambda key: -scores[key]):
+        host = key if is_file_url(hits[key].url) else host_of(hits[key].url)
+        scores[key] *= _SAME_HOST ** seen[host]
+        seen[host] += 1
+    return [hits[key] for key in sorted(scores, key=lambda key: -scores[key])]
+
+
+def _merged(first: Hit, other: Hit) -> Hit:
+    return replace(
+        first,
+        title=first.title or other.title,
+        snippet=first.snippet or other.snippet,
+        date=first.date or other.date,
+        text=first.text or other.text,
+    )

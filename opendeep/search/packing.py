@@ -13,7 +13,7 @@ from opendeep.core.text import cut_to_tokens, token_weight
 from opendeep.ranking.pages import Page
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.search.render import passage_lines, source_line
-from opendeep.search.table_view import TableView
+from opendeep.search.tables import TableView
 
 _NUMBER_ROOM = 99_999  # passages are numbered later, in a tool that may have been running for long
 # Tokens are paid for again at each later step of an agent, so unlikely chunks get half the budget at most.

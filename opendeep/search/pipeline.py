@@ -14,26 +14,41 @@ from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
 from opendeep.index.collection import DocumentCollection, FileHit
+from opendeep.index.embeddings import with_embedding_matches
 from opendeep.ranking.chunking import splitters
 from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.terms import Terms
 from opendeep.runtime import bridge
+from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
-from opendeep.search.deadline import Deadline
-from opendeep.search.embedding_matches import with_embedding_matches
-from opendeep.search.filters import SearchFilter
-from opendeep.search.finder import HitFinder, terms_of
-from opendeep.search.fusion import fuse
+from opendeep.search.finder import HitFinder, fuse, terms_of
 from opendeep.search.packing import pack
-from opendeep.search.page_tables import PageTables, page_tables
 from opendeep.search.read_hits import READ_BY, read_hits
 from opendeep.search.render import room_for_passages
+from opendeep.search.tables import PageTables, page_tables
+from opendeep.sources.pool import SearchResults
 
 MAX_QUERY = 2000
 _RANKED_BY = 0.95  # as a share of the search's time
 _MAX_SNIPPETS = 20
+
+
+class SearchFilter:
+    """Lets everything pass. Override what you need, and add it with `SearchPipeline.with_filter`."""
+
+    def hits(self, results: SearchResults, run: Run) -> SearchResults:
+        """Sees the sources' results before they are fused and read."""
+        return results
+
+    def passages(self, passages: tuple[Passage, ...], run: Run) -> tuple[Passage, ...]:
+        """Sees the passages of every search, page and table, also when they are replayed from the journal."""
+        return passages
+
+    def refusal(self, url: str, run: Run) -> Message | None:
+        """Why `read` and `tables` must not return this page. Asked before reading, and again after `passages`."""
+        return None
 
 
 def checked_query(query: object, name: str = "query") -> str:

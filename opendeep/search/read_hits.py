@@ -7,7 +7,7 @@ from opendeep.core.errors import ReadError
 from opendeep.core.evidence import Hit
 from opendeep.core.messages import Message
 from opendeep.ranking.pages import Page
-from opendeep.search.deadline import Deadline
+from opendeep.runtime.budget import Deadline
 
 # As shares of the search's time:
 _SLOW_AFTER = 0.4

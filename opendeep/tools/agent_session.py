@@ -10,9 +10,9 @@ from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.text import one_line
 from opendeep.runtime.run import Run
-from opendeep.search.page_tables import PageTables
 from opendeep.search.pipeline import SearchPipeline
 from opendeep.search.render import CitationRegistry, inert, render
+from opendeep.search.tables import PageTables
 from opendeep.tools.session import ToolError, ToolSession
 from opendeep.tools.wolfram import Wolfram
 

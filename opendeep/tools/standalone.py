@@ -4,22 +4,29 @@ import weakref
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from opendeep.citations.check import check_answer
+from opendeep.citations.judge import fenced
 from opendeep.components import Components, resolve_arguments
 from opendeep.core.answer_text import answer_text, outcome_line
-from opendeep.core.errors import UsageError
+from opendeep.core.answers import Answer
+from opendeep.core.errors import ModelError, UsageError
+from opendeep.core.evidence import Evidence
+from opendeep.core.messages import Message
+from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.index.progress import show_in_terminal
+from opendeep.models.language_model import LanguageModel
 from opendeep.runtime import bridge
 from opendeep.runtime.job_tracker import JobTracker
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import checked_query
-from opendeep.search.render import CitationRegistry, refusal
-from opendeep.tools.direct_answer import answer_from_evidence
+from opendeep.search.render import CitationRegistry, refusal, render
 from opendeep.tools.session import KnownAddresses, ToolSession
 from opendeep.tools.wolfram import Wolfram
 
 T = TypeVar("T")
+_MAX_ANSWER = 800  # tokens
 
 
 class StandaloneSession(ToolSession):
@@ -105,3 +112,45 @@ def allowed_addresses(urls: str | Sequence[str] | None, any_url: bool) -> Callab
             raise UsageError(f"Bad argument urls: expected addresses that start with http or file://, not {url!r}.")
         given.add(url)
     return str if any_url else given.find
+
+
+async def answer_from_evidence(
+    run: Run,
+    question: str,
+    evidence: Evidence,
+    registry: CitationRegistry,
+    *,
+    model: LanguageModel,
+    judge: LanguageModel | None,
+    prompts: Prompts,
+) -> Answer:
+    """One model call, with no agent. Citations keep the registry's numbers.
+
+    With no passages the model is not asked, since it could only guess.
+    """
+    if not evidence.passages:
+        return Answer(
+            question=question,
+            text=render(Evidence(query=evidence.query, outage=evidence.outage), registry),
+            stop_reason="outage" if evidence.outage else "not_found",
+            failures=evidence.failures,
+        )
+    shown = fenced(render(Evidence(query=evidence.query, passages=evidence.passages), registry))
+    messages = [
+        {"role": "system", "content": prompts.render("answer", "system", today=run.today.isoformat())},
+        {"role": "user", "content": prompts.render("answer", "user", question=question, passages=shown)},
+    ]
+    reply = await model.complete(run, messages, max_tokens=_MAX_ANSWER)
+    if not reply.text:
+        raise ModelError(Message("models.empty_answer", model=model.id))
+    passages = {registry.number(passage): passage for passage in evidence.passages}
+    checked = await check_answer(run, question, reply.text, passages, judge=judge, prompts=prompts, renumber=False)
+    return Answer(
+        question=question,
+        text=checked.text,
+        stop_reason="answered" if checked.claims else "not_found",
+        citations=checked.citations,
+        claims=checked.claims,
+        notes=(*checked.notes, *([Message("agents.answer_cut_off")] if reply.cut_off else [])),
+        failures=evidence.failures,
+    )

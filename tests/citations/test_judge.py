@@ -11,7 +11,7 @@ from opendeep.core.usage import Budget
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.render import CitationRegistry
-from opendeep.tools.direct_answer import answer_from_evidence
+from opendeep.tools.standalone import answer_from_evidence
 from tests.citations.conftest import BRIDGE, TOWER, check, passage, verdicts
 from tests.models.conftest import model_of
 from tests.support.model import ScriptedModel, error_reply

@@ -9,8 +9,7 @@ from opendeep.core.usage import Usage
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.manifest import Manifest, Setup
 from opendeep.evaluation.records import BriefResult, Grade, Question
-from opendeep.evaluation.report.plots import plots
-from opendeep.evaluation.statistics import Graded, paired_difference, share, sign_test, summarise
+from opendeep.evaluation.statistics import Graded, paired_difference, plots, share, sign_test, summarise
 
 
 def outcomes(correct, total):

@@ -8,10 +8,9 @@ from opendeep import Document, Evidence, Failure, Hit, UsageError
 from opendeep.core.text import count_tokens
 from opendeep.ranking.pages import prepare
 from opendeep.ranking.quality import QualityFilter
-from opendeep.ranking.scores import lexical_scores
+from opendeep.ranking.ranker import lexical_scores
 from opendeep.ranking.signals import signals
-from opendeep.search.finder import terms_of
-from opendeep.search.fusion import fuse
+from opendeep.search.finder import fuse, terms_of
 from opendeep.search.packing import pack
 from opendeep.search.render import CitationRegistry, render, room_for_passages
 from tests.support.towers import FACT, QUESTION, page

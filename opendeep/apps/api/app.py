@@ -12,12 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import ASGIApp
 
-from opendeep.apps.api import completions, conversation
-from opendeep.apps.api.requests import MODELS, ChatRequest, SearchBody, require_model
-from opendeep.apps.common import json_output
+from opendeep.apps.api import completions
+from opendeep.apps.api.requests import MODELS, ChatRequest, SearchBody, require_model, start_chat
 from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.guard import RequestGuard
 from opendeep.apps.common.service import JobService
+from opendeep.core.answer_text import evidence_values
 
 _OPEN_PATHS = ("/health", "/docs", "/openapi.json")  # a browser or a probe cannot send a token
 _UNBUFFERED = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
@@ -68,7 +68,7 @@ def _version_1(service: JobService) -> APIRouter:
     async def chat_completions(body: ChatRequest, request: Request) -> Response:
         """A cited answer or report. Steps are in `reasoning_content`, citations in `annotations`, and the claims with
         their verdicts in `opendeep`. With `stream`, it comes as server-sent events."""
-        job = conversation.start(body, service)
+        job = start_chat(body, service)
         job.stop_when_gone(request.receive)
         if not body.stream:
             return JSONResponse(await completions.whole(job, body.model))
@@ -91,7 +91,7 @@ def _version_1(service: JobService) -> APIRouter:
         """The best `passages` for a query, and the `failures` on the way."""
         job = service.search(body.query, body.max_tokens)
         job.stop_when_gone(request.receive)
-        return JSONResponse(json_output.of_evidence(await job.result()))
+        return JSONResponse(evidence_values(await job.result()))
 
     return routes
 

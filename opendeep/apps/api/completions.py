@@ -8,7 +8,7 @@ from typing import Any
 
 from opendeep.apps.api.content import message_of, paragraph_of
 from opendeep.apps.common.errors import Refusal
-from opendeep.apps.common.job import Job
+from opendeep.apps.common.service import Job
 from opendeep.core.answer_text import answer_values, outcome_line
 from opendeep.core.answers import Answer
 

@@ -5,10 +5,14 @@ import gc
 import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
+from typing import Any
 
 from opendeep.apps.cli.parser import build_parser
-from opendeep.apps.common import json_output, terminal
+from opendeep.apps.common import terminal
+from opendeep.core.answer_text import answer_values, evidence_values
+from opendeep.core.answers import Answer
 from opendeep.core.errors import OpenDeepError, UsageError
+from opendeep.core.evidence import Evidence, Failure
 
 FAILED = 1
 WRONG_USAGE = 2
@@ -44,4 +48,15 @@ def _report(message: str, error: BaseException, words: list[str]) -> None:
     message = " ".join([message, *getattr(error, "__notes__", ())])
     terminal.say(f"opendeep: {message}")
     if "--json" in words:
-        terminal.print_json(json_output.failure(words[0], message, getattr(error, "run_id", "")))
+        terminal.print_json(_failure_values(words[0], message, getattr(error, "run_id", "")))
+
+
+def _failure_values(command: str, message: str, run_id: str) -> dict[str, Any]:
+    """The command's usual shape, so that a reader finds the fields it expects, and `error`."""
+    failures = (Failure(where="opendeep", reason=message),)
+    usual: dict[str, Any] = {}
+    if command == "search":
+        usual = evidence_values(Evidence(query="", failures=failures, outage=True))
+    elif command in ("ask", "research", "resume"):
+        usual = answer_values(Answer(question="", text=message, stop_reason="error", failures=failures, run_id=run_id))
+    return {"error": message, **usual}

@@ -8,11 +8,10 @@ from datetime import date
 from importlib.util import find_spec
 from typing import Any, NoReturn
 
-from opendeep.core.agent_registry import AGENTS
+from opendeep.core.agent_registry import AGENTS, SYSTEMS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.settings import validators as parse
-from opendeep.evaluation.systems import SYSTEMS
 
 HOST = "127.0.0.1"
 API_PORT = 8000

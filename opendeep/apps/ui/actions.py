@@ -5,8 +5,7 @@ from contextlib import ExitStack, suppress
 import msgspec
 
 from opendeep.apps.common import job_queue
-from opendeep.apps.ui.choices import Choices, OfferedChoices
-from opendeep.apps.ui.own_model import require_the_same_models
+from opendeep.apps.ui.choices import Choices, OfferedChoices, require_the_same_models
 from opendeep.apps.ui.run_manager import LiveRun, RunManager, TurnJob
 from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError

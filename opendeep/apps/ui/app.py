@@ -15,7 +15,7 @@ from opendeep.apps.ui.page import BROWSER, build_page, translations
 from opendeep.apps.ui.run_manager import RunManager
 from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.settings import Settings
-from opendeep.core.settings.logins import passwords_in
+from opendeep.core.settings.validators import passwords_in
 from opendeep.runtime import bridge
 
 _STYLES = ("base.css", "composer.css", "turn.css", "steps.css", "drawer.css", "login.css")

@@ -12,12 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from opendeep.apps.common import json_output
 from opendeep.apps.ui.threads import ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.client import ClientCore
-from opendeep.core.answer_text import answer_values
+from opendeep.core.answer_text import answer_values, evidence_values
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
@@ -82,7 +81,7 @@ class FileRoutes:
 
     def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
-            return _json(json_output.of_evidence(plain(visitor.without_paths(turn.evidence))))
+            return _json(evidence_values(plain(visitor.without_paths(turn.evidence))))
         if not (answer := self._client.stored_answer(turn.id)):
             raise UiError("nothing_to_export")
         answer = plain(visitor.without_paths(answer))

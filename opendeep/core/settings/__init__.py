@@ -12,7 +12,7 @@ import platformdirs
 from opendeep.core import secrets
 from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
-from opendeep.core.settings import logins, mcp_servers
+from opendeep.core.settings import mcp_servers
 from opendeep.core.settings import validators as parse
 from opendeep.core.settings.sources import environment, gather
 from opendeep.core.usage import Budget
@@ -172,7 +172,7 @@ class Settings:
     server_jobs: int = _setting(16, parse.whole(1, 1000), "Requests that a server works on at once.")
     server_queue: int = _setting(64, parse.whole(0, 10_000), "Requests that may wait their turn; more are refused.")
     ui_logins: str | None = _setting(
-        None, logins.checked, "Who may use the web app, as `name:password,name:password`.", secret=True
+        None, parse.logins, "Who may use the web app, as `name:password,name:password`.", secret=True
     )
 
     # Storage

@@ -10,6 +10,7 @@ from typing import Any
 from opendeep.core.urls import host_of, is_web_url
 
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+MIN_PASSWORD = 12  # nothing limits the tries
 
 
 def text(value: Any) -> str:
@@ -128,3 +129,21 @@ def table_of(check: Callable[[Any], str]) -> Callable[[Any], dict[str, str]]:
         return {text(name): check(item) for name, item in pairs}
 
     return check_all
+
+
+def passwords_in(setting: str | None) -> dict[str, str]:
+    pairs = (login.strip().partition(":") for login in (setting or "").split(",") if login.strip())
+    return {name.strip(): password for name, _, password in pairs}
+
+
+def logins(value: Any) -> str:
+    """The app's, written `name:password,name:password`. No message repeats a password."""
+    if isinstance(value, Mapping):
+        value = ",".join(f"{name}:{password}" for name, password in value.items())
+    if not isinstance(value, str) or not (passwords := passwords_in(value)):
+        raise ValueError("expected name:password pairs, separated by commas")
+    if "" in passwords or min(map(len, passwords.values())) < MIN_PASSWORD:
+        raise ValueError(f"expected name:password pairs, each password with {MIN_PASSWORD} characters and no comma")
+    if len(passwords) < len([login for login in value.split(",") if login.strip()]):
+        raise ValueError("a name stands there twice")
+    return value

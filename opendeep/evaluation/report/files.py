@@ -12,8 +12,7 @@ from opendeep.core.urls import is_web_url
 from opendeep.evaluation.folder import REPORT, SUMMARY, TABLE, Folder
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.report import formatting
-from opendeep.evaluation.report.plots import plots
-from opendeep.evaluation.statistics import EvalSummary, Graded, grade_of, graded_results, summarise
+from opendeep.evaluation.statistics import EvalSummary, Graded, grade_of, graded_results, plots, summarise
 
 _COLUMNS = (
     *("id", "trial", "question", "gold_answer", "answer", "status", "verdict", "miss"),

@@ -1,9 +1,9 @@
 """Figures in words, the same in the terminal and in the report."""
 
+from opendeep.core.agent_registry import SYSTEMS
 from opendeep.core.text import counted
 from opendeep.core.usage import Usage
 from opendeep.evaluation.statistics import Estimate, EvalSummary
-from opendeep.evaluation.systems import SYSTEMS
 
 SCORE_NAMES = {
     "accuracy": "Correct",

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from opendeep import Answer, Citation, Claim, Document, Failure, Settings
 from opendeep.apps.api.content import message_of, paragraph_of, without_appendix
 from opendeep.apps.common.path_redactor import PathRedactor
-from opendeep.apps.mcp.texts import page_part, whole_answer
+from opendeep.apps.mcp.tools import page_part, whole_answer
 
 URL = "https://example.org/a_(b)"
 ACTIVE = [

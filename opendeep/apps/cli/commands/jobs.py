@@ -8,9 +8,9 @@ from typing import Any
 
 from opendeep.apps.cli import plan_dialog
 from opendeep.apps.cli.parser import given_settings
-from opendeep.apps.common import json_output, terminal
+from opendeep.apps.common import terminal
 from opendeep.client import ClientCore, OpenDeep
-from opendeep.core.answer_text import answer_text, answer_values, outcome_line
+from opendeep.core.answer_text import answer_text, answer_values, evidence_values, outcome_line
 from opendeep.core.answers import Answer, Report
 from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.events import Event, Listener
@@ -39,7 +39,7 @@ def search_command(arguments: Namespace) -> int:
     with OpenDeep(settings=Settings.load(**given_settings(arguments))) as deep:
         evidence = deep.search(" ".join(arguments.words), on_event=None if arguments.quiet else terminal.show_step)
         if arguments.json:
-            terminal.print_json(json_output.of_evidence(evidence))
+            terminal.print_json(evidence_values(evidence))
         else:
             terminal.print_text(render(evidence, CitationRegistry()))
     return 1 if evidence.outage else 0

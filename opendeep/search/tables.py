@@ -1,10 +1,12 @@
-"""Some rows of a table in few tokens: the header once, and a plain note of what is left out."""
+"""A page's tables: whole, for code to compute on, or some of their rows in few tokens."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opendeep.core.documents import Block, row_text
+from opendeep.core.documents import Block, Document, row_text
+from opendeep.core.evidence import Passage
 from opendeep.core.text import cut_to_tokens, token_weight
 from opendeep.ranking.terms import Terms
 
@@ -14,8 +16,43 @@ _MAX_SIDE_CELL = 10  # tokens
 _MAX_COLUMN_NAME = 12
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class PageTables:
+    blocks: tuple[Block, ...] = ()
+    passages: tuple[Passage, ...] = ()  # one for each block, to cite it by
+    failure: str = ""
+
+
+def page_tables(document: Document) -> PageTables:
+    blocks, passages = [], []
+    heading, start = "", 0
+    for block in document.blocks:
+        end = start + len(block.full_text)
+        if block.kind == "heading":
+            heading = block.text
+        elif block.kind == "table":
+            blocks.append(block)
+            passages.append(
+                Passage(
+                    url=document.url,
+                    title=document.title,
+                    text=replace(block, text="").full_text,
+                    kind="table",
+                    headings=tuple(filter(None, (heading, block.text))),
+                    start=start,
+                    end=end,
+                    page=block.page,
+                    date=document.date,
+                )
+            )
+        start = end + 2
+    if document.cut and blocks:  # a sum over part of the rows must not pass for the total
+        blocks[-1] = replace(blocks[-1], text=f"{blocks[-1].text} ({document.cut})".lstrip())
+    return PageTables(blocks=tuple(blocks), passages=tuple(passages))
+
+
 class TableView:
-    """In a large table, long cells that the query has no bearing on are cut short."""
+    """The header once, and a note of what is left out. In a large table, long cells beside the query are cut short."""
 
     def __init__(self, table: Block, terms: Terms, budget: float) -> None:
         self._table, self._terms = table, terms
