@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import fields, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
-from opendeep.core.protocols import Reader, Reranker, SearchRequest, Source
+from opendeep.core.protocols import Reader, Reranker, Source
 from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import DocumentCollection
@@ -53,19 +52,11 @@ class Components:
             on_disk=settings.cache,
         )
         pool = SourcePool(*build_sources(settings, self.api_client, sources), self._cache)
-        documents = None
-        if settings.docs:
-            documents = DocumentCollection(
-                settings.docs,
-                home=settings.home,
-                embeddings=settings.embeddings,
-                models_dir=settings.models_dir,
-                alone=pool.is_empty,
-            )
+        documents = DocumentCollection(settings, alone=pool.is_empty) if settings.docs else None
         readers = [documents, *readers] if documents else readers
         self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
         self.search = SearchPipeline(
-            finder=self._finder(pool, documents),
+            finder=Finder(pool, documents, settings, self.models.rewrite, self.prompts),
             page_reader=self._page_reader,
             quality=QualityFilter(settings.quality_model),
             ranker=Ranker(reranker or self._named_reranker()),
@@ -77,38 +68,12 @@ class Components:
             language=settings.language,
         )
 
-    def _finder(self, pool: SourcePool, documents: DocumentCollection | None) -> Finder:
-        settings = self.settings
-        template = SearchRequest(
-            query="",
-            include_domains=settings.include_domains,
-            exclude_domains=settings.exclude_domains,
-            time_range=settings.time_range,
-            language=settings.language,
-            region=settings.region,
-        )
-        return Finder(
-            pool,
-            documents,
-            template=template,
-            pages=settings.pages,
-            rewrites=settings.rewrites,
-            model=self.models.rewrite,
-            prompts=self.prompts,
-        )
-
     def _named_reranker(self) -> Reranker | None:
         name = self.settings.reranker
         if name == "none":
             return None
         if name in REMOTE_RERANKERS:
-            return RemoteReranker(
-                name,
-                self.api_client,
-                url=self.settings.reranker_url,
-                model=self.settings.reranker_model,
-                key_for=partial(getattr, self.settings),
-            )
+            return RemoteReranker(self.settings, self.api_client)
         if "/" not in name and not Path(name).is_dir():
             raise UsageError(
                 f"Unknown reranker {name!r}: name a hub model as owner/name, a folder, "

@@ -127,15 +127,7 @@ async def ask_agent(
     await load("opendeep.agents.ask")
     from opendeep.agents.ask import answer_question
 
-    return await answer_question(
-        question,
-        run,
-        components,
-        search=search,
-        agent=settings.agent,
-        samples=settings.samples,
-        history=history,
-    )
+    return await answer_question(question, run, components, search, settings, history)
 
 
 async def load(module: str) -> None:

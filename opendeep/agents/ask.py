@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opendeep.agents import voting
-from opendeep.agents.answers import is_given, no_answer, unsupported
 from opendeep.agents.loop import LoopOptions, new_agent
-from opendeep.agents.self_consistency import chain_tokens, self_consistency
 from opendeep.agents.state import AgentDeps, AgentState
-from opendeep.agents.validator import AnswerValidator
+from opendeep.agents.validator import AnswerValidator, is_given, no_answer, unsupported
+from opendeep.agents.voting import chain_tokens, clusters, report_vote, self_consistency
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, UsageError, describe
 from opendeep.core.messages import Message
+from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
@@ -29,21 +28,19 @@ async def answer_question(
     question: str,
     run: Run,
     components: Components,
-    *,
-    search: SearchPipeline | None = None,
-    agent: str,
-    samples: int,
+    search: SearchPipeline,
+    settings: Settings,
     history: Sequence[Answer] = (),
 ) -> Answer:
     """The end of the budget gives an Answer too. ModelError and StoppedError are raised, so that the run can resume."""
-    models = components.models
+    models, agent, samples = components.models, settings.agent, settings.samples
     if not models.reasoning:
         raise UsageError("An agent needs a model: name one with --model or LITELLM_MODEL_ID.")
     if run.meter.left("dollars") is not None:  # refused now, and not after the work has been paid for
         for model in filter(None, (models.reasoning, models.judge)):
             await model.require_price()
     async with remote_tools(components.settings.mcp_servers, run) as remote:
-        deps = replace(AgentDeps.of(components, remote), search=search or components.search)
+        deps = replace(AgentDeps.of(components, remote), search=search)
         if samples == 1:
             return await _one_answer(AgentState(question, run, deps, history), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)
@@ -111,8 +108,8 @@ async def _elected(question: str, answers: list[Answer], run: Run, deps: AgentDe
     given = sorted(filter(is_given, answers), key=lambda answer: len(unsupported(answer)))
     empty = sorted((a for a in answers if not is_given(a)), key=lambda answer: answer.stop_reason != "outage")
     texts = [answer.text for answer in given]
-    groups = await voting.clusters(question, texts, run, deps)
-    voting.report(run, texts, groups, len(answers))
+    groups = await clusters(question, texts, run, deps)
+    report_vote(run, texts, groups, len(answers))
     standing = [group for group in groups if not unsupported(given[group[0]]) or len(group) > len(empty)]
     winner, votes = (given[standing[0][0]], len(standing[0])) if standing else (empty[0], len(empty))
     failures = tuple(dict.fromkeys(failure for answer in answers for failure in answer.failures))

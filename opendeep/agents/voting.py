@@ -1,17 +1,31 @@
-"""Groups answers that mean the same, and finds the largest group."""
+"""Votes among answers: those of several agents, or those of several chains of thought over the same evidence."""
 
 import re
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
-from opendeep.agents.state import AgentDeps
+from opendeep.agents.history import StepResult, cited_in, facts, fenced, question_text
+from opendeep.agents.state import AgentDeps, AgentState
+from opendeep.agents.validator import answer_with, says_not_found
 from opendeep.citations.marks import without_marks
 from opendeep.citations.tokens import ARTICLES, tokenize
+from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
-from opendeep.core.text import cut_to_tokens, one_line
+from opendeep.core.evidence import Passage
+from opendeep.core.text import count_tokens, cut_to_tokens, one_line
+from opendeep.models.language_model import ContextTooLong
+from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_CHAINS = 3
+_REPLY_TOKENS = 400
+_MIN_EVIDENCE = 150  # tokens
+_ESTIMATE_MARGIN = 1.3  # a prompt is held against the budget at more than its count
+_LABEL = re.compile(r"(?:^|(?<=[.!?] ))[ *#]*(?:final )?answer[ *]*:[ *]*", re.IGNORECASE | re.MULTILINE)
+_ACTION = re.compile(r"<code>|```|^\s*\{|\b(?:print|open_search)\(")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +47,7 @@ async def clusters(question: str, answers: Sequence[str], run: Run, deps: AgentD
     return sorted(groups, key=lambda group: (-len(group), group[0]))
 
 
-def report(run: Run, answers: Sequence[str], groups: Sequence[Sequence[int]], voters: int) -> None:
+def report_vote(run: Run, answers: Sequence[str], groups: Sequence[Sequence[int]], voters: int) -> None:
     tally = [{"answer": without_marks(answers[group[0]]), "votes": len(group)} for group in groups]
     run.emit("vote", f"{len(groups[0]) if groups else 0} of {voters} agree", tally=tally, voters=voters)
 
@@ -73,3 +87,70 @@ def normal_form(answer: str) -> str:
     """The same whatever the case, accents, punctuation, articles, citations and spelling of numbers and dates."""
     keys = [token.key for token in tokenize(without_marks(answer))]
     return " ".join([key for key in keys if key not in ARTICLES] or keys) or answer.strip()
+
+
+def chain_tokens(state: AgentState) -> int:
+    """About what one chain of thought costs."""
+    return 2 * state.deps.result_tokens + 3 * _REPLY_TOKENS
+
+
+async def self_consistency(state: AgentState, steps: Sequence[StepResult], run: Run, stop_reason: str) -> Answer | None:
+    """For steps that gave no answer (arXiv 2203.11171): the one that most chains reach, or None if none does."""
+    if not (state.registry.passages() or state.computed):
+        return None
+    chains, room = run.decide("closing", lambda: _affordable(state, run), tuple[int, int])
+    thinking = (_chain(state, steps, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
+    reached = [text for text in await all_of(thinking) if text]
+    answers = [text for text in reached if not says_not_found(text)]
+    if not reached:
+        return None
+    groups = await clusters(state.question, answers, run, state.deps)
+    if chains > 1:
+        report_vote(run, answers, groups, chains)
+    if not groups or len(groups[0]) < len(reached) - len(answers):
+        return await answer_with(next(filter(says_not_found, reached)), state, run, stop_reason)
+    answer = await answer_with(answers[groups[0][0]], state, run, stop_reason)
+    return replace(answer, agreement=len(groups[0]) / chains if chains > 1 else None)
+
+
+def _affordable(state: AgentState, run: Run) -> tuple[int, int]:
+    """How many chains the budget allows, and how many tokens of evidence for each."""
+    tokens, dollars, spent = run.meter.left("tokens"), run.meter.left("dollars"), run.meter.spent
+    left = sys.maxsize if tokens is None else tokens
+    if dollars is not None and spent.dollars:
+        left = min(left, dollars * spent.tokens / spent.dollars)  # at the price paid so far
+    chains = _CHAINS if left >= (_CHAINS + 1) * chain_tokens(state) else 1
+    bare = count_tokens("".join(message["content"] for message in _messages(state, "")))
+    room = int((left - _REPLY_TOKENS) / _ESTIMATE_MARGIN - bare)
+    return chains, max(_MIN_EVIDENCE, min(room, 2 * state.deps.result_tokens))
+
+
+async def _chain(state: AgentState, steps: Sequence[StepResult], run: Run, room: int, *, varied: bool) -> str | None:
+    while room >= _MIN_EVIDENCE:
+        messages = _messages(state, facts(_most_useful(state, steps), room, each=room // 2))
+        try:
+            reply = await state.deps.model.complete(
+                run, messages, temperature=0.7 if varied else None, max_tokens=_REPLY_TOKENS
+            )
+        except ContextTooLong:
+            room //= 2
+        except BudgetError:
+            return None
+        else:
+            *reasoning, answer = _LABEL.split(reply.text)
+            return None if _ACTION.search(answer) or (reply.cut_off and not reasoning) else answer.strip()
+    return None
+
+
+def _messages(state: AgentState, evidence: str) -> list[dict[str, str]]:
+    computed = cut_to_tokens("\n".join(state.computed[-10:]), _MIN_EVIDENCE)
+    values = {"question": question_text(state), "evidence": fenced(evidence), "computed": computed and fenced(computed)}
+    return state.deps.messages("closing", state.run, **values)
+
+
+def _most_useful(state: AgentState, steps: Sequence[StepResult]) -> list[tuple[int, Passage]]:
+    """What the model cited, then each step's best passage, then each step's second, and so on."""
+    passages = state.registry.passages()
+    by_rank = (number for rank in zip_longest(*(step.passages for step in reversed(steps))) for number in rank)
+    numbers = dict.fromkeys([*cited_in(steps), *by_rank, *passages])
+    return [(number, passages[number]) for number in numbers if number in passages]

@@ -99,7 +99,7 @@ async def _scheduler(
             return await bridge.relay(grade(result, grader, manifest.benchmark, searched=manifest.setup.searches))
 
         workers = options.workers or _default_workers(settings)
-        scheduler = Scheduler(folder, graded, workers=workers, planned=planned, on_progress=options.on_progress)
+        scheduler = Scheduler(folder, graded, workers, EvalProgress(planned), options.on_progress)
         await scheduler.grade_stored(grader.name)
         yield scheduler
 

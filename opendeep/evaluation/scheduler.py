@@ -30,31 +30,23 @@ class EvalProgress:
         self.dollars = (self.dollars or 0) + (dollars or 0) + (grade.dollars or 0) if known else None
 
 
+@dataclass
 class Scheduler:
-    def __init__(
-        self,
-        folder: Folder,
-        grade: Callable[[Result], Awaitable[Grade]],
-        *,
-        workers: int,
-        planned: int,
-        on_progress: Callable[[EvalProgress], object],
-    ) -> None:
-        self._folder = folder
-        self._grade = grade
-        self._workers = workers
-        self._progress = EvalProgress(planned)
-        self._on_progress = on_progress
-        self._failures_in_a_row = 0
+    folder: Folder
+    grade: Callable[[Result], Awaitable[Grade]]
+    workers: int
+    progress: EvalProgress
+    on_progress: Callable[[EvalProgress], object]
+    _failures_in_a_row: int = 0
 
     async def grade_stored(self, grader: str) -> None:
         """Grades the results that this grader has not yet given a grade."""
-        grades = {key: grade for key, grade in self._folder.grades(grader).items() if grade.verdict != "ungraded"}
-        for stored in self._folder.brief_results():
+        grades = {key: grade for key, grade in self.folder.grades(grader).items() if grade.verdict != "ungraded"}
+        for stored in self.folder.brief_results():
             if grade := grades.get(stored.key):
-                self._progress.count(grade, stored.usage.dollars)
-        self._on_progress(self._progress)
-        waiting = (result for result in self._folder.results() if result.key not in grades)
+                self.progress.count(grade, stored.usage.dollars)
+        self.on_progress(self.progress)
+        waiting = (result for result in self.folder.results() if result.key not in grades)
 
         async def work() -> None:
             for result in waiting:
@@ -64,7 +56,7 @@ class Scheduler:
 
     async def answer_all(self, trials: Iterable[Trial], answer: Callable[[Trial], Awaitable[Result]]) -> str:
         """Returns why some were left for later, or "" if none was."""
-        done = {stored.key for stored in self._folder.brief_results()}
+        done = {stored.key for stored in self.folder.brief_results()}
         waiting = deque(trial for trial in trials if trial.key not in done)
         outage = ""
 
@@ -78,7 +70,7 @@ class Scheduler:
                     waiting.appendleft(trial)
                     return
                 if not outage:
-                    self._folder.append(result)
+                    self.folder.append(result)
                     outage = self._outage_after(result)
                     await self._keep_grade(result)
 
@@ -96,14 +88,14 @@ class Scheduler:
         return f"{MAX_FAILURES_IN_A_ROW} questions in a row failed ({cause}). The same command goes on with the rest."
 
     async def _keep_grade(self, result: Result) -> None:
-        grade = await self._grade(result)
-        self._folder.append(grade)
-        self._progress.count(grade, result.usage.dollars)
-        self._on_progress(self._progress)
+        grade = await self.grade(result)
+        self.folder.append(grade)
+        self.progress.count(grade, result.usage.dollars)
+        self.on_progress(self.progress)
 
     async def _at_once(self, work: Callable[[], Awaitable[None]]) -> None:
         """The first error ends them all."""
-        tasks = [asyncio.ensure_future(work()) for _ in range(self._workers)]
+        tasks = [asyncio.ensure_future(work()) for _ in range(self.workers)]
         try:
             await asyncio.gather(*tasks)
         finally:

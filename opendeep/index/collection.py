@@ -16,6 +16,7 @@ from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import ReadRequest
+from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.core.urls import file_url, is_file_url
 from opendeep.index.builder import Index
@@ -48,14 +49,14 @@ class FileHit(Hit):
 
 
 class DocumentCollection:
-    def __init__(self, paths: Iterable[str], *, home: Path, embeddings: str, models_dir: Path, alone: bool) -> None:
+    def __init__(self, settings: Settings, *, alone: bool) -> None:
         """`alone` if no source on the web is named: then no address on the web is read either."""
         self.alone = alone
-        reader = FileReader()
-        self.indexes = [Index(Path(path), home, reader) for path in paths]
+        reader, embeddings = FileReader(), settings.embeddings
+        self.indexes = [Index(Path(path), settings.home, reader) for path in settings.docs]
         if embeddings != "none" and "/" not in embeddings and not Path(embeddings).is_dir():
             raise UsageError(f"Unknown embeddings {embeddings!r}: name a hub model as owner/name, a folder, or none.")
-        self._embedder = None if embeddings == "none" else shared_embedder(embeddings, models_dir)
+        self._embedder = None if embeddings == "none" else shared_embedder(embeddings, settings.models_dir)
         self._model: EmbeddingModel | None = None
         self.model_failure: Failure | None = None
         self._embeddings: dict[Index, tuple[str | None, Embeddings]] = {}

@@ -5,23 +5,84 @@ import os
 import stat
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
 
 from opendeep.core import limits
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
+from opendeep.core.text import decode_text
 from opendeep.core.urls import escaped_path, file_url
-from opendeep.index.ignore_files import IGNORE_FILES, IgnoreRules, rules_above
 from opendeep.reading.files import is_document
 
+IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
+_MAX_BYTES = 1_000_000
+_MAX_CACHED_PATHS = 200_000
+
+_Patterns = Callable[[str], bool | None]  # whether a path is ignored; None if no pattern speaks of it
 _HIDDEN_STARTS = (".", "~$")  # the second marks a file that Office has open
 _HIDDEN_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN"})
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _CLOCK_TICK, _COARSE_CLOCK_TICK = 0.02, 2.0  # seconds
 _MANY_FILES = 2000
 _MIN_SKIP_SECONDS = 1.0  # seconds
+
+
+@lru_cache(256)
+def _patterns(data: bytes) -> _Patterns:
+    """Caches its verdicts, since a folder is checked before every search."""
+    spec = GitIgnoreSpec.from_lines(_valid_lines(decode_text(data)))
+    return lru_cache(_MAX_CACHED_PATHS)(lambda path: spec.check_file(path).include)
+
+
+def _valid_lines(text: str) -> Iterator[str]:
+    """Git skips an invalid pattern."""
+    for line in text.splitlines():
+        with suppress(Exception):  # pathspec raises its own errors and those of `re`
+            GitIgnoreSpec.from_lines([line])
+            yield line
+
+
+class IgnoreRules(NamedTuple):
+    """What ignore files leave out in one folder: innermost first, each with the path from its folder to this one."""
+
+    layers: tuple[tuple[_Patterns, str], ...] = ()
+
+    def ignores(self, name: str) -> bool:
+        """A folder's name ends in a slash."""
+        for patterns, way in self.layers:
+            if (verdict := patterns(way + name)) is not None:
+                return verdict
+        return False
+
+    def entering(self, name: str) -> "IgnoreRules":
+        return IgnoreRules(tuple((patterns, f"{way}{name}/") for patterns, way in self.layers))
+
+    def with_those_of(self, folder: Path) -> "IgnoreRules":
+        """Raises OSError if they cannot be read: going on without them could index what is meant to be private."""
+        layers = self.layers
+        for path in (folder / name for name in IGNORE_FILES):
+            if path.is_file() and not path.is_symlink():
+                with path.open("rb") as file:
+                    layers = ((_patterns(file.read(_MAX_BYTES)), ""), *layers)
+        return IgnoreRules(layers)
+
+
+def rules_above(root: Path) -> IgnoreRules:
+    """Those of the repository that the folder lies in, unless they leave out the very folder that was asked for."""
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    rules, folder = IgnoreRules(), top
+    for name in root.relative_to(top).parts:
+        rules = rules.with_those_of(folder)
+        rules = IgnoreRules() if rules.ignores(f"{name}/") else rules.entering(name)
+        folder /= name
+    return rules
 
 
 class FoundFile(NamedTuple):

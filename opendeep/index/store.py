@@ -20,6 +20,7 @@ from opendeep.core.messages import Codes, Message, codes_in, to_json, with_codes
 from opendeep.index.entries import IndexEntry, unpacked
 from opendeep.ranking.terms import STEMMER_VERSION
 from opendeep.reading.formats.registry import BLOCKS_VERSION
+from opendeep.runtime.cache import DAMAGED, sqlite_code
 
 VERSION = 2
 RECIPE = f"format {VERSION}, blocks {BLOCKS_VERSION}, stemmer {STEMMER_VERSION}"
@@ -42,8 +43,6 @@ _SCHEMA = f"""
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, row);
     PRAGMA user_version = {VERSION};
 """
-# Our statements are fixed, so a plain SQLITE_ERROR means that the tables are not ours.
-_DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR})
 
 
 class DamagedIndex(StorageError):
@@ -92,7 +91,7 @@ class IndexStore:
         except (zlib.error, msgspec.DecodeError) as problem:
             raise DamagedIndex(Message("index.damaged", detail=str(problem))) from None
         except sqlite3.Error as problem:
-            if "no such module" not in str(problem) and getattr(problem, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+            if "no such module" not in str(problem) and sqlite_code(problem) in DAMAGED:
                 raise DamagedIndex(Message("index.damaged", detail=str(problem))) from None
             raise StorageError(Message("index.unusable", path=str(self.path), detail=str(problem))) from None
 

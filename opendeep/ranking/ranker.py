@@ -3,7 +3,6 @@
 import asyncio
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -50,11 +49,6 @@ _LEXICAL_WEIGHT, _RERANKER_WEIGHT = 0.6, 0.4
 _USUAL_SPREAD_OF_LOGITS = 4
 
 
-class Ranking(NamedTuple):
-    scores: Floats  # over the chunks of all pages, in order
-    failure: Failure | None = None
-
-
 class Ranker:
     def __init__(self, reranker: Reranker | None) -> None:
         self._reranker = reranker
@@ -64,18 +58,21 @@ class Ranker:
         if isinstance(self._reranker, CrossEncoder):
             await asyncio.gather(self._reranker.load(announce), return_exceptions=True)
 
-    async def rank(self, query: str, terms: Terms, pages: Sequence[Page], seconds: float) -> Ranking:
+    async def rank(
+        self, query: str, terms: Terms, pages: Sequence[Page], seconds: float
+    ) -> tuple[Floats, Failure | None]:
+        """Over the chunks of all pages, in order."""
         scores = await bridge.compute(lambda: lexical_scores(signals(query, terms, pages)))
         prior = np.concatenate([np.zeros(len(page.chunks)) if page.prior is None else page.prior for page in pages])
         scores = scores * (1 - min(prior.sum(), 1)) + prior
         local = self._reranker if isinstance(self._reranker, CrossEncoder) else None
         if not self._reranker or (local and not local.knows(terms.language)):
-            return Ranking(scores)
+            return scores, None
         shortlisted = (
             shortlist(scores, _LOCAL_SHORTLIST, _CLEAR_WINNERS) if local else shortlist(scores, _SERVICE_SHORTLIST, 1)
         )
         if len(shortlisted) < 2:
-            return Ranking(scores)
+            return scores, None
         chunks = [(page, chunk) for page in pages for chunk in page.chunks]
         candidates = [chunks[n] for n in shortlisted]
         first = _FIRST_ROUND if local else len(candidates)
@@ -86,8 +83,8 @@ class Ranker:
                     relevance += await _scores(self._reranker, query, candidates[first:])
         except Exception as error:  # a user's reranker may raise anything
             reason = Message("search.not_reranked", cause=failure_cause(error))
-            return Ranking(scores, Failure(where="reranker", reason=reason))
-        return Ranking(reranked(scores, shortlisted[: len(relevance)], relevance if local else as_logits(relevance)))
+            return scores, Failure(where="reranker", reason=reason)
+        return reranked(scores, shortlisted[: len(relevance)], relevance if local else as_logits(relevance)), None
 
     async def rejects(self, query: str, terms: Terms, texts: Sequence[str]) -> bool | None:
         """Whether a local model takes none of the texts for an answer, if it can tell. Other scores have no scale."""

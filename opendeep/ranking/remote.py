@@ -1,7 +1,7 @@
 """Rerankers behind an HTTP API. Jina, Cohere, Infinity and llama.cpp share one request and one reply."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ import msgspec
 from opendeep.core.errors import ServiceError, UsageError
 from opendeep.core.messages import Message
 from opendeep.core.protocols import RerankRequest
-from opendeep.core.settings import variable_of
+from opendeep.core.settings import Settings, variable_of
 from opendeep.net.api_client import OUT_OF_CREDIT, ApiClient, Service, bearer, decode, error_detail
 
 _MAX_TEXTS = 1000  # in one request
@@ -52,23 +52,15 @@ class _RerankReply(msgspec.Struct):
 
 
 class RemoteReranker:
-    def __init__(
-        self,
-        name: str,
-        api_client: ApiClient,
-        *,
-        url: str | None,
-        model: str | None,
-        key_for: Callable[[str], str | None],
-    ) -> None:
-        """`name` is one of REMOTE_RERANKERS. `key_for` gives the value of a setting that holds a key."""
-        provider = _PROVIDERS[name]
-        key, key_variable = key_for(provider.key_setting), variable_of(provider.key_setting)
-        if not (base_url := url or provider.hosted_at):
+    def __init__(self, settings: Settings, api_client: ApiClient) -> None:
+        """`settings.reranker` is one of REMOTE_RERANKERS."""
+        provider = _PROVIDERS[name := settings.reranker]
+        key, key_variable = getattr(settings, provider.key_setting), variable_of(provider.key_setting)
+        if not (base_url := settings.reranker_url or provider.hosted_at):
             raise UsageError(f"The reranker {name} needs its server's address: set {variable_of('reranker_url')}.")
         if provider.hosted_at and not key:
             raise UsageError(f"The reranker {name} needs {key_variable}: set it, or choose another reranker.")
-        model = model or provider.model
+        model = settings.reranker_model or provider.model
         self._api_client = api_client
         self._service = Service(name, _endpoint(base_url, provider), key_variable, explain=_explain)
         self._options = provider.options | ({"model": model} if model else {})

@@ -17,10 +17,10 @@ from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, cut_to_tokens
 from opendeep.core.usage import Budget
 from opendeep.models.language_model import Reply
-from opendeep.research.labels import Labels
 from opendeep.research.request import ResearchRequest
 from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import Finding
+from opendeep.research.text import Labels
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.render import inert

@@ -1,18 +1,23 @@
-"""A research run from end to end."""
+"""A research run from end to end: its stages, and their sections put together as one report with one numbering."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from opendeep.agents.state import AgentDeps
 from opendeep.components import Components
-from opendeep.core.answers import Report
-from opendeep.research.assembly import assemble
+from opendeep.core.answers import Citation, Claim, Report
+from opendeep.research import markdown
 from opendeep.research.context import ResearchContext, share
-from opendeep.research.labels import Labels, language_of
+from opendeep.research.markdown import MarkdownSpan, escaped
 from opendeep.research.outline import outline
 from opendeep.research.request import ResearchRequest
 from opendeep.research.revision import revise
 from opendeep.research.scope import agree_on_plan
 from opendeep.research.shared_search import SharedSearch
-from opendeep.research.state import ResearchState
+from opendeep.research.state import ResearchState, Section
 from opendeep.research.supervisor import investigate
+from opendeep.research.text import Labels, label, language_of
 from opendeep.research.writer import Writer
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import UserCallbacks
@@ -20,6 +25,7 @@ from opendeep.runtime.run import Run
 from opendeep.tools.mcp import remote_tools
 
 _FOR_OUTLINE = 0.25  # of what is left for writing
+_MAX_QUERIES = 30
 
 
 async def run_research(
@@ -44,3 +50,90 @@ async def _new_report(context: ResearchContext, run: Run, user: UserCallbacks) -
         sections = await outline(context, run.part("outline", share(run, "outline", _FOR_OUTLINE)), dossier, findings)
         dossier.sections = await Writer(context, dossier).write(run, sections, [True] * len(sections))
     return dossier
+
+
+def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Report:
+    numbering = _Numbering()
+    if any(section.claims for section in dossier.sections):
+        parts = [part for section in dossier.sections for part in _section(section, numbering, context.labels)]
+        if dossier.open_questions:
+            parts += [f"## {escaped(context.labels('open_questions'))}", _listed(dossier.open_questions)]
+        parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, context.labels))}*"]
+        is_written = any(section.is_written for section in dossier.sections)
+        stop_reason = "budget" if context.ran_out else "answered" if is_written else "unwritten"
+        notes = [*context.notes, context.request.profile.notice]
+    else:
+        stop_reason = "outage" if context.had_outage else "budget" if context.ran_out else "not_found"
+        parts, notes = list(_what_was_tried(context, stop_reason)), context.notes
+    revision = context.request.revision
+    return Report(
+        question=context.topic,
+        text="\n\n".join(parts),
+        stop_reason=stop_reason,
+        citations=tuple(numbering.citations.values()),
+        claims=tuple(numbering.claims),
+        # Sorted, since parallel work reports in any order.
+        notes=tuple(sorted(set(filter(None, notes)))),
+        failures=tuple(sorted(set(context.failures), key=lambda failure: (failure.where, failure.reason))),
+        title=dossier.plan.title,
+        plan=dossier.plan,
+        language=context.labels.language,
+        date=run.today.isoformat(),
+        open_questions=tuple(dossier.open_questions),
+        revises=revision.run_id if revision else "",
+    )
+
+
+class _Numbering:
+    """A number stands for one quote, so that it shows the words which its own claim rests on."""
+
+    def __init__(self) -> None:
+        self.citations: dict[tuple[str, str], Citation] = {}
+        self.claims: list[Claim] = []
+
+    def take(self, section: Section) -> dict[str, int]:
+        """The report's number for each of the section's."""
+        numbers = {}
+        for citation in section.citations:
+            numbered = replace(citation, number=len(self.citations) + 1)
+            numbers[str(citation.number)] = self.citations.setdefault(
+                (citation.passage_id, citation.quote), numbered
+            ).number
+        self.claims += (
+            replace(c, citations=tuple(sorted(numbers[str(n)] for n in c.citations))) for c in section.claims
+        )
+        return numbers
+
+
+def _section(section: Section, numbering: _Numbering, labels: Labels) -> Iterator[str]:
+    numbers = numbering.take(section)
+
+    def renumbered(span: MarkdownSpan) -> MarkdownSpan:
+        if span.kind != "citation":
+            return span
+        return replace(span, text=str(numbers[span.text])) if span.text in numbers else MarkdownSpan(f"[{span.text}]")
+
+    blocks = markdown.parse(section.text)
+    for block in blocks:
+        block.level = 3 if block.kind == "heading" else block.level
+        block.spans = list(map(renumbered, block.spans))
+        block.rows = [[list(map(renumbered, cell)) for cell in row] for row in block.rows]
+    yield f"## {escaped(section.heading)}"
+    yield markdown.to_markdown(blocks) or f"*{escaped(labels('no_evidence'))}*"
+
+
+def _tally(claims: Sequence[Claim], labels: Labels) -> str:
+    counts = Counter(claim.verdict for claim in claims)
+    others = (labels(kind, count=counts[kind]) for kind in ("computed", "unchecked", "unsupported") if counts[kind])
+    return " ".join([labels("supported", count=counts["supported"], total=len(claims)), *others])
+
+
+def _what_was_tried(context: ResearchContext, stop_reason: str) -> Iterator[str]:
+    yield escaped(context.labels(f"no_report_{stop_reason}"))
+    if queries := sorted({label(query, context.topic) for query in context.search.queries} - {""}):
+        yield escaped(context.labels("tried"))
+        yield _listed(queries[:_MAX_QUERIES] + ["…"] * bool(queries[_MAX_QUERIES:]))
+
+
+def _listed(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {escaped(line)}" for line in lines)

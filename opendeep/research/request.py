@@ -90,7 +90,7 @@ def research_request(
     name = _checked("preset", options.preset, validators.one_of(*PRESETS)) or (earlier.preset if earlier else "")
     preset = PRESETS.get(name, PRESETS["standard"])
     style = earlier.style if earlier else Style(words=LENGTHS[preset.length])
-    keeps_profile = earlier and options.profile is None
+    kept_profile = earlier.profile if earlier and options.profile is None else None
     return ResearchRequest(
         question=request.question,
         budget=request.budget | _set_by_the_user(settings) | preset.budget,
@@ -101,9 +101,7 @@ def research_request(
         breadth=_checked("breadth", options.breadth, validators.whole(1, MAX_BREADTH)) or preset.breadth,
         depth=_checked("depth", options.depth, validators.whole(1, MAX_DEPTH)) or (1 if earlier else preset.depth),
         steps=preset.steps,
-        profile=earlier.profile
-        if earlier and keeps_profile
-        else load_profile(options.profile or "general", settings.home),
+        profile=kept_profile or load_profile(options.profile or "general", settings.home),
         style=Style(
             words=_checked("length", options.length, _words) or style.words,
             tone=_checked("tone", options.tone, _wish) or style.tone,

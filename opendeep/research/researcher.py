@@ -3,15 +3,14 @@
 import json
 from dataclasses import dataclass, field, replace
 
-from opendeep.agents.answers import says_not_found
 from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult, facts, fenced
 from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
+from opendeep.agents.validator import says_not_found
 from opendeep.core.answers import Plan
-from opendeep.core.errors import BudgetError, ModelError, StoppedError, StorageError, UsageError, out_of_budget
+from opendeep.core.errors import BudgetError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.text import counted, cut_to_tokens
-from opendeep.models.language_model import ContextTooLong
 from opendeep.research import findings
 from opendeep.research.context import ResearchContext, share
 from opendeep.research.shared_search import BranchState
@@ -144,7 +143,3 @@ class Researcher:
             checked = replace(checked, claims=tuple(claim for claim in checked.claims if claim.verdict != "unchecked"))
         more = findings.from_claims(branch.question, checked, state.computed)
         branch.findings = findings.distinct([*branch.findings, *more])[: findings.MAX_FINDINGS]
-
-
-def is_provider_failure(branch: ResearcherResult) -> bool:
-    return isinstance(branch.ended_by, ModelError) and not isinstance(branch.ended_by, ContextTooLong)

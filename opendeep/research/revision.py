@@ -9,7 +9,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
 from opendeep.research.context import ResearchContext, digest, share
 from opendeep.research.request import Revision
-from opendeep.research.state import Finding, ResearchState, Section
+from opendeep.research.state import ResearchState, Section
 from opendeep.research.supervisor import investigate
 from opendeep.research.text import label, new_questions, sameness
 from opendeep.research.writer import Writer
@@ -58,7 +58,9 @@ async def revise(context: ResearchContext, run: Run, revision: Revision) -> Rese
     for finding in await investigate(context, run, dossier, questions) if questions else ():
         heading = homes.get(finding.question) or finding.question
         place = _place_of(heading, sections, wanted)
-        sections[place] = _with(sections[place], finding)
+        # Its text no longer has all its findings, so it cannot stand if the writer fails.
+        findings = (*sections[place].findings, finding)
+        sections[place] = msgspec.structs.replace(sections[place], findings=findings, is_written=False)
     if not any(wanted) and len(sections) == len(body):
         context.note(run, Message("research.nothing_to_revise"))
     dossier.sections = await Writer(context, dossier, revision.instruction).write(run, sections, wanted)
@@ -89,8 +91,3 @@ def _place_of(heading: str, sections: list[Section], wanted: list[bool]) -> int:
         wanted.insert(place, True)
     wanted[place] = True
     return place
-
-
-def _with(section: Section, finding: Finding) -> Section:
-    """Its text no longer has all its findings, so it cannot stand if the writer fails."""
-    return msgspec.structs.replace(section, findings=(*section.findings, finding), is_written=False)

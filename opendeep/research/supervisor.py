@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from opendeep.core.errors import BudgetError, ModelError, describe
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
+from opendeep.models.language_model import ContextTooLong
 from opendeep.research.context import ResearchContext, digest, share
 from opendeep.research.findings import distinct
-from opendeep.research.researcher import Researcher, ResearcherResult, is_provider_failure
+from opendeep.research.researcher import Researcher, ResearcherResult
 from opendeep.research.scope import Questions
 from opendeep.research.state import Finding, ResearchState, in_turn
 from opendeep.research.text import new_questions
@@ -33,8 +34,9 @@ async def investigate(
         if not questions:
             break
         results = await _round(context, run, dossier, questions, number)
-        if number == 1 and all(map(is_provider_failure, results)):
-            raise results[0].ended_by or ModelError()  # the provider is down, and a resumed run loses nothing
+        ends = [result.ended_by for result in results]
+        if number == 1 and all(isinstance(end, ModelError) and not isinstance(end, ContextTooLong) for end in ends):
+            raise ends[0] or ModelError()  # the provider is down, and a resumed run loses nothing
         for result in results:
             _record(context, run, dossier, result)
         findings = distinct([*findings, *(finding for result in results for finding in result.findings)])

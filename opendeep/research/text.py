@@ -1,17 +1,21 @@
-"""Comparing and tidying the short texts that models write: questions, headings and findings."""
+"""The short texts of a report: the questions, headings and findings that models write, and its own fixed words."""
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from opendeep.citations.marks import addresses_in, without_addresses, without_marks
 from opendeep.citations.tokens import tokenize
 from opendeep.core.answers import UNSUPPORTED_MARK
+from opendeep.core.languages import guess_language
+from opendeep.core.prompts import Prompts
 from opendeep.core.text import cut_to_tokens, one_line
 from opendeep.core.urls import page_key
 
 _LAYOUT = re.compile(r"^(?:[#>*•-]+ |\d{1,2}[.)] )+|\*\*")
 _NAMES_THE_SUBJECT = 0.3  # the share of the title's words that a question has
 _FEW_WORDS = 4
+_FILE = "report_words"
 
 
 def meaning(text: str) -> frozenset[str]:
@@ -53,3 +57,23 @@ def new_questions(written: Iterable[str], topic: str, asked: Iterable[str] = ())
             seen.add(key)
             questions.append(question)
     return questions
+
+
+class Labels:
+    """A report's fixed words, in its language. English stands in for a language or a word that the file lacks."""
+
+    def __init__(self, language: str, prompts: Prompts | None = None) -> None:
+        known = (prompts or Prompts()).load(_FILE)
+        self.language = language
+        self._words: dict[str, str] = Prompts().load(_FILE)["en"] | (known.get(language) or {})
+
+    def __call__(self, name: str, /, **values: Any) -> str:
+        text = self._words[name]
+        for key, value in values.items():
+            text = text.replace(f"{{{key}}}", str(value))
+        return text
+
+
+def language_of(topic: str, stated: str | None = None) -> str:
+    """A few keywords do not show their language, so then the `language` setting decides."""
+    return guess_language(topic) or (stated or "en").partition("-")[0]

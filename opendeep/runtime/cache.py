@@ -32,7 +32,7 @@ _SCHEMA = f"""
     COMMIT;
 """
 # Our statements are fixed, so a plain SQLITE_ERROR means that the tables are not ours.
-_DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR})
+DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR})
 
 _log = logging.getLogger("opendeep")
 
@@ -79,7 +79,7 @@ class CacheFile:
         try:
             return self._connected(work)
         except sqlite3.DatabaseError as problem:
-            if _code(problem) not in _DAMAGED:
+            if sqlite_code(problem) not in DAMAGED:
                 raise
         for suffix in ("", "-journal"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
@@ -93,7 +93,7 @@ class CacheFile:
             return work(database)
 
 
-def _code(problem: Exception) -> int:
+def sqlite_code(problem: Exception) -> int:
     return int(getattr(problem, "sqlite_errorcode", 0)) & 0xFF
 
 
@@ -172,7 +172,9 @@ class Cache:
             self._warn_once(problem)
 
     def _warn_once(self, problem: Exception) -> None:
-        if not self._warned and _code(problem) != sqlite3.SQLITE_BUSY:  # busy: another process merely held the file
+        if (
+            not self._warned and sqlite_code(problem) != sqlite3.SQLITE_BUSY
+        ):  # busy: another process merely held the file
             self._warned = True
             _log.warning(
                 "Going on without the cache %s (%s). Set OPENDEEP_HOME to a writable folder.",

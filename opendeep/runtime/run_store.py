@@ -14,7 +14,7 @@ from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.usage import Budget
 from opendeep.runtime.journal import KEY_VERSION, VERSION, Header, Journal, JournalContents, claim, read_journal
 
-_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
 
 Status = Literal["finished", "running", "unfinished", "unreadable"]
 
@@ -54,7 +54,7 @@ class RunStore:
         self.folder = home / "runs"
 
     def has(self, run_id: str) -> bool:
-        return isinstance(run_id, str) and bool(_RUN_ID.fullmatch(run_id)) and self._path(run_id).is_file()
+        return isinstance(run_id, str) and bool(RUN_ID.fullmatch(run_id)) and self._path(run_id).is_file()
 
     def require(self, run_id: str) -> Path:
         """The journal of a run that exists."""

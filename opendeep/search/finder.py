@@ -14,6 +14,7 @@ from opendeep.core.languages import guess_language
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import SearchRequest
+from opendeep.core.settings import SEARCH_FILTERS, Settings
 from opendeep.core.text import one_line
 from opendeep.core.urls import host_of, is_file_url, page_key
 from opendeep.index.collection import DocumentCollection
@@ -53,17 +54,15 @@ class Finder:
         self,
         pool: SourcePool,
         documents: DocumentCollection | None,
-        *,
-        template: SearchRequest,
-        pages: int,
-        rewrites: int | None,
+        settings: Settings,
         model: LanguageModel | None,
         prompts: Prompts,
     ) -> None:
-        """`template` has the filters of every request. `rewrites=None` rewrites only when the results are weak."""
-        self._pool, self._documents, self._pages = pool, documents, pages
-        self._template = replace(template, count=max(_MIN_HITS, pages))
-        self._rewrites, self._model, self._prompts = rewrites, model, prompts
+        self._pool, self._documents, self._pages = pool, documents, settings.pages
+        filters = {name: getattr(settings, name) for name in SEARCH_FILTERS}
+        self._template = SearchRequest(query="", count=max(_MIN_HITS, settings.pages), **filters)
+        self._rewrites = settings.rewrites  # None: only when the results are weak
+        self._model, self._prompts = model, prompts
 
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         if self._documents:

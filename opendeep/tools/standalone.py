@@ -80,7 +80,7 @@ class StandaloneSession(ToolSession):
     async def _search(self, query: str, run: Run) -> str:
         evidence = await self.backend.search(query, run)
         shown = self.show(evidence)
-        if not (self._answers and evidence.passages):
+        if not (self._answers and evidence.passages):  # with no passages the model could only guess
             return shown
         models, prompts = self._components.models, self._components.prompts
         assert models.reasoning
@@ -124,17 +124,7 @@ async def answer_from_evidence(
     judge: LanguageModel | None,
     prompts: Prompts,
 ) -> Answer:
-    """One model call, with no agent. Citations keep the registry's numbers.
-
-    With no passages the model is not asked, since it could only guess.
-    """
-    if not evidence.passages:
-        return Answer(
-            question=question,
-            text=render(Evidence(query=evidence.query, outage=evidence.outage), registry),
-            stop_reason="outage" if evidence.outage else "not_found",
-            failures=evidence.failures,
-        )
+    """One model call on the passages, with no agent. Citations keep the registry's numbers."""
     shown = fenced(render(Evidence(query=evidence.query, passages=evidence.passages), registry))
     messages = [
         {"role": "system", "content": prompts.render("answer", "system", today=run.today.isoformat())},

@@ -121,11 +121,12 @@ def ask_server(
 ):
     local = {"sources": "searxng", "searxng_url": engine, "allow_networks": "127.0.0.0/8"}
     quick = {"reranker": "none", "quality_model": "none", "rewrites": 0, "cache": False, "browser": False}
-    settings = Settings.load(**local | quick | (server.options if server else {}) | options)
+    agents = {"agent": agent, "samples": samples}
+    settings = Settings.load(**local | quick | (server.options if server else {}) | options | agents)
     components, events, earlier = Components(settings), [], len(server.requests) if server else 0
     run = Run(budget=(budget or Budget()) | default_budget(settings, samples), journal=journal, on_event=events.append)
     try:
-        answer = bridge.wait(answer_question(question, run, components, agent=agent, samples=samples, history=history))
+        answer = bridge.wait(answer_question(question, run, components, components.search, settings, history))
     finally:
         bridge.wait(components.aclose())
     return Asked(answer, server.requests[earlier:] if server else [], events, run.meter.spent)

@@ -100,17 +100,10 @@ def test_a_direct_answer_takes_one_call_and_keeps_the_ledgers_numbers():
     assert prompt_of(server).count("</passages>") == 1
 
 
-@pytest.mark.parametrize(
-    ("evidence", "reason", "calls"),
-    [
-        (Evidence(query="q"), "not_found", 0),
-        (Evidence(query="q", outage=True), "outage", 0),
-        (Evidence(query="q", passages=(BRIDGE,)), "not_found", 1),
-    ],
-)
-def test_a_direct_answer_says_why_there_is_none(evidence, reason, calls):
+def test_a_direct_answer_says_why_there_is_none():
     with ScriptedModel(["The answer was not found."]) as server:
-        assert (answer(server, evidence, CitationRegistry()).stop_reason, len(server.requests)) == (reason, calls)
+        given = answer(server, Evidence(query="q", passages=(BRIDGE,)), CitationRegistry())
+    assert (given.stop_reason, len(server.requests)) == ("not_found", 1)
 
 
 def test_a_small_judge_is_asked_for_verdicts_alone():

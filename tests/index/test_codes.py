@@ -3,6 +3,7 @@
 from opendeep.core import limits
 from opendeep.core.messages import code_of
 from opendeep.core.protocols import ReadRequest
+from opendeep.core.settings import Settings
 from opendeep.index.collection import DocumentCollection
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
@@ -12,9 +13,7 @@ from tests.index.support import FACT, write
 def test_a_reopened_index_has_the_codes_of_its_failures_and_cuts(folder, tmp_path):
     write(folder, {"long.txt": FACT + " " * limits.PAGE_BYTES, "broken.docx": b"PK\x03\x04", "whole.txt": FACT})
     for files_read in (3, 0):
-        documents = DocumentCollection(
-            [str(folder)], home=tmp_path / "home", embeddings="none", models_dir=tmp_path, alone=True
-        )
+        documents = DocumentCollection(Settings(docs=[folder], home=tmp_path / "home"), alone=True)
         bridge.wait(documents.update(Run()))
         (index,) = documents.indexes
         assert index.state.files_read == files_read

@@ -11,21 +11,11 @@ from tests.support.web import json_reply
 KEYS = {"jina_api_key": "jina-test-key", "cohere_api_key": "cohere-test-key", "reranker_api_key": "server-test-key"}
 
 
-def reranker_for(settings, api_client):
-    return RemoteReranker(
-        settings.reranker,
-        api_client,
-        url=settings.reranker_url,
-        model=settings.reranker_model,
-        key_for=vars(settings).get,
-    )
-
-
 def rerank(name, url, texts=("bb", "a", "ccc"), **options):
     settings = Settings(reranker=name, reranker_url=url, **KEYS | options)
     api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact)
     try:
-        return bridge.wait(reranker_for(settings, api_client).rerank(RerankRequest(query="q", texts=texts)))
+        return bridge.wait(RemoteReranker(settings, api_client).rerank(RerankRequest(query="q", texts=texts)))
     finally:
         bridge.wait(api_client.aclose())
 
@@ -99,4 +89,4 @@ def test_a_failure_is_named(serve, status, body, message):
 def test_a_missing_key_or_address_is_named(name, variable):
     settings = Settings(reranker=name)
     with pytest.raises(UsageError, match=variable):
-        reranker_for(settings, ApiClient(endpoints=settings.endpoints, contact=settings.contact))
+        RemoteReranker(settings, ApiClient(endpoints=settings.endpoints, contact=settings.contact))

@@ -1,16 +1,29 @@
-"""A job's steps and answer in OpenAI's shapes, whole or streamed."""
+"""A job's steps and answer in OpenAI's shapes, whole or streamed, as Markdown that is safe to render."""
 
 import json
+import re
 import time
 import uuid
 from collections.abc import AsyncIterator
 from typing import Any
 
-from opendeep.apps.api.content import message_of, paragraph_of
+from markdown_it import MarkdownIt
+
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job
-from opendeep.core.answer_text import answer_values, outcome_line
-from opendeep.core.answers import Answer
+from opendeep.core.answer_text import answer_values, outcome_line, remarks
+from opendeep.core.answers import Answer, Citation
+from opendeep.core.text import one_line, printable
+from opendeep.core.urls import is_file_url, is_web_url
+from opendeep.research import markdown
+from opendeep.research.export.document import quoted, web_link
+from opendeep.research.markdown import escaped
+
+_RULE = "\n\n---\n\n"
+_MARK_OR_CODE = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\[(?P<number>\d{1,9})\]", re.DOTALL)
+_MAY_BE_MARKUP = re.compile(r"<|\][(:]|```|~~~")
+_ACTIVE = {"html_block", "html_inline", "image", "link_open"}
+_NORMAL_STOP_REASONS = ("answered", "quoted", "not_found")
 
 
 async def whole(job: Job[Answer], model: str) -> dict[str, Any]:
@@ -64,3 +77,76 @@ def _finish_reason(answer: Answer) -> str:
 def _usage(answer: Answer) -> dict[str, int]:
     spent = answer.usage
     return {"prompt_tokens": spent.input_tokens, "completion_tokens": spent.output_tokens, "total_tokens": spent.tokens}
+
+
+class _Reader(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Another reader may take a `javascript:` address for a link, so this one must."""
+        return True
+
+
+_reader = _Reader("commonmark").enable("table")
+
+
+def message_of(answer: Answer) -> dict[str, Any]:
+    """The content also lists the sources and doubts, since many clients show nothing else."""
+    text = _sanitized(printable(answer.text).strip())
+    doubts = [
+        f"- **Unsupported:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"
+        for claim in answer.claims
+        if claim.verdict == "unsupported"
+    ]
+    ending = [] if answer.stop_reason in _NORMAL_STOP_REASONS else [outcome_line(answer)]
+    lines = [
+        *doubts,
+        *(_source(citation, with_quote=answer.stop_reason != "quoted") for citation in answer.citations),
+        *(f"- {escaped(line)}" for line in (*remarks(answer), *ending)),
+    ]
+    return {"content": text + _RULE * bool(lines) + "\n".join(lines), "annotations": _annotations(text, answer)}
+
+
+def without_appendix(content: str) -> str:
+    text, rule, rest = content.rpartition(_RULE)
+    return text if rule and all(line.startswith("- ") for line in rest.splitlines()) else content
+
+
+def paragraph_of(step: str) -> str:
+    """Clients render the steps as Markdown too."""
+    return f"{escaped(step) if _MAY_BE_MARKUP.search(step) else step}\n\n"
+
+
+def _sanitized(text: str) -> str:
+    """As it was written, unless it has HTML, an image or a link, or an open code block would swallow the sources."""
+    if not _MAY_BE_MARKUP.search(text):
+        return text
+    found: dict[str, Any] = {}
+    blocks = _reader.parse(text + _RULE, found)
+    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    if kinds & _ACTIVE or found.get("references") or blocks[-1].type != "hr":
+        return markdown.to_markdown(markdown.parse(text))
+    return text
+
+
+def _source(citation: Citation, *, with_quote: bool) -> str:
+    title, link = escaped(citation.title or citation.url), web_link(citation.link)
+    source = f"[{title}]({link})" if link else escaped(f"{citation.title} {citation.url}")
+    date = f" ({escaped(citation.date)})" if citation.date else ""
+    return f"- [{citation.number}] {source}{date}" + (f": {escaped(quoted(citation))}" if with_quote else "")
+
+
+def _annotations(text: str, answer: Answer) -> list[dict[str, Any]]:
+    """One for each mark, so that `content[start_index:end_index]` is the mark."""
+    cited = {str(c.number): c for c in answer.citations if is_web_url(c.url) or is_file_url(c.url)}
+    return [
+        {
+            "type": "url_citation",
+            "url_citation": {
+                "start_index": mark.start(),
+                "end_index": mark.end(),
+                "url": citation.url,
+                "title": one_line(citation.title) or citation.url,
+            },
+        }
+        for mark in _MARK_OR_CODE.finditer(text)
+        if (citation := cited.get(mark["number"]))
+    ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from opendeep.apps.api.content import without_appendix
+from opendeep.apps.api.completions import without_appendix
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job, JobService
 from opendeep.client import MAX_QUESTION

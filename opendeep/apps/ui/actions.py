@@ -122,14 +122,12 @@ class Actions:
         with ExitStack() as resources:
             resources.enter_context(secrets.lent(choices.pasted_key))
             settings = self._offer.settings_for(choices, self._visitor)
-            if journalled is not None:
+            if journalled is None:
+                job = self._job(live.turn, choices, settings)
+            else:
                 require_the_same_models(journalled, settings)
-            self._manager.start(
-                live,
-                settings,
-                self._job(live.turn, choices, settings) if journalled is None else _resume_job,
-                resources,
-            )
+                job = _resume_job
+            self._manager.start(live, settings, job, resources)
 
     def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> TurnJob:
         """Bad choices are refused before the run starts, while the question is still in the text box."""

@@ -11,7 +11,7 @@ import msgspec
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.secrets import MIN_SECRET
-from opendeep.core.settings import Settings
+from opendeep.core.settings import SEARCH_FILTERS, Settings
 from opendeep.core.urls import is_web_url
 from opendeep.core.usage import Budget
 from opendeep.models.profile import is_local
@@ -23,7 +23,6 @@ from opendeep.sources.registry import missing_variable, source_names
 
 DOCUMENTS = "documents"  # among the sources, stands for the server's own `--docs`
 MAX_SAMPLES = 8
-FILTERS = ("time_range", "include_domains", "exclude_domains", "language", "region")
 LIMITS = ("tokens", "dollars", "seconds")
 
 _CHECKS = {spec.name: spec.metadata["check"] for spec in fields(Settings)}
@@ -103,7 +102,7 @@ class OfferedChoices:
         if choices.whose_model != "server":
             own = (choices.model, choices.pasted_key, choices.base_url) if choices.whose_model == "own" else None
             changes |= model_settings(own, self.settings, is_shared=self.is_shared)
-        for name in FILTERS:
+        for name in SEARCH_FILTERS:
             if (text := getattr(choices, name)) is not None:
                 changes[name] = _filter(name, text.strip())
         if choices.mode:

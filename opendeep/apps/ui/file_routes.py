@@ -1,12 +1,9 @@
 """The routes for uploads and exports. Gradio's own go through a cache that all visitors share."""
 
 import asyncio
-import json
-import tempfile
 from dataclasses import fields
 from datetime import date
 from importlib.util import find_spec
-from pathlib import Path
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
@@ -22,8 +19,8 @@ from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
 from opendeep.core.urls import file_url
 from opendeep.reading.files import FileReader
-from opendeep.research.export import save_report
-from opendeep.research.labels import language_of
+from opendeep.research.export import exported, json_file
+from opendeep.research.text import language_of
 from opendeep.runtime import bridge
 
 _MAX_PARALLEL_UPLOADS = 4  # each is held in memory
@@ -81,16 +78,13 @@ class FileRoutes:
 
     def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
-            return _json(evidence_values(plain(visitor.without_paths(turn.evidence))))
+            return json_file(evidence_values(plain(visitor.without_paths(turn.evidence))))
         if not (answer := self._client.stored_answer(turn.id)):
             raise UiError("nothing_to_export")
         answer = plain(visitor.without_paths(answer))
         if ending == "json":
-            return _json(answer_values(answer))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"export.{ending}")
-            save_report(answer if isinstance(answer, Report) else _as_report(answer), path)
-            return path.read_bytes()
+            return json_file(answer_values(answer))
+        return exported(answer if isinstance(answer, Report) else _as_report(answer), f".{ending}")
 
 
 def _as_report(answer: Answer) -> Report:
@@ -101,10 +95,6 @@ def _as_report(answer: Answer) -> Report:
         language=language_of(answer.question),
         date=date.fromisoformat(answer.run_id[:8]).isoformat(),
     )
-
-
-def _json(value: object) -> bytes:
-    return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def _refused(error: UiError | OpenDeepError, request: Request, status: int) -> Response:

@@ -1,6 +1,5 @@
 """A visitor's threads: which runs are theirs, and in what order. docs/app.md gives the format."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +14,9 @@ from opendeep.core.evidence import Evidence
 from opendeep.core.messages import Codes, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
 from opendeep.runtime.atomic_write import write_atomically
+from opendeep.runtime.run_store import RUN_ID
 
 VERSION = 1
-_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
 _TITLE_CHARACTERS = 200
 
 Kind = Literal["ask", "search", "research"]
@@ -65,7 +64,7 @@ class Threads:
         self._folder = folder
 
     def has(self, thread_id: str) -> bool:
-        return bool(_ID.fullmatch(thread_id)) and self._path(thread_id).is_file()
+        return bool(RUN_ID.fullmatch(thread_id)) and self._path(thread_id).is_file()
 
     def read(self, thread_id: str) -> Thread:
         if not self.has(thread_id):

@@ -10,10 +10,9 @@ from typing import Any, TypeVar, cast
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from opendeep.apps.ui import steps
 from opendeep.apps.ui.choices import OfferedChoices
 from opendeep.apps.ui.file_routes import explained, formats_of
-from opendeep.apps.ui.prose import Prose, highlighted
+from opendeep.apps.ui.pieces import Prose, budget_of, highlighted, rows_of, spent_in
 from opendeep.apps.ui.run_manager import LiveRun, RunManager
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
@@ -128,9 +127,9 @@ class View:
             error="" if live else self._shown(error),
             events_seen=len(events),
             has_journal=runs.has(turn.id),
-            rows=steps.rows_of(events),
-            budget=steps.budget_of(events),
-            spent=answer.usage if answer else steps.spent_in(events, live.seconds if live else turn.seconds),
+            rows=rows_of(events),
+            budget=budget_of(events),
+            spent=answer.usage if answer else spent_in(events, live.seconds if live else turn.seconds),
             formats=formats_of(turn.kind),
         )
 

@@ -47,6 +47,7 @@ _language = parse.matching(re.compile(r"[a-z]{2,3}(-[a-z]{2,4})?"), "a language 
 _region = parse.matching(re.compile(r"[a-z]{2}"), "a country code such as us")
 _domains = parse.list_of(parse.domain)
 _DEFAULT_SOURCES = ("ddgs", "wikipedia")
+SEARCH_FILTERS = ("time_range", "include_domains", "exclude_domains", "language", "region")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,18 +1,20 @@
 """Writes a report as Markdown, HTML, PDF, Word or JSON."""
 
-import importlib
 import importlib.util
 import json
 import os
 import secrets
 from pathlib import Path
+from pkgutil import resolve_name
 
 from opendeep.core.answer_text import answer_values
 from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError, UsageError, missing_extra
 from opendeep.research.export.document import document_of
 
-_FORMS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "word"}
+# Each is imported only when it is used, since Typst is optional and python-docx is slow to load.
+_MARKDOWN, _HTML, _PDF, _WORD = "text:render_markdown", "text:render_html", "pdf:render", "word:render"
+_FORMS = {".md": _MARKDOWN, ".markdown": _MARKDOWN, ".html": _HTML, ".htm": _HTML, ".pdf": _PDF, ".docx": _WORD}
 _JSON = ".json"
 
 
@@ -21,11 +23,24 @@ def save_report(report: Report, path: "str | os.PathLike[str]") -> None:
     if not isinstance(report, Report):
         raise UsageError(f"Only a report of `research` can be saved, not {type(report).__name__}.")
     target = checked_destination(path)
-    if (ending := target.suffix.lower()) == _JSON:
-        content = (json.dumps(answer_values(report), indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
-    else:
-        content = importlib.import_module(f"{__name__}.{_FORMS[ending]}").render(document_of(report))
-    _write_whole(target, content)
+    content, real = exported(report, target.suffix.lower()), target.resolve()
+    draft = real.with_name(f".opendeep-{secrets.token_hex(4)}")  # a failure leaves an earlier file as it was
+    try:
+        draft.write_bytes(content)
+        draft.replace(real)
+    except OSError as problem:
+        draft.unlink(missing_ok=True)
+        raise StorageError(f"Cannot write {target}: {problem.strerror}.") from None
+
+
+def exported(report: Report, ending: str) -> bytes:
+    if ending == _JSON:
+        return json_file(answer_values(report))
+    return bytes(resolve_name(f"{__name__}.{_FORMS[ending]}")(document_of(report)))
+
+
+def json_file(value: object) -> bytes:
+    return f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def checked_destination(path: "str | os.PathLike[str]") -> Path:
@@ -44,15 +59,3 @@ def checked_destination(path: "str | os.PathLike[str]") -> Path:
     if not os.access(target.parent, os.W_OK):
         raise UsageError(f"Cannot write {target}: its folder is not writable.")
     return target
-
-
-def _write_whole(target: Path, content: bytes) -> None:
-    """A failure leaves an earlier file of that name as it was."""
-    real = target.resolve()
-    draft = real.with_name(f".opendeep-{secrets.token_hex(4)}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(real)
-    except OSError as problem:
-        draft.unlink(missing_ok=True)
-        raise StorageError(f"Cannot write {target}: {problem.strerror}.") from None

@@ -10,7 +10,7 @@ from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
-from opendeep.research.labels import Labels
+from opendeep.research.text import Labels
 
 _RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 _NO_CHARACTER = re.compile("[\ufffe\uffff]")  # XML cannot hold them

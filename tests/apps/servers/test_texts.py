@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from opendeep import Answer, Citation, Claim, Document, Failure, Settings
-from opendeep.apps.api.content import message_of, paragraph_of, without_appendix
+from opendeep.apps.api.completions import message_of, paragraph_of, without_appendix
 from opendeep.apps.common.path_redactor import PathRedactor
 from opendeep.apps.mcp.tools import page_part, whole_answer
 

@@ -45,7 +45,7 @@ async def examine(settings: Settings, *, online: bool) -> list[Diagnosis]:
         _settings_files(settings),
         _home(settings.home),
         *await _models(settings, online=online),
-        *_litellm_fork(),
+        *([Diagnosis("problem", "litellm", f"{fork}.")] if (fork := litellm_fork_problem()) else []),
         *_search(settings),
         _browser(settings),
         _app(),
@@ -87,11 +87,6 @@ async def _models(settings: Settings, *, online: bool) -> list[Diagnosis]:
             except OpenDeepError as error:
                 findings.append(Diagnosis("problem", "model", str(error)))
     return findings
-
-
-def _litellm_fork() -> Iterator[Diagnosis]:
-    if problem := litellm_fork_problem():
-        yield Diagnosis("problem", "litellm", f"{problem}.")
 
 
 def _search(settings: Settings) -> Iterator[Diagnosis]:

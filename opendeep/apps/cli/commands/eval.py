@@ -45,7 +45,10 @@ def eval_command(arguments: Namespace) -> int:
             return _compare(first, second, arguments)
         case ["grade", path]:
             _refuse_flags(arguments, _RUN_FLAGS)
-            return _regrade(Folder(Path(path)), arguments)
+            folder = Folder(Path(path))
+            with _eval_options(arguments) as eval_options:
+                summary = regrade(Settings.load(**given_settings(arguments)), folder, eval_options)
+            return _report(summary, folder, arguments)
         case [data] if data not in ("compare", "grade"):
             return _evaluate(data, arguments)
     raise UsageError("Use `opendeep eval DATA`, `opendeep eval grade DIR` or `opendeep eval compare DIR DIR`.")
@@ -61,12 +64,6 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     with _eval_options(arguments) as eval_options:
         summary, stopped = evaluate(plan, settings, folder, eval_options)
     return _report(summary, folder, arguments, stopped)
-
-
-def _regrade(folder: Folder, arguments: Namespace) -> int:
-    with _eval_options(arguments) as eval_options:
-        summary = regrade(Settings.load(**given_settings(arguments)), folder, eval_options)
-    return _report(summary, folder, arguments)
 
 
 def _compare(first: str, second: str, arguments: Namespace) -> int:

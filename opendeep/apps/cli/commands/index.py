@@ -36,9 +36,7 @@ def index_command(arguments: Namespace) -> int:
 def _build(settings: Settings, arguments: Namespace) -> int:
     if not settings.docs:
         raise UsageError("Name a folder or file to index: `opendeep index PATH`.")
-    documents = DocumentCollection(
-        settings.docs, home=settings.home, embeddings=settings.embeddings, models_dir=settings.models_dir, alone=True
-    )
+    documents = DocumentCollection(settings, alone=True)
     job = Run(on_event=None if arguments.quiet else terminal.show_step)
     bridge.wait(documents.update(job, lock_seconds=math.inf, retry=True))
     troubles = [f"{index.root}: {index.trouble}" for index in documents.indexes if index.trouble]

@@ -32,22 +32,13 @@ def serve_command(arguments: Namespace) -> int:
 def mcp_command(arguments: Namespace) -> int:
     settings = _server_settings(arguments, "The MCP server")
     if arguments.host is None and arguments.port is None:
-        _mcp_over_stdio(settings, arguments)
-    else:
-        _mcp_over_http(settings, arguments)
-    return 0
+        reading, writing = terminal.take_standard_streams()  # before any library is loaded
 
+        from opendeep.apps.common.service import JobService
+        from opendeep.apps.mcp.transports import serve_stdio
 
-def _mcp_over_stdio(settings: Settings, arguments: Namespace) -> None:
-    reading, writing = terminal.take_standard_streams()  # before any library is loaded
-
-    from opendeep.apps.common.service import JobService
-    from opendeep.apps.mcp.transports import serve_stdio
-
-    asyncio.run(serve_stdio(JobService(settings, arguments.preset), reading, writing))
-
-
-def _mcp_over_http(settings: Settings, arguments: Namespace) -> None:
+        asyncio.run(serve_stdio(JobService(settings, arguments.preset), reading, writing))
+        return 0
     with _listening(arguments, MCP_PORT, settings) as listener:
         from opendeep.apps.common.server import listen
         from opendeep.apps.common.service import JobService
@@ -56,6 +47,7 @@ def _mcp_over_http(settings: Settings, arguments: Namespace) -> None:
         service = JobService(settings, arguments.preset)
         app = http_app(service, arguments.host or HOST)
         asyncio.run(listen(app, service, listener, f"The tools are at {url_of(listener)}{PATH}"))
+    return 0
 
 
 def _server_settings(arguments: Namespace, purpose: str) -> Settings:

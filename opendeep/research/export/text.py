@@ -1,12 +1,15 @@
-"""A report as Markdown."""
+"""A report in its two text forms, Markdown and HTML."""
 
 from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from opendeep.research.export.document import CitedPage, ReportDocument
 from opendeep.research.markdown import escaped, to_markdown
 
 
-def render(paper: ReportDocument) -> bytes:
+def render_markdown(paper: ReportDocument) -> bytes:
     parts = [f"# {escaped(paper.title)}", paper.date, to_markdown(paper.blocks)]
     if paper.sources:
         parts += [f"## {escaped(paper.sources_heading)}", *("\n".join(_lines(source)) for source in paper.sources)]
@@ -22,3 +25,10 @@ def _lines(source: CitedPage) -> Iterator[str]:
     for quote in source.quotes:
         number = rf"\[{quote.number}\]"
         yield f"- {f'[{number}]({quote.link})' if quote.link else number} {escaped(quote.text)}"
+
+
+def render_html(paper: ReportDocument) -> bytes:
+    """One file, which runs no script and loads nothing."""
+    loader = FileSystemLoader(Path(__file__).parent)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.get_template("report.html").render(paper=paper).encode()

@@ -1,0 +1,129 @@
+"""A turn in pieces for the templates: its steps as rows, its answer with the doubts marked, its passages' words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+import msgspec
+
+from opendeep.core.answers import Answer, Claim
+from opendeep.core.events import Event
+from opendeep.core.text import UNSPACED
+from opendeep.core.usage import Budget, Usage
+from opendeep.research import markdown
+from opendeep.search.finder import terms_of
+
+_OPENINGS = ("start", "resume")
+_NOT_SHOWN = ("start", "model", "source", "evidence")  # the meters and the other rows say as much
+_PIECE = re.compile(f"[^\\W{UNSPACED}]+|.", re.DOTALL)
+
+
+@dataclass(slots=True)
+class StepRow:
+    """One event, the pages that were read in a row, or a branch with rows of its own."""
+
+    kind: str
+    events: list[Event]
+    rows: list["StepRow"] = field(default_factory=list)
+
+
+def rows_of(events: Sequence[Event]) -> list[StepRow]:
+    """Parallel branches report in turns, so each one's rows are gathered under it."""
+    top: list[StepRow] = []
+    branches: dict[str, StepRow] = {}
+    for event in _without_replayed(events):
+        if event.kind in _NOT_SHOWN:
+            continue
+        rows, name = top, event.branch.partition("/")[0]
+        if name:
+            if name not in branches:
+                branches[name] = StepRow("branch", [event])
+                top.append(branches[name])
+            if event.kind == "branch":
+                continue
+            rows = branches[name].rows
+        if rows and rows[-1].kind == event.kind == "page":
+            rows[-1].events.append(event)
+        elif rows and rows[-1].kind == event.kind in ("index", "plan"):  # the later one supersedes it
+            rows[-1].events = [event]
+        else:
+            rows.append(StepRow(event.kind, [event]))
+    return top
+
+
+def _without_replayed(events: Sequence[Event]) -> Iterator[Event]:
+    """A resumed run reports the steps from its journal again."""
+    earlier: set[object] = set()
+    seen: set[object] = set()
+    for event in events:
+        if event.kind == "resume":
+            earlier = set(seen)
+        said = (event.data.get("number"), event.data.get("said")) if event.kind == "step" else event.message
+        if (key := (event.kind, event.branch, repr(said))) not in earlier:
+            seen.add(key)
+            yield event
+
+
+def budget_of(events: Sequence[Event]) -> Budget:
+    opening = next((event for event in events if event.kind in _OPENINGS), None)
+    return msgspec.convert(opening.data.get("budget", {}), Budget) if opening else Budget()
+
+
+def spent_in(events: Sequence[Event], seconds: float) -> Usage:
+    calls = (msgspec.convert(event.data["usage"], Usage) for event in events if event.kind == "model")
+    total = sum(calls, Usage())
+    kinds = [event.kind for event in _without_replayed(events)]
+    return replace(total, searches=kinds.count("search"), pages=kinds.count("page"), seconds=seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    span: markdown.MarkdownSpan
+    text: str
+    doubt: Claim | None = None
+
+
+class Prose:
+    def __init__(self, answer: Answer) -> None:
+        self.blocks = markdown.parse(answer.text)
+        self.doubts = [claim for claim in answer.claims if claim.verdict == "unsupported"]
+        self.citations = {str(citation.number): citation for citation in answer.citations}
+        self._claims = answer.claims
+
+    def claims_citing(self, number: int) -> list[Claim]:
+        return [claim for claim in self._claims if number in claim.citations]
+
+    def pieces(self, spans: Sequence[markdown.MarkdownSpan]) -> Iterator[Piece]:
+        """A claim has lost its marks and layout, so it is found by its letters and digits alone."""
+        places = [
+            (number, offset)
+            for number, span in enumerate(spans)
+            if span.kind in ("text", "code")
+            for offset, letter in enumerate(span.text)
+            if letter.isalnum()
+        ]
+        letters = "".join(spans[number].text[offset] for number, offset in places)
+        ranges = []
+        for claim in self.doubts:
+            wanted = "".join(filter(str.isalnum, claim.text))
+            if wanted and (start := letters.find(wanted)) >= 0:
+                ranges.append((places[start], places[start + len(wanted) - 1], claim))
+        for number, span in enumerate(spans):
+            if not ranges or span.kind in ("citation", "unsupported"):
+                yield Piece(span, span.text)
+                continue
+            doubts = [
+                next((claim for first, last, claim in ranges if first <= (number, offset) <= last), None)
+                for offset in range(len(span.text))
+            ]
+            for doubt, run in groupby(zip(span.text, doubts, strict=True), key=lambda pair: pair[1]):
+                yield Piece(span, "".join(letter for letter, _ in run), doubt)
+
+
+def highlighted(text: str, query: str) -> list[tuple[str, bool]]:
+    """All of the text, in pieces that are or are not words of the query."""
+    pieces = _PIECE.findall(text)
+    matches = terms_of(query, [text]).count(pieces).sum(axis=1) > 0
+    runs = groupby(zip(pieces, matches, strict=True), key=lambda pair: pair[1])
+    return [("".join(piece for piece, _ in run), bool(is_match)) for is_match, run in runs]
