@@ -1,4 +1,4 @@
-"""Builds an int8 ONNX graph from a BERT or RoBERTa cross-encoder's weights, so that no PyTorch is needed."""
+"""Builds an int8 ONNX graph from a BERT, RoBERTa or DeBERTa-v3 cross-encoder, so that no PyTorch is needed."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,21 +19,35 @@ class _Layout(NamedTuple):
     body: str
     pooler: str
     classifier: str
-    first_position: int
+    first_position: int = 0
+    projection: str = "{}"  # of the query, key and value
+    activation: str = "Tanh"  # of the pooler
 
 
 _ROBERTA = _Layout("roberta", "classifier.dense", "classifier.out_proj", first_position=2)
+_DEBERTA = _Layout("deberta", "pooler.dense", "classifier", projection="{}_proj", activation="Gelu")
 _LAYOUTS = {
-    "BertForSequenceClassification": _Layout("bert", "bert.pooler.dense", "classifier", first_position=0),
+    "BertForSequenceClassification": _Layout("bert", "bert.pooler.dense", "classifier"),
     "RobertaForSequenceClassification": _ROBERTA,
     "XLMRobertaForSequenceClassification": _ROBERTA,
+    "DebertaV2ForSequenceClassification": _DEBERTA,
+}
+_DEBERTA_V3 = {
+    "relative_attention": True,
+    "share_att_key": True,
+    "position_biased_input": False,
+    "norm_rel_ebd": "layer_norm",
+    "type_vocab_size": 0,
+    "pooler_hidden_act": "gelu",
 }
 
 
 class _Graph:
     def __init__(self, weights: Any, config: Mapping[str, Any]) -> None:
         self._weights = weights
-        self._epsilon = config.get("layer_norm_eps", 1e-12)
+        self.epsilon = config.get("layer_norm_eps", 1e-12)
+        self.heads: int = config["num_attention_heads"]
+        self.head_size: int = config["hidden_size"] // self.heads
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -43,6 +57,9 @@ class _Graph:
     def constant(self, value: Any) -> str:
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), f"c{len(self.constants)}"))
         return str(self.constants[-1].name)
+
+    def whole(self, *numbers: int) -> str:
+        return self.constant(np.array(numbers, np.int64))
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"n{len(self.nodes)}"
@@ -62,14 +79,60 @@ class _Graph:
 
     def add_and_norm(self, name: str, x: str, skip: str) -> str:
         gain, bias = (self.constant(self.weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
-        return self.node("SkipLayerNormalization", x, skip, gain, bias, epsilon=self._epsilon, domain=_FUSED)
+        return self.node("SkipLayerNormalization", x, skip, gain, bias, epsilon=self.epsilon, domain=_FUSED)
+
+
+class _RelativePositions:
+    """DeBERTa adds no position to a token. Its attention weighs each token's content against its distance instead."""
+
+    def __init__(self, graph: _Graph, config: Mapping[str, Any]) -> None:
+        self._graph = graph
+        table = graph.weight("deberta.encoder.rel_embeddings.weight")
+        table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + graph.epsilon)
+        gain, bias = (graph.weight(f"deberta.encoder.LayerNorm.{part}") for part in ("weight", "bias"))
+        self._table = table * gain + bias
+        longest = config["max_position_embeddings"]
+        column = graph.node("Transpose", "position_ids")
+        distances = graph.node("Add", graph.node("Sub", column, "position_ids"), graph.whole(longest - 1))
+        rows = graph.node("Gather", graph.constant(_buckets(longest, config["position_buckets"])), distances)
+        # A short text has only short distances, so the other rows of the table are not multiplied.
+        first, last = (graph.node("Reshape", graph.node(end, rows), graph.whole(1)) for end in ("ReduceMin", "ReduceMax"))
+        self._used = first, graph.node("Add", last, graph.whole(1)), graph.whole(2)
+        self._by_query = graph.node("Expand", graph.node("Sub", rows, first), graph.whole(1, graph.heads, 1, 1))
+        self._by_key = graph.node("Transpose", self._by_query, perm=[0, 1, 3, 2])
+        self.scale = float((3 * graph.head_size) ** -0.5)
+
+    def bias(self, name: str, queries: str, keys: str) -> str:
+        of_queries = self._scores(queries, f"{name}.key_proj", self._by_query)
+        of_keys = self._scores(keys, f"{name}.query_proj", self._by_key)
+        return self._graph.node("Add", of_queries, self._graph.node("Transpose", of_keys, perm=[0, 1, 3, 2]))
+
+    def _scores(self, content: str, projection: str, rows: str) -> str:
+        graph = self._graph
+        table = self._table @ graph.weight(f"{projection}.weight").T + graph.weight(f"{projection}.bias")
+        table = (self.scale * table).reshape(-1, graph.heads, graph.head_size).transpose(1, 2, 0)
+        by_head = graph.node("Reshape", content, graph.whole(1, -1, graph.heads, graph.head_size))
+        used = graph.node("Slice", graph.constant(table.astype(np.float32)), *self._used)
+        scores = graph.node("MatMul", graph.node("Transpose", by_head, perm=[0, 2, 1, 3]), used)
+        return graph.node("GatherElements", scores, rows, axis=3)
+
+
+def _buckets(longest: int, count: int) -> Any:
+    """The table's row for each distance. Near ones have a row each, and far ones share on a logarithmic scale."""
+    distances, near = np.arange(1 - longest, longest), count // 2
+    far = np.ceil(np.log(np.maximum(np.abs(distances), near) / near) / np.log((longest - 1) / near) * (near - 1)) + near
+    buckets = np.where(np.abs(distances) <= near, distances, far * np.sign(distances))
+    return np.clip(buckets + count, 0, 2 * count - 1).astype(np.int64)
 
 
 def can_build(config: Mapping[str, Any]) -> bool:
+    layout = _LAYOUTS.get(" ".join(config.get("architectures") or ()))
+    wanted = _DEBERTA_V3 if layout is _DEBERTA else {}
     return (
-        config.get("architectures") in [[name] for name in _LAYOUTS]
+        layout is not None
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
+        and all(config.get(name) == value for name, value in wanted.items())
     )
 
 
@@ -78,14 +141,14 @@ def build(weights_file: Path, config: Mapping[str, Any], target: Path) -> None:
     with safe_open(weights_file, framework="numpy") as weights:
         graph = _Graph(weights, config)
         layout = _LAYOUTS[config["architectures"][0]]
-        embeddings = f"{layout.body}.embeddings"
-        positions = graph.embedding(f"{embeddings}.position", "position_ids", layout.first_position)
-        words = graph.node("Add", graph.embedding(f"{embeddings}.word", "input_ids"), positions)
-        x = graph.add_and_norm(embeddings, words, graph.embedding(f"{embeddings}.token_type", "token_type_ids"))
-        layers, heads = config["num_hidden_layers"], config["num_attention_heads"]
+        positions = _RelativePositions(graph, config) if layout is _DEBERTA else None
+        x = _embedded(graph, layout)
+        layers = config["num_hidden_layers"]
         for number in range(layers):
-            x = _layer(graph, f"{layout.body}.encoder.layer.{number}", x, heads, number == layers - 1)
-        logits = graph.linear(layout.classifier, graph.node("Tanh", graph.linear(layout.pooler, x)))
+            x = _layer(graph, layout, f"{layout.body}.encoder.layer.{number}", x, positions, number == layers - 1)
+        pooled = graph.linear(layout.pooler, x)
+        pooled = graph.node(layout.activation, pooled, domain=_FUSED if layout.activation == "Gelu" else "")
+        logits = graph.linear(layout.classifier, pooled)
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"])
         for name in ("input_ids", "token_type_ids", "position_ids")
@@ -99,12 +162,38 @@ def build(weights_file: Path, config: Mapping[str, Any], target: Path) -> None:
     save(model, target)
 
 
-def _layer(graph: _Graph, name: str, x: str, heads: int, is_last: bool) -> str:
-    keys, values = (graph.linear(f"{name}.attention.self.{part}", x) for part in ("key", "value"))
-    if is_last:  # only the first token's state is read afterwards
-        x = graph.node("Gather", x, graph.constant(np.zeros(1, np.int64)), axis=1)
-    queries = graph.linear(f"{name}.attention.self.query", x)
-    attended = graph.node("MultiHeadAttention", queries, keys, values, num_heads=heads, domain=_FUSED)
-    x = graph.add_and_norm(f"{name}.attention.output", graph.linear(f"{name}.attention.output.dense", attended), x)
+def _embedded(graph: _Graph, layout: _Layout) -> str:
+    name = f"{layout.body}.embeddings"
+    if layout is _DEBERTA:
+        gain, bias = (graph.constant(graph.weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
+        # Eight bits halve a table of 128,000 words. The norm that follows takes out each row's scale.
+        table = graph.weight(f"{name}.word_embeddings.weight")
+        table *= 127 / np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-9)
+        words = graph.node("Gather", graph.constant(table.round(out=table).astype(np.int8)), "input_ids")
+        return graph.node("LayerNormalization", graph.node("Cast", words, to=TensorProto.FLOAT), gain, bias)
+    positions = graph.embedding(f"{name}.position", "position_ids", layout.first_position)
+    words = graph.node("Add", graph.embedding(f"{name}.word", "input_ids"), positions)
+    return graph.add_and_norm(name, words, graph.embedding(f"{name}.token_type", "token_type_ids"))
+
+
+def _layer(
+    graph: _Graph, layout: _Layout, name: str, x: str, positions: _RelativePositions | None, is_last: bool
+) -> str:
+    def projected(part: str, states: str) -> str:
+        return graph.linear(f"{name}.attention.self.{layout.projection.format(part)}", states)
+
+    def first_only(states: str, axis: int = 1) -> str:  # after the last layer, only the first token's state is read
+        return graph.node("Gather", states, graph.whole(0), axis=axis) if is_last else states
+
+    keys, values = projected("key", x), projected("value", x)
+    if positions:
+        queries = projected("query", x)
+        bias = first_only(positions.bias(f"{name}.attention.self", queries, keys), axis=2)
+        inputs, options = [first_only(queries), keys, values, "", "", bias], {"scale": positions.scale}
+    else:
+        inputs, options = [projected("query", first_only(x)), keys, values], {}
+    attended = graph.node("MultiHeadAttention", *inputs, num_heads=graph.heads, domain=_FUSED, **options)
+    attended = graph.linear(f"{name}.attention.output.dense", attended)
+    x = graph.add_and_norm(f"{name}.attention.output", attended, first_only(x))
     hidden = graph.node("Gelu", graph.linear(f"{name}.intermediate.dense", x), domain=_FUSED)
     return graph.add_and_norm(f"{name}.output", graph.linear(f"{name}.output.dense", hidden), x)
