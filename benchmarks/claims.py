@@ -14,7 +14,7 @@ from pathlib import Path
 
 from claim_cases import Case, Maker, Page, names_of, passages_of
 
-from opendeep.citations.check import check_answer
+from opendeep.citations.check import Checker
 from opendeep.core.answers import Claim
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts
@@ -47,7 +47,7 @@ def make_cases(pages: list[Page], rng: random.Random) -> Iterator[Case]:
 def outcome(case: Case) -> tuple[str, str]:
     """The worst of `_OUTCOMES` among the case's sentences, with its reason."""
     passages = {1: Passage(url=case.page.url, title=case.page.title, text=case.passage)}
-    checked = bridge.wait(check_answer(Run(), "", f"{case.claim} [1]", passages, judge=None, prompts=Prompts()))
+    checked = bridge.wait(Checker(None, Prompts()).check_answer(Run(), "", f"{case.claim} [1]", passages))
     return min(((_outcome_of(claim), claim.reason) for claim in checked.claims), key=lambda o: _OUTCOMES.index(o[0]))
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from opendeep.citations.check import Checker
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import Reader, Reranker, Source
@@ -45,6 +46,7 @@ class Components:
         self.prompts = Prompts(settings.prompts_dir)
         self.api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact, rate_limiter=rate_limiter)
         self.models = models or Models(settings, model)
+        self.checker = Checker(self.models.judge, self.prompts)
         self._cache = Cache(
             settings.home / "cache",
             hours=settings.cache_hours,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from opendeep.citations.check import Checker
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.prompts import Prompts
@@ -26,6 +27,7 @@ class AgentDeps:
     remote: RemoteTools
     model: LanguageModel
     judge: LanguageModel | None
+    checker: Checker
     prompts: Prompts  # in their short forms for a small model
     result_tokens: int  # the most that one search or page gives the model
 
@@ -39,6 +41,7 @@ class AgentDeps:
             remote=remote,
             model=model,
             judge=components.models.judge,
+            checker=components.checker,
             prompts=components.prompts.for_model(short=model.profile.short_prompts),
             result_tokens=min(settings.max_tokens, model.profile.result_tokens),
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from opendeep.agents.history import fenced, question_text
 from opendeep.agents.state import AgentState
-from opendeep.citations.check import check_answer
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError
@@ -47,9 +46,7 @@ async def answer_with(text: str, state: AgentState, run: Run, stop_reason: str =
         return no_answer(state, "outage")
     if gave_up := _NOT_FOUND.match(text):
         return _given_up(gave_up[1], state, stop_reason)
-    checked = await check_answer(
-        run, state.question, text, passages, judge=deps.judge, prompts=deps.prompts, computed=state.computed
-    )
+    checked = await deps.checker.check_answer(run, state.question, text, passages, computed=state.computed)
     if not checked.claims:
         return replace(_given_up(checked.text, state, stop_reason), notes=checked.notes)
     notes = list(checked.notes)

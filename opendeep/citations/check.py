@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from opendeep.citations import marks
 from opendeep.citations.judge import ask_judge
 from opendeep.citations.links import cite
-from opendeep.citations.rules import RuleChecker, RuleResult
+from opendeep.citations.quotes import NumberedPassage
+from opendeep.citations.rules import ClaimResult, RuleChecker
 from opendeep.citations.statements import Statement, statements
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.evidence import Passage
@@ -29,31 +30,52 @@ class CheckedText:
     notes: tuple[Message, ...]
 
 
-async def check_answer(
-    run: Run,
-    question: str,
-    text: str,
-    passages: Mapping[int, Passage],
-    *,
-    judge: LanguageModel | None,
-    prompts: Prompts,
-    computed: Sequence[str] = (),
-    renumber: bool = True,
-) -> CheckedText:
-    """`computed` holds what the interpreter worked out. Without `renumber`, citations keep the passages' numbers."""
-    text, notes = await bridge.compute(_remove_invented_sources, question, text, passages)
-    results = await bridge.compute(_check_by_rules, question, text, passages, computed)
-    notes += [
-        Message("citations.corrected", claim=statement.text)
-        for statement, result in results
-        if statement.cited and set(statement.cited) != set(_numbers(result))
-    ]
-    cases = {index: (statement.text, result) for index, (statement, result) in enumerate(results) if result.needs_judge}
-    if judge and cases:
-        ruled, judge_notes = await ask_judge(run, question, cases, judge=judge, prompts=prompts)
-        results = [(statement, ruled.get(index, result)) for index, (statement, result) in enumerate(results)]
-        notes += judge_notes
-    return _assemble(text, [_drop_added_citation(*pair) for pair in results], passages, notes, renumber=renumber)
+@dataclass(frozen=True, slots=True)
+class Checker:
+    judge: LanguageModel | None
+    prompts: Prompts
+
+    async def check_answer(
+        self,
+        run: Run,
+        question: str,
+        text: str,
+        passages: Mapping[int, Passage],
+        *,
+        computed: Sequence[str] = (),
+        renumber: bool = True,
+    ) -> CheckedText:
+        """`computed` is what the interpreter worked out. Without `renumber`, citations keep the passages' numbers."""
+        text, notes = await bridge.compute(_remove_invented_sources, question, text, passages)
+        results = await bridge.compute(_check_by_rules, question, text, passages, computed)
+        notes += [
+            Message("citations.corrected", claim=statement.text)
+            for statement, result in results
+            if statement.cited and set(statement.cited) != set(_numbers(result))
+        ]
+        results, judge_notes = await self._judged(run, question, results)
+        results = [_drop_added_citation(*pair) for pair in results]
+        return _assemble(text, results, passages, notes + judge_notes, renumber=renumber)
+
+    async def check_claims(
+        self, run: Run, question: str, claims: Sequence[tuple[Statement, Sequence[NumberedPassage]]]
+    ) -> tuple[list[ClaimResult], list[Message]]:
+        """Each claim against its own passages alone, of which only those that it rests on are quoted; and notes."""
+        results = [
+            (said, RuleChecker(question, {s.number: s.passage for s in sources}, ()).check_among(said.text))
+            for said, sources in claims
+        ]
+        results, notes = await self._judged(run, question, results)
+        return [result for _, result in results], notes
+
+    async def _judged(
+        self, run: Run, question: str, results: list[tuple[Statement, ClaimResult]]
+    ) -> tuple[list[tuple[Statement, ClaimResult]], list[Message]]:
+        cases = {index: (said.text, result) for index, (said, result) in enumerate(results) if result.needs_judge}
+        if not (self.judge and cases):
+            return results, []
+        ruled, notes = await ask_judge(run, question, cases, judge=self.judge, prompts=self.prompts)
+        return [(said, ruled.get(index, result)) for index, (said, result) in enumerate(results)], notes
 
 
 def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[Message]]:
@@ -72,7 +94,7 @@ def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Pa
 
 def _check_by_rules(
     question: str, text: str, passages: Mapping[int, Passage], computed: Sequence[str]
-) -> list[tuple[Statement, RuleResult]]:
+) -> list[tuple[Statement, ClaimResult]]:
     checker = RuleChecker(question, passages, computed)
     cited = marks.cited_numbers(text, passages)
     return [
@@ -81,16 +103,16 @@ def _check_by_rules(
     ]
 
 
-def _drop_added_citation(statement: Statement, result: RuleResult) -> tuple[Statement, RuleResult]:
+def _drop_added_citation(statement: Statement, result: ClaimResult) -> tuple[Statement, ClaimResult]:
     """Drops a citation that the rules added if the claim then turned out to be unsupported."""
     if result.verdict == "unsupported" and not statement.cited:
-        return statement, RuleResult("unsupported", reason=result.reason)
+        return statement, ClaimResult("unsupported", reason=result.reason)
     return statement, result
 
 
 def _assemble(
     text: str,
-    results: list[tuple[Statement, RuleResult]],
+    results: list[tuple[Statement, ClaimResult]],
     passages: Mapping[int, Passage],
     notes: list[Message],
     *,
@@ -117,6 +139,7 @@ def _assemble(
                 verdict=result.verdict,
                 citations=tuple(sorted(shown[number] for number in _numbers(result))),
                 reason=result.reason,
+                confidence=result.confidence,
             )
             for statement, result in results
         ),
@@ -124,7 +147,7 @@ def _assemble(
     )
 
 
-def _numbers(result: RuleResult) -> list[int]:
+def _numbers(result: ClaimResult) -> list[int]:
     return [source.number for source in result.sources]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from opendeep.citations.rules import RuleResult
+from opendeep.citations.rules import ClaimResult
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
@@ -38,8 +38,8 @@ def fenced(text: str) -> str:
 
 
 async def ask_judge(
-    run: Run, question: str, cases: Mapping[int, tuple[str, RuleResult]], *, judge: LanguageModel, prompts: Prompts
-) -> tuple[dict[int, RuleResult], list[Message]]:
+    run: Run, question: str, cases: Mapping[int, tuple[str, ClaimResult]], *, judge: LanguageModel, prompts: Prompts
+) -> tuple[dict[int, ClaimResult], list[Message]]:
     """Returns the results that the judge ruled on, under the same keys as in `cases`, and notes for the reader."""
     is_small = not judge.profile.judges_well
     shown = _cases_that_fit(
@@ -82,7 +82,7 @@ async def _rulings_without_reasons(
     return [Ruling(number, supported) for number, supported in enumerate(reply.supported, 1) if type(supported) is bool]
 
 
-def _case_for_prompt(text: str, result: RuleResult) -> dict[str, Any]:
+def _case_for_prompt(text: str, result: ClaimResult) -> dict[str, Any]:
     quotes = [
         {
             "source": fenced(one_line(" / ".join((source.passage.title, *source.passage.headings)))),
@@ -101,7 +101,7 @@ def _cases_that_fit(cases: list[dict[str, Any]], tokens: float) -> list[dict[str
     return cases
 
 
-def _apply_ruling(ruling: Ruling, result: RuleResult, *, is_small: bool) -> RuleResult:
+def _apply_ruling(ruling: Ruling, result: ClaimResult, *, is_small: bool) -> ClaimResult:
     if ruling.supported and is_small and result.verdict == "unsupported":
         return result
     if ruling.supported:

@@ -17,10 +17,11 @@ _MIN_QUESTION_OVERLAP = 0.3  # the same for the question, if the claim is a bare
 
 
 @dataclass(frozen=True, slots=True)
-class RuleResult:
+class ClaimResult:
     verdict: Verdict
     sentences: tuple[Sentence, ...] = ()
     reason: str = ""
+    confidence: float | None = None
     needs_judge: bool = False  # the verdict is provisional, and a judge model may change it
 
     @property
@@ -35,7 +36,7 @@ class RuleChecker:
         self._language = guess_language(question)
         self._computed = Facts(tokenize(" | ".join(computed)))
 
-    def check(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> RuleResult:
+    def check(self, text: str, cited: Sequence[int], cited_elsewhere: Sequence[int] = ()) -> ClaimResult:
         """Checks the claim against the passages that it cites, and then against the other retrieved passages."""
         claim = tokenize(text)
         own = self._check_cited(text, claim, cited)
@@ -51,9 +52,13 @@ class RuleChecker:
         )
         if nearby.sentences and nearby.verdict != "unsupported":
             return nearby
-        return RuleResult("unsupported", reason=Message("citations.no_source"))
+        return ClaimResult("unsupported", reason=Message("citations.no_source"))
 
-    def _check_cited(self, text: str, claim: list[Token], cited: Sequence[int]) -> RuleResult:
+    def check_among(self, text: str) -> ClaimResult:
+        claim = tokenize(text)
+        return self._apply_rules(text, claim, choose(claim, self.question, self.sources.values()))
+
+    def _check_cited(self, text: str, claim: list[Token], cited: Sequence[int]) -> ClaimResult:
         """Every cited passage gets a quote, whether it adds anything or not."""
         sources = [self.sources[number] for number in cited]
         sentences = choose(claim, self.question, sources)
@@ -61,8 +66,8 @@ class RuleChecker:
         sentences += [choose(claim, self.question, [source])[0] for source in sources if source not in quoted]
         return self._apply_rules(text, claim, sentences)
 
-    def _apply_rules(self, text: str, claim: list[Token], sentences: list[Sentence]) -> RuleResult:
-        found = RuleResult("unchecked", tuple(sentences), needs_judge=True)
+    def _apply_rules(self, text: str, claim: list[Token], sentences: list[Sentence]) -> ClaimResult:
+        found = ClaimResult("unchecked", tuple(sentences), needs_judge=True)
         verbatim, bare = bool(sentences) and is_stated_verbatim(claim, sentences), is_bare_value(claim)
         if verbatim and not bare:
             return replace(found, verdict="supported", needs_judge=False)
@@ -70,7 +75,7 @@ class RuleChecker:
         computed = [token for token in (claim if bare else values_in(claim)) if self._is_computed(token)]
         if missing := self._missing_facts(text, [token for token in claim if token not in computed], quoted, sentences):
             reason = Message("citations.missing_facts", facts=", ".join(missing))
-            return RuleResult("unsupported", found.sentences, reason)
+            return ClaimResult("unsupported", found.sentences, reason)
         if computed or verbatim:
             return replace(found, verdict="computed" if computed else "supported", needs_judge=False)
         if sentences and (pair := swapped_fact(claim, sentences[0].stated, quoted)):

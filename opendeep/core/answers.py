@@ -31,6 +31,7 @@ class Claim:
     verdict: Verdict
     citations: tuple[int, ...] = ()
     reason: str = ""
+    confidence: float | None = None  # from 0 to 1, that its quotes support it; None if nothing could weigh it
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -10,6 +10,7 @@ from safetensors import safe_open
 
 # Seven bits: without VNNI, the processor's 8-bit multiply-add overflows on a full range.
 _LARGEST_WEIGHT = 63
+_HEADS_OF_XSMALL = 6
 _FUSED = "com.microsoft"
 
 
@@ -70,6 +71,18 @@ class _Graph:
         table = self.constant(self.weight(f"{name}_embeddings.weight")[first:].astype(np.float16))
         return self.node("Cast", self.node("Gather", table, ids), to=TensorProto.FLOAT)
 
+    def unscaled_embedding(self, name: str, ids: str) -> str:
+        """In eight bits and with no scale, for a norm that follows. Read in parts, since it has 128,000 rows."""
+        table = self._weights.get_slice(f"{name}_embeddings.weight")
+        rows = table.get_shape()[0]
+        parts = (table[start : min(start + 4096, rows)].astype(np.float32) for start in range(0, rows, 4096))
+        scaled = [np.round(127 * part / (np.abs(part).max(1, keepdims=True) + 1e-9)).astype(np.int8) for part in parts]
+        return self.node("Cast", self.node("Gather", self.constant(np.concatenate(scaled)), ids), to=TensorProto.FLOAT)
+
+    def exact_linear(self, name: str, x: str) -> str:
+        product = self.node("MatMul", x, self.constant(self.weight(f"{name}.weight").T))
+        return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
+
     def linear(self, name: str, x: str) -> str:
         matrix = self.weight(f"{name}.weight").T
         scale = np.maximum(np.abs(matrix).max(axis=0), 1e-9) / _LARGEST_WEIGHT
@@ -96,7 +109,9 @@ class _RelativePositions:
         distances = graph.node("Add", graph.node("Sub", column, "position_ids"), graph.whole(longest - 1))
         rows = graph.node("Gather", graph.constant(_buckets(longest, config["position_buckets"])), distances)
         # A short text has only short distances, so the other rows of the table are not multiplied.
-        first, last = (graph.node("Reshape", graph.node(end, rows), graph.whole(1)) for end in ("ReduceMin", "ReduceMax"))
+        first, last = (
+            graph.node("Reshape", graph.node(end, rows), graph.whole(1)) for end in ("ReduceMin", "ReduceMax")
+        )
         self._used = first, graph.node("Add", last, graph.whole(1)), graph.whole(2)
         self._by_query = graph.node("Expand", graph.node("Sub", rows, first), graph.whole(1, graph.heads, 1, 1))
         self._by_key = graph.node("Transpose", self._by_query, perm=[0, 1, 3, 2])
@@ -166,11 +181,7 @@ def _embedded(graph: _Graph, layout: _Layout) -> str:
     name = f"{layout.body}.embeddings"
     if layout is _DEBERTA:
         gain, bias = (graph.constant(graph.weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
-        # Eight bits halve a table of 128,000 words. The norm that follows takes out each row's scale.
-        table = graph.weight(f"{name}.word_embeddings.weight")
-        table *= 127 / np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-9)
-        words = graph.node("Gather", graph.constant(table.round(out=table).astype(np.int8)), "input_ids")
-        return graph.node("LayerNormalization", graph.node("Cast", words, to=TensorProto.FLOAT), gain, bias)
+        return graph.node("LayerNormalization", graph.unscaled_embedding(f"{name}.word", "input_ids"), gain, bias)
     positions = graph.embedding(f"{name}.position", "position_ids", layout.first_position)
     words = graph.node("Add", graph.embedding(f"{name}.word", "input_ids"), positions)
     return graph.add_and_norm(name, words, graph.embedding(f"{name}.token_type", "token_type_ids"))
@@ -196,4 +207,6 @@ def _layer(
     attended = graph.linear(f"{name}.attention.output.dense", attended)
     x = graph.add_and_norm(f"{name}.attention.output", attended, first_only(x))
     hidden = graph.node("Gelu", graph.linear(f"{name}.intermediate.dense", x), domain=_FUSED)
-    return graph.add_and_norm(f"{name}.output", graph.linear(f"{name}.output.dense", hidden), x)
+    # The wider DeBERTas have a few huge values here, beside which all others would round to zero.
+    linear = graph.exact_linear if positions and graph.heads > _HEADS_OF_XSMALL else graph.linear
+    return graph.add_and_norm(f"{name}.output", linear(f"{name}.output.dense", hidden), x)

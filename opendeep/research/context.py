@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from opendeep.agents.history import fenced
 from opendeep.agents.state import AgentDeps
-from opendeep.citations.check import CheckedText, check_answer
+from opendeep.citations.check import CheckedText
 from opendeep.citations.per_claim_quotes import with_own_quotes
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, describe
@@ -99,10 +99,8 @@ class ResearchContext:
         self, run: Run, text: str, passages: Mapping[int, Passage], computed: Sequence[str], *, with_judge: bool
     ) -> CheckedText:
         """Against the topic, and never a model's question: the rules take what the question names as given."""
-        topic, judge = self.short_topic, self.deps.judge if with_judge else None
-        checked = await check_answer(
-            run, topic, text, passages, judge=judge, prompts=self.deps.prompts, computed=computed
-        )
+        topic, checker = self.short_topic, self.deps.checker if with_judge else replace(self.deps.checker, judge=None)
+        checked = await checker.check_answer(run, topic, text, passages, computed=computed)
         return await bridge.compute(with_own_quotes, checked, passages.values(), topic)
 
     def note(self, run: Run, note: str) -> None:

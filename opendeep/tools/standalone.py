@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from opendeep.citations.check import check_answer
+from opendeep.citations.check import Checker
 from opendeep.citations.judge import fenced
 from opendeep.components import Components, resolve_arguments
 from opendeep.core.answer_text import answer_text, outcome_line
@@ -85,7 +85,13 @@ class StandaloneSession(ToolSession):
         models, prompts = self._components.models, self._components.prompts
         assert models.reasoning
         answer = await answer_from_evidence(
-            run, query, evidence, self.registry, model=models.reasoning, judge=models.judge, prompts=prompts
+            run,
+            query,
+            evidence,
+            self.registry,
+            model=models.reasoning,
+            checker=self._components.checker,
+            prompts=prompts,
         )
         return f"{answer_text(answer)}\n\n{outcome_line(answer)}"
 
@@ -121,7 +127,7 @@ async def answer_from_evidence(
     registry: CitationRegistry,
     *,
     model: LanguageModel,
-    judge: LanguageModel | None,
+    checker: Checker,
     prompts: Prompts,
 ) -> Answer:
     """One model call on the passages, with no agent. Citations keep the registry's numbers."""
@@ -134,7 +140,7 @@ async def answer_from_evidence(
     if not reply.text:
         raise ModelError(Message("models.empty_answer", model=model.id))
     passages = {registry.number(passage): passage for passage in evidence.passages}
-    checked = await check_answer(run, question, reply.text, passages, judge=judge, prompts=prompts, renumber=False)
+    checked = await checker.check_answer(run, question, reply.text, passages, renumber=False)
     return Answer(
         question=question,
         text=checked.text,

@@ -1,4 +1,4 @@
-from opendeep.citations.check import check_answer
+from opendeep.citations.check import Checker
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts
 from opendeep.runtime import bridge
@@ -24,7 +24,7 @@ PASSAGES = {1: TOWER, 2: BRIDGE, 3: WINNERS}
 
 
 def check(text, passages=PASSAGES, question="When did the tower open?", run=None, judge=None, **options):
-    work = check_answer(run or Run(), question, text, passages, judge=judge, prompts=Prompts(), **options)
+    work = Checker(judge, Prompts()).check_answer(run or Run(), question, text, passages, **options)
     return bridge.wait(work)
 
 

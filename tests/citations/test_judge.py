@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from opendeep.citations.check import Checker
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.messages import code_of
 from opendeep.core.prompts import Prompts
@@ -85,7 +86,9 @@ def test_a_page_cannot_close_the_fence_around_its_quote():
 def answer(server, evidence, registry):
     model = model_of(server)
     question = "When did the tower open?"
-    work = answer_from_evidence(Run(), question, evidence, registry, model=model, judge=model, prompts=Prompts())
+    work = answer_from_evidence(
+        Run(), question, evidence, registry, model=model, checker=Checker(model, Prompts()), prompts=Prompts()
+    )
     return bridge.wait(work)
 
 
