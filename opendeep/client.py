@@ -14,12 +14,13 @@ from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.documents import Document
 from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.events import Listener
-from opendeep.core.evidence import Evidence
+from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.messages import plain
 from opendeep.core.protocols import Reader, Reranker, Source
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
+from opendeep.factcheck.pipeline import check_against_passages
 from opendeep.models.language_model import Models
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.quality import is_furniture
@@ -101,6 +102,12 @@ class ClientCore:
         # The classifier alone would also drop the short lines of a list, and no query brings them back here.
         kept = (block for n, block in enumerate(page.blocks) if not (n in boilerplate and is_furniture(block)))
         return replace(page, blocks=tuple(kept) or page.blocks)
+
+    async def check(
+        self, text: str, passages: Sequence[Passage], question: str = "", on_event: Listener | None = None
+    ) -> Answer:
+        with self._tracker.job():
+            return await check_against_passages(Run(on_event=on_event), self.components(), text, passages, question)
 
     async def ask(
         self,
@@ -269,6 +276,12 @@ class OpenDeep(_Client):
         """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
         return plain(bridge.wait(self._core.read(url, on_event)))
 
+    def check(
+        self, text: str, passages: Sequence[Passage], question: str = "", *, on_event: Listener | None = None
+    ) -> Answer:
+        """Gives each claim of a text its quote and verdict. [1] is `passages[0]`."""
+        return plain(bridge.wait(self._core.check(text, passages, question, on_event)))
+
     def ask(
         self,
         question: str,
@@ -362,6 +375,12 @@ class AsyncOpenDeep(_Client):
     async def read(self, url: str, *, on_event: Listener | None = None) -> Document:
         """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
         return plain(await bridge.relay(self._core.read(url, listener_on_this_loop(on_event))))
+
+    async def check(
+        self, text: str, passages: Sequence[Passage], question: str = "", *, on_event: Listener | None = None
+    ) -> Answer:
+        """Gives each claim of a text its quote and verdict. [1] is `passages[0]`."""
+        return plain(await bridge.relay(self._core.check(text, passages, question, listener_on_this_loop(on_event))))
 
     async def ask(
         self,
