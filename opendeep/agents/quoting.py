@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from opendeep.agents.follow_ups import missing_subject
 from opendeep.citations.links import cite
 from opendeep.core.answers import Answer, Claim
+from opendeep.core.code import fenced
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.messages import Message
 from opendeep.runtime.run import Run
@@ -24,7 +25,10 @@ async def quote_answer(question: str, search: SearchPipeline, run: Run, history:
     if not evidence.passages:
         return _without_evidence(question, evidence)
     quoted = sorted(evidence.passages, key=lambda passage: -passage.score)[:_MAX_QUOTES]
-    quotes = [f"“{inert(passage.text)}” [{number}]" for number, passage in enumerate(quoted, 1)]
+    quotes = [
+        f"{fenced(passage.text)}\n[{number}]" if passage.kind == "code" else f"“{inert(passage.text)}” [{number}]"
+        for number, passage in enumerate(quoted, 1)
+    ]
     notes = [Message("agents.follow_up_subject", subject=subject)] if subject else []
     notes += [Message("agents.quote_is_snippet", number=n) for n, p in enumerate(quoted, 1) if p.kind == "snippet"]
     return Answer(

@@ -10,7 +10,8 @@ from opendeep.core.urls import is_web_url
 
 _WORDS_AT_EACH_END = 5
 # A browser matches each end within one block and at word boundaries, which in Chinese are sure only at punctuation.
-_BREAK = re.compile(r"\n|\.\.\.|[…，。；：！？、]")
+# The number of a list item and our marks for raised and struck-out text are not in the page's text.
+_BREAK = re.compile(r"(?m)^\d+\. |\n|\.\.\.|~~|\^|[…，。；：！？、]")
 
 
 def link_to(passage: Passage, quote: str) -> str:
@@ -50,4 +51,6 @@ def cite(number: int, passage: Passage, quote: str) -> Citation:
         date=passage.date,
         page=passage.page,
         headings=passage.headings,
+        code=passage.kind == "code",
+        ocr=passage.ocr,
     )

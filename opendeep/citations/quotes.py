@@ -53,6 +53,8 @@ class NumberedPassage:
     @cached_property
     def sentences(self) -> list[Sentence]:
         text = self.passage.text
+        if self.passage.kind == "code":  # a line means little without those around it
+            return [Sentence(self, (0, len(text)), Facts(tokenize(text)))]
         spans = list(self._rows() if self.passage.kind == "table" else sentence_spans(text)) or [(0, len(text))]
         return [Sentence(self, span, Facts(tokenize(text[slice(*span)]))) for span in spans]
 

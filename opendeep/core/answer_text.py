@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from textwrap import indent
 from typing import Any
 
 from opendeep.core.answers import Answer, Citation, Report
-from opendeep.core.evidence import Evidence
+from opendeep.core.evidence import OCR_LABEL, Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.core.usage import Usage
@@ -68,7 +69,8 @@ def usage_text(usage: Usage) -> str:
 
 def _source_lines(citation: Citation, answer: Answer) -> Iterator[str]:
     within = " > ".join(citation.headings[-2:]) if is_file_url(citation.url) else None
-    place = ", ".join(filter(None, (citation.date, f"p. {citation.page}" if citation.page else None, within)))
+    page, ocr = citation.page and f"p. {citation.page}", citation.ocr and OCR_LABEL
+    place = ", ".join(part for part in (citation.date, page, within, ocr) if part)
     yield one_line(f"[{citation.number}] {citation.title} {citation.url} {place and f'({place})'}")
     if answer.stop_reason != "quoted":  # there the answer is the quote
-        yield f'    "{one_line(citation.quote)}"'
+        yield indent(printable(citation.quote), "    ") if citation.code else f'    "{one_line(citation.quote)}"'

@@ -23,6 +23,8 @@ class Citation:
     date: str | None = None
     page: int | None = None
     headings: tuple[str, ...] = ()  # above the quote, outermost first; a slide or sheet is one
+    code: bool = False  # the quote's line ends and indentation matter
+    ocr: bool = False  # the quote was recognised in an image, so a character may be wrong
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,5 +1,6 @@
 """A page as opendeep holds it: a title and a sequence of blocks."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -14,15 +15,21 @@ def row_text(cells: Sequence[str]) -> str:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Block:
-    """A paragraph, a heading or a table."""
+    """A paragraph, a heading, a table, or code with its line ends and indentation."""
 
     text: str  # a table's caption
-    kind: Literal["text", "heading", "table"] = "text"
+    kind: Literal["text", "heading", "table", "code"] = "text"
     level: int = 0  # of a heading, from 1
     columns: tuple[str, ...] = ()  # empty if the table has no header, as with an infobox
     rows: tuple[tuple[str, ...], ...] = ()
     page: int | None = None  # in a PDF, from 1
     markup: str = ""  # features of where the block stood in its HTML, for the quality classifier
+    terms: tuple[str, ...] = ()  # what it describes, such as the option in a definition list; outermost first
+    page_breaks: tuple[int, ...] = ()  # in a table that runs over several pages, the first row of each further one
+    ocr: bool = False  # recognised in an image, so a character may be wrong
+
+    def page_of(self, row: int | None) -> int | None:
+        return self.page and self.page + bisect(self.page_breaks, row or 0)
 
     @property
     def full_text(self) -> str:

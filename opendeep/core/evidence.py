@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Literal
 
+OCR_LABEL = "read by OCR"
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Hit:
@@ -24,13 +26,14 @@ class Passage:
     url: str
     title: str
     text: str
-    kind: Literal["text", "table", "snippet"] = "text"  # a snippet is the search service's, not read from the page
+    kind: Literal["text", "table", "code", "snippet"] = "text"  # a snippet is the search service's, not the page's
     headings: tuple[str, ...] = ()
     start: int = 0  # offsets in `Document.text`; a table's span its first to last row shown
     end: int = 0
     page: int | None = None
     date: str | None = None
     score: float = 0.0  # relevance to the query, from 0 to 1
+    ocr: bool = False  # recognised in an image, so a character may be wrong
 
     @property
     def id(self) -> str:

@@ -131,6 +131,7 @@ def _lines(document: Document) -> Iterator[tuple[int, str, str]]:
     for block in document.blocks:
         text = block.full_text
         context = f"{heading} {block.text} {row_text(block.columns)}" if block.kind == "table" else heading
+        context = " ".join((context, *block.terms))
         if block.kind == "heading":
             heading, context = block.text, ""
         position = start

@@ -1,5 +1,6 @@
-"""Cuts a document into chunks: a sentence or a few, a run of short lines, or a table row."""
+"""Cuts a document into chunks: a sentence or a few, a run of short lines, some lines of code, or a table row."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,13 +14,18 @@ if TYPE_CHECKING:
 USUAL_TOKENS = 50  # sentences and short lines are gathered up to this
 MAX_TOKENS = 90  # only a longer sentence is cut
 _MAX_ROW_TOKENS = 200
+_MAX_CODE_TOKENS = 120
 _MAX_STRETCH = 4000  # characters
 
 _NOT_AN_ABBREVIATION = r"(?<!\b[A-Z]\. )(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|No|Mt|vs)\. )(?<!\b(?:Mrs|Vol|Gen|Rev|Inc)\. )"
 _SENTENCE_END = rf" (?:(?<=[.!?…।؟] ){_NOT_AN_ABBREVIATION}|(?<=[.!?][\"”’)\]] ))(?![a-z])"
 _UNSPACED_SENTENCE_END = r"(?<=[。！？])(?![”」』）])|(?<=[。！？][”」』）])"
 _INSIDE_A_SENTENCE = (r"(?<=[;；|•])", r"(?<=[,:،]) |(?<=[，、：])", " ", "")
-
+_LINE = re.compile(r"[^\n]*\S")
+_OPENS_SCOPE = re.compile(
+    r"\s*(?![#/*;)}\]]|else|elif|try|except|finally|if |for |while |with )\S.*[:{(\[]$|\s*<\w.*>$"
+)
+_SECTION = re.compile(r"\[\[?[^\[\],]+\]\]?")  # of an INI or TOML file
 
 Chooser = Callable[[list[str]], Collection[int]]
 
@@ -111,12 +117,14 @@ def split(document: Document, skipped: Collection[int] = (), choose: Chooser | N
         elif number in skipped or start == end:
             continue
         elif block.kind == "table":
-            chunks += _table_chunks(block, Chunk("", start, number, headings), choose)
+            chunks += _table_chunks(block, Chunk("", start, number, headings + block.terms), choose)
+        elif block.kind == "code":
+            chunks += _code_chunks(Chunk(block.text, start, number, headings + block.terms))
         elif chunks and _continues(chunks[-1], block, start, blocks):
             chunks[-1] = chunks[-1]._replace(text=f"{chunks[-1].text}\n\n{block.text}")
         else:
             parts = split_text(block.text, choose)
-            chunks += (Chunk(text, start + offset, number, headings) for text, offset in parts)
+            chunks += (Chunk(text, start + offset, number, headings + block.terms) for text, offset in parts)
     return chunks
 
 
@@ -133,9 +141,38 @@ def _continues(last: Chunk, block: Block, start: int, blocks: tuple[Block, ...])
     return (
         last.end + 2 == start
         and blocks[last.block].kind == "text"
-        and blocks[last.block].page == block.page
+        and is_same_place(blocks[last.block], block)
         and token_weight(last.text) + token_weight(block.text) < USUAL_TOKENS
     )
+
+
+def is_same_place(one: Block, other: Block) -> bool:
+    """Whether a passage can say of both where they stand and how they were read."""
+    return (one.page, one.terms, one.ocr) == (other.page, other.terms, other.ocr)
+
+
+def _code_chunks(code: Chunk) -> Iterator[Chunk]:
+    """Whole lines, cut at an empty line where possible. Each part is labelled with the definitions or keys around it."""
+    scopes: list[tuple[int, str]] = []  # each with its indentation
+    start, end, label = 0, 0, ""
+    for line in _LINE.finditer(code.text):
+        depth = -1 if _SECTION.fullmatch(line[0]) else len(line[0]) - len(line[0].lstrip())
+        if not line[0].lstrip().startswith((")", "#")):  # which end no signature and no function
+            scopes = [scope for scope in scopes if scope[0] < depth]
+        after_gap, tokens = line.start() > end + 1, (line.end() - start) / 4
+        if end > start and (tokens > _MAX_CODE_TOKENS or (after_gap and (end - start) / 4 > USUAL_TOKENS / 2)):
+            yield from _code_parts(code, start, end, label)
+            start, label = line.start(), " > ".join(name for _, name in scopes[-3:])
+        if depth < 0 or _OPENS_SCOPE.match(line[0][-200:]):
+            scopes.append((depth, line[0].partition("(")[0].strip(" \t:{=")[:40]))
+        end = line.end()
+    yield from _code_parts(code, start, end, label)
+
+
+def _code_parts(code: Chunk, start: int, end: int, label: str) -> Iterator[Chunk]:
+    """Only a very long line, as in minified code, is cut inside."""
+    for offset, text in stretches(code.text[start:end], 8 * _MAX_CODE_TOKENS, (";", ",", " ")):
+        yield code._replace(text=text, start=code.start + start + offset, label=label)
 
 
 def _table_chunks(table: Block, place: Chunk, choose: Chooser | None) -> Iterator[Chunk]:

@@ -45,7 +45,7 @@ def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: s
     # Tables stay: they need no splitting, and a question about one often shares no word with it.
     numbers = [n for n, block in enumerate(blocks) if block.kind != "table" and n not in skipped]
     kept = {numbers[position] for position in nearest([blocks[n].text for n in numbers])} | asked_for
-    skipped |= {n for n in numbers if n not in kept and blocks[n].kind == "text"}
+    skipped |= {n for n in numbers if n not in kept and blocks[n].kind != "heading"}
     dropped = quality.boilerplate(document, skipped)
     skipped |= dropped - asked_for - _lines_asked_for(document, terms, dropped)
     chunks = split(document, skipped, nearest)

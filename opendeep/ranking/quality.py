@@ -51,7 +51,7 @@ def text_words(block: Block) -> str:
 
 
 def _shape(block: Block, size: int) -> str:
-    if block.kind != "text":
+    if block.kind in ("heading", "table"):
         return block.kind
     return f"{'link' if block.markup.startswith(('link=3', 'link=4')) else 'plain'}{size // 2}"
 
@@ -66,11 +66,11 @@ class QualityFilter:
         self._reads_structure = self._path is not None and self._path.name == BUILTIN_MODEL.name
 
     def boilerplate(self, document: Document, skipped: Collection[int] = ()) -> set[int]:
-        """The numbers of the blocks to leave out. Tables are never among them."""
+        """The numbers of the blocks to leave out. Tables and code are never among them."""
         if not self._path:
             return set()
         blocks = document.blocks
-        judged = [n for n, block in enumerate(blocks) if block.kind != "table" and n not in skipped]
+        judged = [n for n, block in enumerate(blocks) if block.kind in ("text", "heading") and n not in skipped]
         if self._reads_structure:
             judged = [n for n in judged if blocks[n].markup]  # only HTML has any
             structures = zip(judged, structure_words(blocks, judged), strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import fold
 from opendeep.core.text import cut_to_tokens, token_weight
+from opendeep.ranking.chunking import is_same_place
 from opendeep.ranking.pages import Page
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.search.render import passage_lines, source_line
@@ -22,6 +23,7 @@ _MAX_TRIED = 400
 _MAX_NEW_PAIRS_IN_A_COPY = 0.1
 _MIN_REPEAT = 40  # characters
 _USUAL_OVERHEAD = 10  # tokens for a passage's number and headings
+_MAX_GAP_IN_CODE = 3  # line ends
 _WORD = re.compile(r"\w+")
 
 
@@ -73,7 +75,10 @@ def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> 
             if index == likeliest:
                 return _cut_to_fit(part, n, float(scores[index]), tokens)
             continue
-        if chunk.row is None and not duplicates.is_new(chunk.text):
+        is_beside_chosen_code = part.page.document.blocks[chunk.block].kind == "code" and any(
+            other in part.scores for other in (n - 1, n + 1)
+        )
+        if chunk.row is None and not is_beside_chosen_code and not duplicates.is_new(chunk.text):
             continue
         part.scores[n] = float(scores[index])
         left += _drop_repeats(part, n) - cost
@@ -98,30 +103,37 @@ def _drop_repeats(part: _Selection, n: int) -> float:
 
 
 def _joins(page: Page, first: int, second: int) -> bool:
-    """Whether two neighbouring chunks of prose read as one passage."""
+    """Whether two neighbouring chunks of prose, or of code, read as one passage."""
     one, other = page.chunks[first], page.chunks[second]
+    blocks = page.document.blocks[one.block], page.document.blocks[other.block]
+    if any(block.kind == "code" for block in blocks):
+        return one.block == other.block and other.start - one.end <= _MAX_GAP_IN_CODE
     return (
         one.row is None
         and other.row is None
         and other.start - one.end <= 2
         and (one.headings, one.label) == (other.headings, other.label)
-        and page.document.blocks[one.block].page == page.document.blocks[other.block].page
+        and is_same_place(*blocks)
     )
+
+
+def _table_and_page(page: Page, n: int) -> tuple[int, int | None]:
+    """The rows of a table that share a page form one passage."""
+    chunk = page.chunks[n]
+    return chunk.block, page.document.blocks[chunk.block].page_of(chunk.row)
 
 
 def _added_cost(part: _Selection, n: int) -> float:
     """Never less than what showing the chunk adds to the rendered text."""
     chunk = part.page.chunks[n]
     if chunk.row is not None:
-        if any(
-            part.page.chunks[other].block == chunk.block and part.page.chunks[other].row is not None
-            for other in part.scores
-        ):
+        place = _table_and_page(part.page, n)
+        if any(part.page.chunks[m].row is not None and _table_and_page(part.page, m) == place for m in part.scores):
             return part.tables[chunk.block].row_cost(chunk.row)
     elif (n - 1 in part.scores and _joins(part.page, n - 1, n)) or (
         n + 1 in part.scores and _joins(part.page, n, n + 1)
     ):
-        return token_weight(chunk.text) + 0.5
+        return token_weight(chunk.text) + (1.5 if part.page.document.blocks[chunk.block].kind == "code" else 0.5)
     alone = _passage(part, [n])
     lines = [passage_lines(alone, _NUMBER_ROOM), *([] if part.scores else [source_line(alone)])]
     return token_weight("\n".join(lines)) + 0.5
@@ -131,6 +143,8 @@ def _cut_to_fit(part: _Selection, n: int, score: float, tokens: float) -> tuple[
     """A budget too small for even the best chunk gets its beginning."""
     passage = _passage(part, [n])
     text = cut_to_tokens(passage.text, tokens - _added_cost(part, n) + token_weight(passage.text))
+    if passage.kind == "code":  # part of a line could mean something else
+        text = text.rpartition("\n")[0] or text
     return (replace(passage, text=text, score=score),) if text else ()
 
 
@@ -143,7 +157,7 @@ def _passages(part: _Selection) -> Iterator[Passage]:
         else:
             runs.append([n])
     rows = sorted(n for n in part.scores if chunks[n].row is not None)
-    runs += (list(group) for _, group in groupby(rows, lambda n: chunks[n].block))
+    runs += (list(group) for _, group in groupby(rows, lambda n: _table_and_page(part.page, n)))
     return (_passage(part, run) for run in runs)
 
 
@@ -152,20 +166,32 @@ def _passage(part: _Selection, run: list[int]) -> Passage:
     first, block = chunks[0], document.blocks[chunks[0].block]
     if first.row is not None:
         text = part.tables[first.block].text([chunk.row for chunk in chunks if chunk.row is not None])
+    elif block.kind == "code":
+        text = first.text + "".join(
+            "\n" * (chunk.start - before.end) + chunk.text for before, chunk in pairwise(chunks)
+        )
     else:
         text = first.text
         for before, chunk in pairwise(chunks):
             text += ("", " ", "\n")[chunk.start - before.end] + chunk.text
+        text = text.replace("\n\n", "\n")
     caption = block.text if block.kind == "table" else ""
     return Passage(
         url=document.url,
         title=document.title,
-        text=text.replace("\n\n", "\n"),
-        kind="snippet" if part.page.is_snippet else "text" if first.row is None else "table",
+        text=text,
+        kind="snippet"
+        if part.page.is_snippet
+        else "table"
+        if first.row is not None
+        else "code"
+        if block.kind == "code"
+        else "text",
         headings=tuple(dict.fromkeys(filter(None, (*first.headings, caption, first.label)))),
         start=first.start,
         end=chunks[-1].end,
-        page=block.page,
+        page=block.page_of(first.row),
+        ocr=block.ocr,
         date=document.date,
         score=round(min(1.0, sum(part.scores.get(n, 0) for n in run)), 4),
     )

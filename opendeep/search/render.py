@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
-from opendeep.core.evidence import Evidence, Passage
+from opendeep.core.code import fenced
+from opendeep.core.evidence import OCR_LABEL, Evidence, Passage
 from opendeep.core.text import cut_to_tokens, one_line, token_weight
 from opendeep.core.urls import file_name, is_file_url
 
@@ -24,6 +25,7 @@ _CITATION_LIKE = re.compile(r"\[(\s*\d+(?:\s*[,;–-]\s*\d+)*\s*)\]")
 # argv[1], sizes = [1, 2] and the interval [0, 1] would mean something else in round brackets.
 _CODE_OR_CITATION_LIKE = re.compile(rf"(?:(?<=[A-Za-z_])|(?<== )|(?=\[0\b))(?:\[[\d, ]+\])+|{_CITATION_LIKE.pattern}")
 _LINE_LIKE_OURS = re.compile(f"^(?=#|{_FAILURE_MARK})", re.MULTILINE)
+_CODE_LIKE_OURS = re.compile(rf"^(?={_SOURCE_MARK}|{_FAILURE_MARK}|\[\d+\] )", re.MULTILINE)
 
 
 class CitationRegistry:
@@ -81,9 +83,12 @@ def passage_lines(passage: Passage, number: int) -> str:
     place: Iterable[str] = (
         "search snippet" if passage.kind == "snippet" else "",
         f"p. {passage.page}" if passage.page else "",
+        OCR_LABEL if passage.ocr else "",
         " > ".join(shortened(heading, longest) for heading in passage.headings[-2:]),
     )
     label = ", ".join(filter(None, place))
+    if passage.kind == "code":  # whose brackets and comment marks stay
+        return f"[{number}] {inert(label and f'({label})')}\n{fenced(_CODE_LIKE_OURS.sub(' ', passage.text))}"
     return f"[{number}] " + _inert_but_for_code(f"({label}) {passage.text}" if label else passage.text)
 
 

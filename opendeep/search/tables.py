@@ -42,6 +42,7 @@ def page_tables(document: Document) -> PageTables:
                     start=start,
                     end=end,
                     page=block.page,
+                    ocr=block.ocr,
                     date=document.date,
                 )
             )

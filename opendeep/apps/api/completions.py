@@ -5,6 +5,7 @@ import re
 import time
 import uuid
 from collections.abc import AsyncIterator
+from textwrap import indent
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -13,10 +14,12 @@ from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job
 from opendeep.core.answer_text import answer_values, outcome_line, remarks
 from opendeep.core.answers import Answer, Citation
+from opendeep.core.code import fenced
+from opendeep.core.evidence import OCR_LABEL
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
-from opendeep.research.export.document import quoted, web_link
+from opendeep.research.export.document import quoted, quoted_code, web_link
 from opendeep.research.markdown import escaped
 
 _RULE = "\n\n---\n\n"
@@ -107,7 +110,7 @@ def message_of(answer: Answer) -> dict[str, Any]:
 
 def without_appendix(content: str) -> str:
     text, rule, rest = content.rpartition(_RULE)
-    return text if rule and all(line.startswith("- ") for line in rest.splitlines()) else content
+    return text if rule and all(line.startswith(("- ", "  ")) for line in rest.splitlines() if line) else content
 
 
 def paragraph_of(step: str) -> str:
@@ -131,7 +134,11 @@ def _source(citation: Citation, *, with_quote: bool) -> str:
     title, link = escaped(citation.title or citation.url), web_link(citation.link)
     source = f"[{title}]({link})" if link else escaped(f"{citation.title} {citation.url}")
     date = f" ({escaped(citation.date)})" if citation.date else ""
-    return f"- [{citation.number}] {source}{date}" + (f": {escaped(quoted(citation))}" if with_quote else "")
+    line = f"- [{citation.number}] {source}{date}"
+    if not with_quote:
+        return f"{line} ({OCR_LABEL})" if citation.ocr else line
+    code = f"\n{indent(fenced(quoted_code(citation)), '  ')}" if citation.code else ""
+    return f"{line}: {escaped(quoted(citation))}{code}"
 
 
 def _annotations(text: str, answer: Answer) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.service import Job, JobService
 from opendeep.core.answer_text import answer_text, outcome_line
 from opendeep.core.answers import Answer
+from opendeep.core.code import fenced
 from opendeep.core.documents import Document
 from opendeep.core.text import cut_to_tokens, one_line, printable
 from opendeep.search.render import CitationRegistry, render
@@ -144,6 +145,7 @@ def page_part(page: Document, start: int) -> str:
         "Address": page.url,
         "Date": page.date,
         "Incomplete": page.cut,
+        "OCR": any(block.ocr for block in page.blocks) and "Text was recognised in images, and may have errors.",
         "More": end < len(text) and f"{len(text) - end:,} characters follow. Read them with start={end}.",
     }
     return "\n".join([*(one_line(f"{name}: {fact}") for name, fact in facts.items() if fact), "", part])
@@ -155,7 +157,10 @@ def _paragraphs(page: Document) -> Iterator[str]:
         if block.page and block.page != last_page:
             yield f"(p. {block.page})"
         last_page = block.page
-        yield f"{'#' * max(block.level, 1)} {block.text}" if block.kind == "heading" else block.full_text
+        if block.kind == "heading":
+            yield f"{'#' * max(block.level, 1)} {block.text}"
+        else:
+            yield fenced(block.text) if block.kind == "code" else block.full_text
 
 
 def whole_answer(answer: Answer) -> str:

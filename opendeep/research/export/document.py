@@ -7,6 +7,7 @@ from urllib.parse import quote as percent_encode
 from opendeep.core.answer_text import remarks, usage_text
 from opendeep.core.answers import Citation, Report
 from opendeep.core.documents import CELL_SEPARATOR
+from opendeep.core.evidence import OCR_LABEL
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
@@ -22,6 +23,7 @@ class Quote:
     text: str
     link: str  # "" unless it leads to the web
     title: str
+    code: str = ""  # quoted code, which follows `text` as a block
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -84,7 +86,8 @@ def _source(citations: list[Citation]) -> CitedPage:
     first = citations[0]
     title = _plain(first.title) or _plain(first.url)
     quotes = [
-        Quote(number=cited.number, text=quoted(cited), link=web_link(cited.link), title=title) for cited in citations
+        Quote(number=cited.number, text=quoted(cited), link=web_link(cited.link), title=title, code=quoted_code(cited))
+        for cited in citations
     ]
     return CitedPage(
         title=title, address=_plain(first.url), link=web_link(first.url), date=_plain(first.date or ""), quotes=quotes
@@ -92,11 +95,16 @@ def _source(citations: list[Citation]) -> CitedPage:
 
 
 def quoted(citation: Citation) -> str:
-    """On one line, with a table's rows and cells still told apart."""
+    """On one line, with a table's rows and cells still told apart. Of code, only its place."""
     lines = (line.replace(CELL_SEPARATOR, " | ") for line in citation.quote.splitlines())
     within = " > ".join(citation.headings[-2:]) if is_file_url(citation.url) else ""
-    place = ", ".join(filter(None, (f"p. {citation.page}" if citation.page else "", within)))
-    return _plain(f"“{' / '.join(lines)}”" + (f" ({place})" if place else ""))
+    page, ocr = citation.page and f"p. {citation.page}", citation.ocr and OCR_LABEL
+    place = ", ".join(part for part in (page, within, ocr) if part)
+    return _plain(("" if citation.code else f"“{' / '.join(lines)}”") + (f" ({place})" if place else ""))
+
+
+def quoted_code(citation: Citation) -> str:
+    return _NO_CHARACTER.sub("", printable(citation.quote)) if citation.code else ""
 
 
 def web_link(url: str) -> str:

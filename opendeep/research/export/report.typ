@@ -56,6 +56,8 @@
       table.header(..part.rows.first().map(cell => strong(line-of(cell)))),
       ..part.rows.slice(1).map(row => row.map(line-of)).flatten(),
     )
+  } else if part.kind == "code" {
+    text(dir: ltr, raw(part.spans.first().text, block: true))
   } else {
     par(line-of(part.spans))
   }
@@ -73,6 +75,7 @@
   for quote in source.quotes {
     let number = linked("[" + str(quote.number) + "]", quote.link)
     [#block(spacing: 0.9em, inset: (x: 1em), number + " " + breakable(quote.text))#label("q" + str(quote.number))]
+    if quote.code != "" { block(inset: (x: 1em), text(dir: ltr, raw(quote.code, block: true))) }
   }
 }
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from opendeep.core.code import fenced
 from opendeep.research.export.document import CitedPage, ReportDocument
 from opendeep.research.markdown import escaped, to_markdown
 
@@ -25,6 +27,8 @@ def _lines(source: CitedPage) -> Iterator[str]:
     for quote in source.quotes:
         number = rf"\[{quote.number}\]"
         yield f"- {f'[{number}]({quote.link})' if quote.link else number} {escaped(quote.text)}"
+        if quote.code:
+            yield indent(fenced(quote.code), "  ")
 
 
 def render_html(paper: ReportDocument) -> bytes:

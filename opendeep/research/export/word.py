@@ -80,7 +80,7 @@ def _add_block(document: Document, block: MarkdownBlock, paper: ReportDocument) 
 def _add_spans(paragraph: Paragraph, spans: Sequence[MarkdownSpan], paper: ReportDocument) -> None:
     for span in spans:
         if span.kind == "citation" and (quote := paper.quotes.get(span.text)):
-            target = {"w:anchor": f"quote{quote.number}", "w:tooltip": quote.text[:_MAX_PROPERTY]}
+            target = {"w:anchor": f"quote{quote.number}", "w:tooltip": (quote.code or quote.text)[:_MAX_PROPERTY]}
             _add_link(paragraph, f"[{span.text}]", target)
             continue
         font = paragraph.add_run(f"[{span.text}]" if span.kind == "citation" else span.text).font
@@ -108,6 +108,9 @@ def _add_source(document: Document, source: CitedPage) -> None:
         xml.append(OxmlElement("w:bookmarkEnd", mark))
         _add_web_link(paragraph, f"[{quote.number}]", quote.link)
         paragraph.add_run(f" {quote.text}").font.size = _SMALL
+        if quote.code:
+            font = paragraph.add_run(f"\n{quote.code}").font
+            font.name, font.size = "Consolas", _SMALL
 
 
 def _add_web_link(paragraph: Paragraph, text: str, link: str) -> None:

@@ -164,6 +164,7 @@ answer: Answer
 passages: Passages
 relevance: Relevance
 snippet: Search snippet
+read_by_ocr: Read by OCR
 page_number: "p. {page}"
 source_number: "Source {number}"
 open_source: Open at the quote

@@ -158,6 +158,7 @@ answer: 回答
 passages: 相关段落
 relevance: 相关度
 snippet: 搜索摘要
+read_by_ocr: 由 OCR 识别
 page_number: 第 {page} 页
 source_number: 来源 {number}
 open_source: 打开原文
