@@ -1,6 +1,9 @@
 """The limits on reading. docs/reading.md and docs/documents.md state them."""
 
-from opendeep.core.messages import Message
+from collections.abc import Sequence
+from functools import reduce
+
+from opendeep.core.messages import Message, code_of
 
 MEGABYTE = 1_000_000
 
@@ -18,6 +21,11 @@ FILE_SECONDS = 150.0
 OFFICE_BYTES = 200 * MEGABYTE  # unpacked
 OFFICE_XML_BYTES = 40 * MEGABYTE  # of that, what is held in memory as a tree
 JSON_DEPTH = 100
+XML_DEPTH = 200  # also of the groups in RTF
+FILES_IN_FILES = 3  # as an attachment in a compressed mailbox
+ATTACHMENTS = 200
+OCR_PAGE_SECONDS = 120.0
+IMAGE_PIXELS = 150_000_000
 ROBOTS_BYTES = 512 * 1024
 ROBOTS_SECONDS = 5.0
 BROWSER_TABS = 3
@@ -29,4 +37,24 @@ CUT_AT_ELEMENTS = Message("reading.cut_at_elements", maximum=ELEMENTS)
 CUT_AT_CELLS = Message("reading.cut_at_cells", maximum=FILE_CELLS)
 CUT_AT_BLOCKS = Message("reading.cut_at_blocks", maximum=BLOCKS)
 # Codes of the cuts at which a second reading would end too.
-LASTING_CUTS = frozenset(cut.code for cut in (CUT_AT_BYTES, CUT_AT_PAGES, CUT_AT_ELEMENTS, CUT_AT_BLOCKS))
+LASTING_CUTS = frozenset(
+    {cut.code for cut in (CUT_AT_BYTES, CUT_AT_PAGES, CUT_AT_ELEMENTS, CUT_AT_CELLS, CUT_AT_BLOCKS)}
+    | {f"reading.cut_{name}" for name in ("hidden_sheets", "hidden_slides", "embedded_objects", "at_attachments")}
+)
+_MAX_CUTS = 8
+
+
+def all_cuts(cuts: Sequence[str]) -> str | None:
+    """One reason that names each part that was not read."""
+    distinct = list(dict.fromkeys(cuts))
+    if len(distinct) > _MAX_CUTS:
+        distinct[_MAX_CUTS:] = [Message("reading.more_cuts", count=len(distinct) - _MAX_CUTS)]
+    return reduce(lambda first, then: Message("reading.two_cuts", first=first, then=then), distinct) if cuts else None
+
+
+def codes_of_cut(cut: object) -> set[str]:
+    """Of all the reasons that it holds."""
+    if not isinstance(cut, Message):
+        return set() if cut is None else {""}
+    inner = {code for value in cut.values.values() if code_of(value) for code in codes_of_cut(value)}
+    return (inner | {cut.code}) - {"reading.two_cuts"}

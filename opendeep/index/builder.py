@@ -18,6 +18,7 @@ from opendeep.index.embeddings import EmbeddingModel, embed_missing
 from opendeep.index.entries import IndexEntry, read_entry
 from opendeep.index.folders import FolderScan, address_of, is_unchanged, scan_folder
 from opendeep.index.progress import IndexProgress
+from opendeep.index.selection import Selection
 from opendeep.index.store import DamagedIndex, IndexedFile, IndexStore, IndexTotals
 from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
@@ -42,8 +43,8 @@ class IndexState:
 
 
 class Index:
-    def __init__(self, root: Path, home: Path, reader: FileReader) -> None:
-        self.root = root
+    def __init__(self, root: Path, home: Path, reader: FileReader, selection: Selection) -> None:
+        self.root, self.selection = root, selection
         self.address = address_of(root)
         self.store = IndexStore.of(root, home)
         self.state = IndexState()
@@ -64,6 +65,10 @@ class Index:
             return Message("index.all_passed_over", passed_over=self.state.scan.passed_over_note)
         return Message("index.no_documents")
 
+    @property
+    def passed_over_note(self) -> str:
+        return Message("index.root_failed", path=str(self.root), reason=self.state.scan.passed_over_note)
+
     def document(self, address: str) -> Document | None:
         """Never of a file that has changed or gone, even if the process that holds the index has not got to it yet."""
         file = self.state.scan.files.get(address)
@@ -83,10 +88,11 @@ class Index:
     async def update(self, run: Run, model: EmbeddingModel | None, *, lock_seconds: float, retry: bool = False) -> None:
         """Waits `lock_seconds` for another process's build. `retry` reads files with transient failures again."""
         try:
-            scan = await bridge.in_thread(scan_folder, self.root, self.state.scan)
+            scan = await bridge.in_thread(scan_folder, self.root, self.selection, self.state.scan)
         except OSError as problem:
             self.state = IndexState(trouble=Message("index.root_unreadable", detail=problem.strerror))
             return
+        passed_over_before = self.state.scan.passed_over
         try:
             try:
                 self.state = await self._updated(scan, run, model, lock_seconds, retry)
@@ -99,6 +105,8 @@ class Index:
             )
         except StorageError as problem:
             self.state = IndexState(trouble=describe(problem))
+        if self.state.scan.files and scan.passed_over and scan.passed_over != passed_over_before and not retry:
+            run.emit("note", self.passed_over_note)
 
     async def _updated(
         self, scan: FolderScan, run: Run, model: EmbeddingModel | None, lock_seconds: float, retry: bool
@@ -194,5 +202,7 @@ def _stale(scan: FolderScan, known: dict[str, IndexedFile], *, retry: bool) -> l
     return sorted(
         address
         for address, file in scan.files.items()
-        if address not in known or known[address].stamp != file.stamp or (retry and not known[address].digest)
+        if (old := known.get(address)) is None
+        or old.stamp != file.stamp
+        or (not old.digest and (retry or old.may_gain))
     )

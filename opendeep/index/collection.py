@@ -29,6 +29,7 @@ from opendeep.index.embeddings import (
     shared_embedder,
 )
 from opendeep.index.keyword_search import SectionMatch, best_files
+from opendeep.index.selection import Selection
 from opendeep.index.store import DamagedIndex
 from opendeep.ranking.terms import Terms
 from opendeep.reading.files import FileReader
@@ -53,7 +54,8 @@ class DocumentCollection:
         """`alone` if no source on the web is named: then no address on the web is read either."""
         self.alone = alone
         reader, embeddings = FileReader(), settings.embeddings
-        self.indexes = [Index(Path(path), settings.home, reader) for path in settings.docs]
+        selection = Selection(settings.docs_include, settings.docs_exclude)
+        self.indexes = [Index(Path(path), settings.home, reader, selection) for path in settings.docs]
         if embeddings != "none" and "/" not in embeddings and not Path(embeddings).is_dir():
             raise UsageError(f"Unknown embeddings {embeddings!r}: name a hub model as owner/name, a folder, or none.")
         self._embedder = None if embeddings == "none" else shared_embedder(embeddings, settings.models_dir)
@@ -122,7 +124,11 @@ class DocumentCollection:
         )
         # Finding nothing says nothing while part of the documents cannot be searched.
         answered = any(rankings) or (bool(usable) and not any(index.state.trouble for index in self.indexes))
-        return SearchResults(rankings if answered else (), self._failures(terms), answered)
+        failures = self._failures(terms)
+        if not any(rankings):
+            notes = (index.passed_over_note for index in usable if "of other kinds" in index.state.scan.passed_over)
+            failures += tuple(Failure(where=NAME, reason=note) for note in notes)
+        return SearchResults(rankings if answered else (), failures, answered)
 
     def _embeddings_of(self, index: Index) -> Embeddings:
         assert self._model

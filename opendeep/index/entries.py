@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,13 +14,16 @@ import msgspec
 from opendeep.core.documents import Document, row_text
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.languages import fold, guess_language
-from opendeep.core.messages import Message, as_text, code_of
+from opendeep.core.limits import codes_of_cut
+from opendeep.core.messages import Message, as_text
 from opendeep.core.text import token_weight
 from opendeep.index.folders import FoundFile, read_file
+from opendeep.index.selection import holds_key
 from opendeep.ranking.chunking import stretches
 from opendeep.ranking.quality import is_menu
 from opendeep.ranking.terms import Terms, stems_of, words_in
 from opendeep.reading.files import FileReader
+from opendeep.reading.formats.office.libreoffice import libreoffice_path
 from opendeep.runtime import bridge
 
 _ASCII_WORD = re.compile("[a-z0-9]{1,40}")
@@ -30,7 +33,8 @@ _SECTION_TOKENS = 400
 _MAX_LINE = 1600  # characters
 _MAX_CONTEXT = 300
 _LANGUAGE_SAMPLE = 500  # characters from each of three places
-_TRANSIENT_PROBLEMS = ("reading.pdf_timed_out", "reading.cut_at_deadline")
+_MISSING_PROGRAMS: dict[str, Callable[[], object]] = {"reading.needs_libreoffice": libreoffice_path}
+_TRANSIENT_PROBLEMS = {"reading.pdf_timed_out", "reading.cut_at_deadline", "reading.file_timed_out", *_MISSING_PROGRAMS}
 
 
 def index_words(text: str, language: str) -> list[str]:
@@ -83,13 +87,19 @@ async def read_entry(address: str, file: FoundFile, root: str, reader: FileReade
         entry = replace(entry, digest=hashlib.sha256(data).digest()[:16])
         if entry.digest == known_digest:
             return replace(entry, is_unchanged=True)
+        if address != root and await bridge.compute(holds_key, address, data):
+            raise ReadError(Message("index.file_holds_key"))
         document = await reader.read(data, address)
         entry = await bridge.compute(_with_document, entry, document, unquote(address.removeprefix(root)))
     except OSError as problem:
         entry = replace(entry, problem=Message("index.file_unopenable", detail=problem.strerror))
     except ReadError as problem:
         entry = replace(entry, problem=describe(problem))
-    return replace(entry, digest=b"") if code_of(entry.problem) in _TRANSIENT_PROBLEMS else entry
+    return replace(entry, digest=b"") if codes_of_cut(entry.problem) & _TRANSIENT_PROBLEMS else entry
+
+
+def can_be_read_now(problem: str) -> bool:
+    return any(_MISSING_PROGRAMS[code]() for code in codes_of_cut(problem) & _MISSING_PROGRAMS.keys())
 
 
 def unpacked(packed: bytes) -> Document:

@@ -19,7 +19,7 @@ from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import decode_text
 from opendeep.core.urls import escaped_path, file_url
-from opendeep.reading.files import is_document
+from opendeep.index.selection import Selection
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one has the last word
 _MAX_BYTES = 1_000_000
@@ -96,6 +96,13 @@ class FoundFile(NamedTuple):
         return f"{self.size} {self.modified} {self.changed}"
 
 
+class _Folder(NamedTuple):
+    path: Path
+    address: str
+    way: str  # from the root, with a slash at its end
+    rules: IgnoreRules
+
+
 @dataclass
 class FolderScan:
     files: dict[str, FoundFile] = field(default_factory=dict)  # by address
@@ -122,7 +129,7 @@ def _as_utf8(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="surrogateescape")
 
 
-def scan_folder(root: Path, before: FolderScan | None = None) -> FolderScan:
+def scan_folder(root: Path, selection: Selection, before: FolderScan | None = None) -> FolderScan:
     """Raises OSError if the root cannot be read. A file that is given by name is taken whatever its name."""
     if before and _is_current(before, root):
         return before
@@ -131,13 +138,13 @@ def scan_folder(root: Path, before: FolderScan | None = None) -> FolderScan:
         scan.files[address] = _found(str(root), root.stat())
         return scan
     scan.rules_above = rules_above(root)
-    pending = _list(root, address.rstrip("/"), scan.rules_above, scan)
+    pending = _list(_Folder(root, address.rstrip("/"), "", scan.rules_above), selection, scan)
     while pending:
-        folder, address, rules = pending.pop()
+        folder = pending.pop()
         try:
-            pending += _list(folder, address, rules, scan)
+            pending += _list(folder, selection, scan)
         except OSError as problem:
-            scan.unreadable[address] = Message("index.folder_unreadable", detail=problem.strerror)
+            scan.unreadable[folder.address] = Message("index.folder_unreadable", detail=problem.strerror)
     return scan
 
 
@@ -173,8 +180,9 @@ def _found(path: str, info: os.stat_result) -> FoundFile:
     return FoundFile(path, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
 
 
-def _list(folder: Path, address: str, rules: IgnoreRules, scan: FolderScan) -> list[tuple[Path, str, IgnoreRules]]:
+def _list(place: _Folder, selection: Selection, scan: FolderScan) -> list[_Folder]:
     """Adds the folder's files, and returns the folders in it."""
+    folder, address, way, rules = place
     scan.watched.append(_found(str(folder), folder.lstat()))
     with os.scandir(folder) as listing:
         entries = {entry.name: entry for entry in listing}
@@ -190,14 +198,17 @@ def _list(folder: Path, address: str, rules: IgnoreRules, scan: FolderScan) -> l
                 scan.passed_over["hidden"] += 1
             elif entry.is_symlink():  # what it points to is outside, or is read under its own name
                 scan.passed_over["linked"] += 1
-            elif not (is_folder or (is_document(name) and entry.is_file())):
+            elif not (is_folder or entry.is_file()):
                 scan.passed_over["of other kinds"] += 1
+            elif refusal := selection.refusal(way + name + "/" * is_folder):
+                scan.passed_over[refusal] += 1
             elif rules.ignores(f"{name}/" if is_folder else name):
                 scan.passed_over["ignored"] += 1
             elif _is_flagged_hidden(info := entry.stat(follow_symlinks=False)):
                 scan.passed_over["hidden"] += 1
             elif is_folder:
-                inner.append((folder / name, f"{address}/{escaped_path(_as_utf8(name))}", rules.entering(name)))
+                inner_address = f"{address}/{escaped_path(_as_utf8(name))}"
+                inner.append(_Folder(folder / name, inner_address, f"{way}{name}/", rules.entering(name)))
             else:
                 scan.files[f"{address}/{escaped_path(_as_utf8(name))}"] = _found(entry.path, info)
         except FileNotFoundError:  # deleted this moment

@@ -17,7 +17,7 @@ import msgspec
 from opendeep.core.documents import Document
 from opendeep.core.errors import StorageError
 from opendeep.core.messages import Codes, Message, codes_in, to_json, with_codes
-from opendeep.index.entries import IndexEntry, unpacked
+from opendeep.index.entries import IndexEntry, can_be_read_now, unpacked
 from opendeep.ranking.terms import STEMMER_VERSION
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 from opendeep.runtime.cache import DAMAGED, sqlite_code
@@ -52,6 +52,7 @@ class DamagedIndex(StorageError):
 class IndexedFile(NamedTuple):
     stamp: str
     digest: bytes
+    may_gain: bool  # a program that was missing to read it has been installed since
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -152,8 +153,11 @@ class IndexStore:
 
     def known(self) -> dict[str, IndexedFile]:
         with self.reading() as database:
-            rows = database.execute("SELECT address, stamp, digest FROM files")
-            return {address: IndexedFile(stamp, digest) for address, stamp, digest in rows}
+            rows = database.execute("SELECT address, stamp, digest, problem, problem_codes FROM files")
+            return {
+                address: IndexedFile(stamp, digest, not digest and can_be_read_now(_with_code(problem, codes)))
+                for address, stamp, digest, problem, codes in rows
+            }
 
     def totals(self) -> IndexTotals:
         with self.reading() as database:

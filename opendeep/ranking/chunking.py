@@ -152,7 +152,7 @@ def is_same_place(one: Block, other: Block) -> bool:
 
 
 def _code_chunks(code: Chunk) -> Iterator[Chunk]:
-    """Whole lines, cut at an empty line where possible. Each part is labelled with the definitions or keys around it."""
+    """Whole lines, cut at an empty one where possible. Each part is labelled with the definitions around it."""
     scopes: list[tuple[int, str]] = []  # each with its indentation
     start, end, label = 0, 0, ""
     for line in _LINE.finditer(code.text):

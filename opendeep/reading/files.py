@@ -1,51 +1,65 @@
 """A user's file as a document."""
 
-import time
-import unicodedata
+import re
 from dataclasses import replace
 
-from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.core.text import decode_text, one_line
+from opendeep.core.text import one_line
 from opendeep.core.urls import file_name
-from opendeep.reading.formats.base import TextFormat
-from opendeep.reading.formats.registry import DOCUMENT_ENDINGS, format_of_file
-from opendeep.reading.parsing import BinaryParser, parse_text
-from opendeep.runtime import bridge
+from opendeep.reading.formats.compressed import COMPRESSED
+from opendeep.reading.formats.job import OnPage
+from opendeep.reading.formats.json_text import JSON
+from opendeep.reading.formats.registry import DOCUMENT_ENDINGS, ending_of, format_of_file
+from opendeep.reading.formats.source_code import CONFIGURATION, SOURCE_CODE
+from opendeep.reading.formats.xml_text import XML
+from opendeep.reading.parsing import FileParser
+from opendeep.runtime.cache import Cache
 
-_BARE_NAMES = frozenset({"readme", "changelog", "notes", "todo", "faq", "license", "licence"})
+_BARE_NAMES = frozenset(
+    {"readme", "changelog", "changes", "news", "notes", "todo", "faq", "license", "licence", "copying"}
+)
+_PACKED = re.compile(rf"(?:\.\d+)?\.(?:{'|'.join(COMPRESSED.endings)})$", re.I)  # a rotated log has a number
+
+
+def unpacked_name(name: str) -> str:
+    return _PACKED.sub("", name)
 
 
 def is_document(name: str) -> bool:
-    """Whether a file of this name is worth opening. Code, keys and settings are not."""
-    _, dot, ending = name.lower().rpartition(".")
-    return ending in (DOCUMENT_ENDINGS if dot else _BARE_NAMES)
+    """Whether a file of this name is worth opening."""
+    ending = ending_of(inner := unpacked_name(name))
+    if "." not in inner:
+        return inner != name or ending in _BARE_NAMES or (ending.endswith("file") and ending in DOCUMENT_ENDINGS)
+    return ending in DOCUMENT_ENDINGS
+
+
+def is_for_programs(name: str) -> bool:
+    """Whether it names code, settings or data, and no document that was written for people."""
+    ending = ending_of(unpacked_name(name))
+    return any(ending in kind.endings for kind in (SOURCE_CODE, CONFIGURATION, JSON, XML))
 
 
 class FileReader:
-    def __init__(self) -> None:
-        self._binaries = BinaryParser()
+    def __init__(self, cache: Cache | None = None) -> None:
+        self._parser = FileParser(cache)
 
-    async def read(self, data: bytes, url: str) -> Document:
+    async def read(self, data: bytes, url: str, on_page: OnPage | None = None) -> Document:
         """Whatever is wrong with the file is a ReadError."""
-        stem, _, ending = (name := file_name(url)).rpartition(".")
+        name = file_name(url)
         try:
-            kind = format_of_file(data, ending.lower())
-            if isinstance(kind, TextFormat):
-                document = await bridge.compute(_text_document, kind, data, url)
-            else:
-                document = await self._binaries.parse(kind, data, url, time.monotonic() + limits.FILE_SECONDS)
+            document = await self._parser.parse_any(format_of_file(data, name), data, url, None, on_page)
         except ReadError:
             raise
         except Exception as problem:  # no one file may end the indexing of thousands
             raise ReadError(describe(problem)) from problem
         if not document.blocks:
-            raise ReadError(Message("reading.file_without_text"))
-        return replace(document, title=document.title or one_line((stem or name).replace("_", " ")))
+            raise ReadError(document.cut or Message("reading.file_without_text"))
+        return replace(document, title=document.title or one_line(_title(unpacked_name(name))))
 
 
-def _text_document(kind: TextFormat, data: bytes, url: str) -> Document:
-    text = unicodedata.normalize("NFC", decode_text(data[: limits.PAGE_BYTES]))
-    return parse_text(kind, text, url, limits.CUT_AT_BYTES if len(data) > limits.PAGE_BYTES else None, is_file=True)
+def _title(name: str) -> str:
+    if ending_of(name) in (*SOURCE_CODE.endings, *CONFIGURATION.endings):
+        return name
+    return (name.rpartition(".")[0] or name).replace("_", " ")

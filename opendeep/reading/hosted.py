@@ -15,7 +15,7 @@ from opendeep.net.api_client import ApiClient, Service, bearer, by_status, decod
 from opendeep.net.fetcher import status_error
 from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.plain_text import MARKDOWN
-from opendeep.reading.parsing import parse_text
+from opendeep.reading.formats.text_limits import parse_text
 from opendeep.runtime import bridge
 
 JINA_READER = Service(

@@ -42,6 +42,8 @@ def detect_scripted_page(html: str, document: Document) -> ScriptedPage | None:
     """None for a page that can be read as it is."""
     size, has_placeholder, has_sentence = 0.0, False, False
     for block in document.blocks:
+        if block.kind == "text" and not block.markup:  # the article was found in a script's data
+            return None
         if _is_placeholder(block):
             has_placeholder = True
         elif block.kind != "heading":

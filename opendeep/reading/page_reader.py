@@ -10,7 +10,7 @@ import httpx
 from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
-from opendeep.core.messages import Codes, Message, code_of, codes_in, with_codes
+from opendeep.core.messages import Codes, Message, codes_in, with_codes
 from opendeep.core.protocols import Reader, ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Usage
@@ -22,6 +22,7 @@ from opendeep.net.ssrf import SsrfGuard, web_url
 from opendeep.reading.browser.renderer import Browser
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 from opendeep.reading.hosted import FIRECRAWL, JINA_READER, HostedReader
+from opendeep.reading.parsing import FileParser
 from opendeep.reading.web import WebReader
 from opendeep.reading.wiki.reader import WikiReader
 from opendeep.reading.wiki.urls import article_at
@@ -36,7 +37,7 @@ class _CachedPage:
 
 
 def _is_lasting(page: _CachedPage) -> bool:
-    return page.document.cut is None or code_of(page.document.cut) in limits.LASTING_CUTS
+    return limits.codes_of_cut(page.document.cut) <= limits.LASTING_CUTS
 
 
 class PageReader:
@@ -52,7 +53,7 @@ class PageReader:
         )
         fetcher = Fetcher(self._connections, contact=contact, language=language)
         self._robots = Robots(fetcher, cache, enabled=settings.robots, allow_networks=settings.allow_networks)
-        self._web = WebReader(fetcher, self._robots, self._browser)
+        self._web = WebReader(fetcher, self._robots, self._browser, FileParser(cache))
         self._hosted = _hosted_reader(settings, api_client)
         self._wikis = WikiReader(api_client, contact=contact, language=language)
         self._wiki_urls = settings.mediawiki_urls

@@ -1,60 +1,62 @@
-"""Runs a format's parser, within the limits on size that all formats share."""
+"""Parses downloads and files with the same formats, and the files inside them in turn."""
 
 import asyncio
-import inspect
-import re
-from dataclasses import replace
-from itertools import islice
-from typing import cast
+import unicodedata
 
 from opendeep.core import limits
-from opendeep.core.documents import Block, Document
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
+from opendeep.core.text import decode_text
+from opendeep.core.urls import escaped_path
 from opendeep.reading.formats.base import BinaryFormat, TextFormat
+from opendeep.reading.formats.job import OnPage, ParseJob
+from opendeep.reading.formats.registry import format_of_file
+from opendeep.reading.formats.text_limits import parse_text
 from opendeep.runtime import bridge
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # logs are often published with them
-
-
-def parse_text(kind: TextFormat, text: str, url: str, cut: str | None, *, is_file: bool = False) -> Document:
-    """`cut` says why the text is incomplete already, if it is."""
-    maximum, reason = limits.ELEMENTS, limits.CUT_AT_ELEMENTS
-    if is_file and kind.is_table:
-        maximum, reason = limits.FILE_CELLS, limits.CUT_AT_CELLS
-    if len(text) > 2 * maximum and (excess := next(islice(kind.element.finditer(text), maximum, None), None)):
-        text, cut = text[: excess.start()], reason
-    if cut and kind.is_table:  # or part of a number could pass for the whole
-        text = text.rpartition("\n")[0] or text
-    document = kind.parse(_COLOUR_CODE.sub("", text) if "\x1b" in text else text, url)
-    return _cut_to_max_blocks(replace(document, cut=cut or document.cut))
+from opendeep.runtime.cache import Cache
 
 
-class BinaryParser:
-    """Limits how many files of one format are parsed at a time."""
+class FileParser:
+    def __init__(self, cache: Cache | None = None) -> None:
+        """`cache` keeps what OCR has read."""
+        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._cache = cache
 
-    def __init__(self) -> None:
-        self._slots: dict[BinaryFormat, asyncio.Semaphore] = {}
+    async def parse(
+        self,
+        kind: BinaryFormat,
+        data: bytes,
+        url: str,
+        deadline: float | None,
+        on_page: OnPage | None = None,
+        depth: int = 0,
+    ) -> Document:
+        async def read_inner(inner: bytes, name: str, media_type: str) -> Document:
+            if depth == limits.FILES_IN_FILES:
+                raise ReadError(Message("reading.files_too_deep", maximum=limits.FILES_IN_FILES))
+            inner_kind = format_of_file(inner, name, media_type)
+            return await self.parse_any(inner_kind, inner, f"{url}/{escaped_path(name)}", deadline, on_page, depth + 1)
 
-    async def parse(self, kind: BinaryFormat, data: bytes, url: str, deadline: float) -> Document:
-        async with self._slots.setdefault(kind, asyncio.Semaphore(kind.max_parallel)):
-            if inspect.iscoroutinefunction(kind.parse):
-                return cast(Document, await kind.parse(data, url, deadline))
-            return await bridge.compute(lambda: _cut_to_max_size(cast(Document, kind.parse(data, url, deadline))))
+        job = ParseJob(
+            url=url, deadline=deadline, cache=self._cache, read_inner=read_inner, slots=self._slots, on_page=on_page
+        )
+        return await kind.parse(data, job)
+
+    async def parse_any(
+        self,
+        kind: BinaryFormat | TextFormat,
+        data: bytes,
+        url: str,
+        deadline: float | None,
+        on_page: OnPage | None,
+        depth: int = 0,
+    ) -> Document:
+        if isinstance(kind, BinaryFormat):
+            return await self.parse(kind, data, url, deadline, on_page, depth)
+        return await bridge.compute(_text_document, kind, data, url, is_file=deadline is None)
 
 
-def _cut_to_max_blocks(document: Document) -> Document:
-    if len(document.blocks) <= limits.BLOCKS:
-        return document
-    return replace(document, blocks=document.blocks[: limits.BLOCKS], cut=limits.CUT_AT_BLOCKS)
-
-
-def _cut_to_max_size(document: Document) -> Document:
-    """Cells may share one long text, so a small file can hold a great deal."""
-    blocks, left = document.blocks, limits.PAGE_BYTES
-    for number, block in enumerate(blocks[: limits.BLOCKS]):
-        if (left := left - len(block.text) - sum(map(len, block.columns))) < 0:
-            return replace(document, blocks=(*blocks[:number], Block(text=block.text[:left])), cut=limits.CUT_AT_BYTES)
-        for place, row in enumerate(block.rows):
-            if (left := left - sum(map(len, row))) < 0:
-                last = replace(block, rows=block.rows[:place])
-                return replace(document, blocks=(*blocks[:number], last), cut=limits.CUT_AT_BYTES)
-    return _cut_to_max_blocks(document)
+def _text_document(kind: TextFormat, data: bytes, url: str, *, is_file: bool) -> Document:
+    text = unicodedata.normalize("NFC", decode_text(data[: limits.PAGE_BYTES]))
+    return parse_text(kind, text, url, limits.CUT_AT_BYTES if len(data) > limits.PAGE_BYTES else None, is_file=is_file)

@@ -18,8 +18,9 @@ from opendeep.reading.browser.renderer import Browser, after_refusal
 from opendeep.reading.formats.base import BinaryFormat, TextFormat
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.registry import SIGNATURE_BYTES, AnyFormat, format_of_download
+from opendeep.reading.formats.text_limits import parse_text
 from opendeep.reading.js_detection import ScriptedPage, detect_scripted_page, has_content
-from opendeep.reading.parsing import BinaryParser, parse_text
+from opendeep.reading.parsing import FileParser
 from opendeep.runtime import bridge
 
 _MAX_FORWARDS = 3
@@ -27,11 +28,11 @@ _SHARE_FOR_RENDERING = 0.9  # of the time left, so that the page's plain text ca
 
 
 class WebReader:
-    def __init__(self, fetcher: Fetcher, robots: Robots, browser: Browser) -> None:
+    def __init__(self, fetcher: Fetcher, robots: Robots, browser: Browser, parser: FileParser) -> None:
         self._fetcher = fetcher
         self._robots = robots
         self._browser = browser
-        self._binaries = BinaryParser()
+        self._binaries = parser
 
     async def read(self, url: httpx.URL, deadline: float) -> Document:
         for _ in range(_MAX_FORWARDS + 1):

@@ -54,7 +54,7 @@ def test_markdown_becomes_blocks_without_link_targets():
         ("text", "A tall tower"),
         ("text", "- one"),
         ("table", "A|B\n1¦2|3"),
-        ("text", "# code"),
+        ("code", "# code"),
     ]
 
 

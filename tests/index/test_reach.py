@@ -29,7 +29,7 @@ def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(deep, folder):
         "locked.pdf": (drawn([FACT], encrypt="secret"), "encrypted"),
         "torn.pdf": (drawn([FACT])[:300], "damaged"),
         "torn.xlsx": (b"PK\x03\x04 and no more", "damaged"),
-        "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "save it as docx"),
+        "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
         "noise.txt": (bytes(range(256)) * 4, "a binary file"),
         "empty.md": (b"", "it is empty"),
         "huge.txt": (b"", "over the limit of 200 MB"),
@@ -45,7 +45,7 @@ def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(deep, folder):
 
 def test_hidden_ignored_and_linked_files_are_passed_over(deep, folder):
     outside = folder.parent / "outside"
-    skipped = [".notes.txt", ".old/a.txt", "~$a.txt", "build/a.txt", "in/draft.md", "in/b.log", "a.py", "id_rsa"]
+    skipped = [".notes.txt", ".old/a.txt", "~$a.txt", "build/a.txt", "in/draft.md", "in/b.log", "a.exe", "id_rsa"]
     write(folder, dict.fromkeys(skipped, SECRET) | {"in/kept.log": FACT, "draft.md": "Varnholt is of brick."})
     write(folder, {".gitignore": "\ufeffbuild/\r\n[z-a]\r\n!\r\n", "in/.ignore": "/draft.md\n!kept.log"})
     write(folder.parent, {"outside/vault.txt": SECRET, ".git/HEAD": "", ".gitignore": "*.log"})

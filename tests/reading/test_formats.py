@@ -108,7 +108,7 @@ def test_json_nested_past_the_limit_is_refused(read_reply, depth):
         (b"\x89PNG\r\n\x1a\n", "text/html", "an image"),
         (b"<svg xmlns='http://www.w3.org/2000/svg'>", "image/svg+xml", "an image"),
         (b"\x00\x00\x00\x18ftypmp42", None, "audio or video"),
-        (b"PK\x03\x04", "application/octet-stream", "an archive or office file"),
+        (b"PK\x03\x04", "application/octet-stream", "an archive"),
         (random.Random(1).randbytes(2000), "text/plain", "a binary file"),
     ],
     ids=["png", "svg", "mp4", "zip", "noise"],

@@ -147,4 +147,4 @@ def test_a_formula_is_spelled_once_and_furniture_is_left_out():
         '<table class="navbox"><tr><th>Shapes<td>Circle<tr><th>Solids<td>Cube</table>'
     )
     blocks = combine(list(paragraphs(extract)), html_blocks(html))
-    assert blocks == (Block(text="The area is {\\displaystyle \\pi } in all."), Block(text="Next."))
+    assert blocks == (Block(text="The area is \\pi in all."), Block(text="Next."))

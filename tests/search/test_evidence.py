@@ -61,7 +61,7 @@ def test_a_list_under_the_heading_asked_for_is_kept_though_it_is_all_links(web):
 @pytest.mark.parametrize(
     ("ending", "query", "answer"),
     [
-        ("<p>The former mayors were:</p><ol><li>Ada Finch<li>Bo Lund</ol>", "former mayors", "Finch\nBo Lund"),
+        ("<p>The former mayors were:</p><ol><li>Ada Finch<li>Bo Lund</ol>", "former mayors", "Finch\n2. Bo Lund"),
         ("<dl><dt>Founded<dd>1902<dt>Mayor<dd>Ada Finch</dl>", "Who is the mayor of Quill?", "Mayor\nAda Finch"),
         ("<details><summary>Is parking free?</summary><p>For two hours.</details>", "free parking", "two hours"),
         ("<aside><p>Population: 4,310</aside>", "population of Quill", "4,310"),

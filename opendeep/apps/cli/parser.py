@@ -24,7 +24,7 @@ _SETTINGS = {spec.name: spec for spec in fields(Settings)}
 
 # Settings that have a flag, each with the word that stands for its value.
 _MODEL = {"model": "ID", "base_url": "URL"}
-_DOCUMENTS = {"docs": "PATH", "embeddings": "NAME"}
+_DOCUMENTS = {"docs": "PATH", "docs_include": "PATTERN", "docs_exclude": "PATTERN", "embeddings": "NAME"}
 _SEARCH = {
     "sources": "A,B",
     **_DOCUMENTS,
@@ -131,7 +131,7 @@ def _add_settings(parser: ArgumentParser, groups: dict[str, dict[str, str]]) -> 
             default = _SETTINGS[name].default
             shown = ",".join(default) if isinstance(default, tuple) else default
             about = _SETTINGS[name].metadata["about"] + (f" Default: {shown}" if shown else "")
-            action = "append" if name == "docs" else "store"
+            action = "append" if name.startswith("docs") else "store"
             group.add_argument(flag_of(name), action=action, metavar=value, help=about.replace("%", "%%"))
         if flags is _SEARCH:
             group.add_argument("--no-cache", dest="cache", action="store_const", const=False, help="Fetch all anew.")

@@ -100,6 +100,12 @@ class Settings:
     docs: tuple[str, ...] = _setting(
         (), parse.existing_paths, "Your own folders or files. They are searched alone, unless sources are named too."
     )
+    docs_include: tuple[str, ...] = _setting(
+        (), parse.patterns, "Read only the files in `docs` that match, such as `*.pdf`; patterns as in `.gitignore`."
+    )
+    docs_exclude: tuple[str, ...] = _setting(
+        (), parse.patterns, "Leave out the files and folders in `docs` that match."
+    )
     embeddings: str = _setting(
         "none", parse.text, "An ONNX embedding model's hub name or folder, to find paraphrases in `docs`; or `none`."
     )

@@ -121,6 +121,11 @@ def list_of(check: Callable[[Any], str]) -> Callable[[Any], tuple[str, ...]]:
     return lambda value: tuple(dict.fromkeys(check(text(item)) for item in _items(value)))
 
 
+def patterns(value: Any) -> tuple[str, ...]:
+    """A flag may be repeated, and each may hold several patterns."""
+    return tuple(pattern for item in list_of(text)(value) for pattern in list_of(text)(item))
+
+
 def table_of(check: Callable[[Any], str]) -> Callable[[Any], dict[str, str]]:
     def check_all(value: Any) -> dict[str, str]:
         pairs = value.items() if isinstance(value, Mapping) else [text(item).split("=", 1) for item in _items(value)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from opendeep.core.documents import Document
+from opendeep.reading.formats.job import ParseJob
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +14,6 @@ class Format:
     endings: tuple[str, ...] = ()  # in lower case, with no dot; a folder scan takes the files that have one
     media_types: tuple[str, ...] = ()  # * is a wildcard
     signature: Callable[[bytes], object] = lambda start: False  # whether the first kilobyte proves the format
-    on_web: bool = True  # False if it is read from the user's files only
 
     def is_named(self, media_type: str, ending: str) -> bool:
         return ending in self.endings or any(fnmatchcase(media_type, pattern) for pattern in self.media_types)
@@ -30,12 +30,8 @@ class TextFormat(Format):
 
 @dataclass(frozen=True, kw_only=True)
 class BinaryFormat(Format):
-    """It needs a signature, and is read whole or not at all.
-
-    A plain parser runs in a thread, and its result is cut to the limits on size. An async one keeps to them itself.
-    """
+    """It is downloaded whole or not at all. `ParseJob.in_thread` runs a plain parser within the shared limits."""
 
     name: str  # as in "the PDF is over the limit"
-    # Of the bytes, their address, and a deadline by `time.monotonic`.
-    parse: Callable[[bytes, str, float], Document | Awaitable[Document]]
-    max_parallel: int = 1
+    parse: Callable[[bytes, ParseJob], Awaitable[Document]]
+    may_be: Callable[[bytes], object] = lambda start: False  # whether the first kilobyte fits, given the right label

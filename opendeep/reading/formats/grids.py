@@ -1,59 +1,205 @@
-"""Rows of cells as blocks, wherever they come from: a CSV file, a sheet, or a table in Word or PowerPoint."""
+"""The tables on a sheet or in a CSV file, where nothing but empty cells shows where one ends and the next begins."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from opendeep.core.documents import Block
+from opendeep.core.messages import Message
 from opendeep.core.text import one_line
+from opendeep.reading.formats.tables import (
+    EMPTY,
+    Cell,
+    RepeatBudget,
+    Row,
+    has_words_over_numbers,
+    header_depth,
+    is_number,
+    is_value,
+    table_block,
+)
 
-Cells = tuple[str, ...]
+Merge = tuple[int, int, int, int]  # the first row and column from 0, and the last row and column
 
-MAX_CAPTION = 120
+_MAX_CAPTION = 120
 _MAX_COLUMN_NAME = 48  # a passage shows no more of it
 _ROWS_ABOVE_HEADER = 50
 _MAX_LABELLED_LINES = 8
 _ROWS_SAMPLED = 200
+_ROWS_COMPARED = 8
+_MAX_SPLITS = 3
 
 
-def grid_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
+def text_grid(rows: Iterable[Sequence[str]]) -> list[Row]:
+    return [[Cell(text) if (text := one_line(cell)) else EMPTY for cell in row] for row in rows]
+
+
+def merge_cells(grid: list[Row], merges: Iterable[Merge], budget: RepeatBudget) -> None:
+    width = max(map(len, grid), default=0) + 1  # a last column may be empty but for a merged cell
+    for top, left, bottom, right in merges:
+        if top < len(grid) and left < len(grid[top]) and (cell := grid[top][left]).text:
+            end = min(right + 1, width)
+            for row in grid[top : bottom + 1]:
+                if not budget.is_spent:
+                    row += [EMPTY] * (end - len(row))
+                    row[left:end] = [budget.repeat(cell) for _ in range(left, end)]
+            grid[top][left] = cell
+
+
+def hidden_sheets(names: Sequence[str]) -> list[str]:
+    """The note that they were not read, if there are any."""
+    return [Message("reading.cut_hidden_sheets", names=one_line(", ".join(names))[:200])] if names else []
+
+
+def sheet_blocks(name: str, grid: list[Row], remarks: Iterable[Block] = ()) -> Iterator[Block]:
+    if blocks := [*grid_blocks(grid), *remarks]:
+        yield Block(kind="heading", level=2, text=f"Sheet: {one_line(name)}")
+        yield from blocks
+
+
+def grid_blocks(grid: list[Row], splits: int = _MAX_SPLITS) -> Iterator[Block]:
+    rows = list(map(_trimmed, grid))
+    parts = _side_by_side(rows) if splits else [rows]
+    if len(parts) == 1 and splits:
+        parts = _stacked(rows)
+    if len(parts) == 1:
+        yield from _table(rows)
+    else:
+        yield from (block for part in parts for block in grid_blocks(part, splits - 1))
+
+
+def _trimmed(row: Row) -> Row:
+    end = len(row)
+    while end and not row[end - 1].text:
+        end -= 1
+    return row if end == len(row) else row[:end]
+
+
+def _own_cells(row: Row) -> list[Cell]:
+    """The filled ones, a merged one once."""
+    return [cell for n, cell in enumerate(row) if cell.text and not (n and cell is row[n - 1])]
+
+
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """An empty column parts two tables if the right one has row names or a height of its own. Else it is a spacer."""
+    used = sorted(
+        {n for row in rows if len(_own_cells(row[:50])) > 1 or len(row) > 50 for n, cell in enumerate(row) if cell.text}
+    )
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0])]
+    cuts = [0]
+    for left, right in pairwise(runs):
+        if len(right) < 2 or left[-1] - max(cuts[-1], used[0]) < 1:
+            continue
+        names = [row[right[0]].text for row in rows if len(row) > right[0] and row[right[0]].text]
+        before = [row[cuts[-1] : right[0]] for row in rows]
+        reach = [
+            [n for n, row in enumerate(side) if len(_own_cells(row)) > 1]
+            for side in (before, (row[right[0] : right[-1] + 1] for row in rows))
+        ]
+        has_names = not any(map(is_number, names[:_ROWS_SAMPLED]))
+        has_figures = any(is_number(cell.text) for row in before[:_ROWS_SAMPLED] for cell in row[1:])
+        is_repeated = any(names[0] == cell.text for row in before[:_ROWS_COMPARED] for cell in _own_cells(row)[:1])
+        if all(reach) and (
+            is_repeated
+            or (has_names and has_figures)
+            or (has_names and reach[0][-1] != reach[1][-1])
+            or reach[1][-1] > reach[0][-1] + 1
+            or reach[1][0] > reach[0][-1]
+        ):
+            cuts.append(right[0])
+    if len(cuts) == 1:
+        return [rows]
+    return [[_part(row, start, end) for row in rows] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
+
+
+def _part(row: Row, start: int, end: int | None) -> Row:
+    """A title that is merged over several tables goes to the first."""
+    return [] if start and len(row) > start and row[start] is row[start - 1] is not EMPTY else row[start:end]
+
+
+def _stacked(rows: list[Row]) -> list[list[Row]]:
+    """Empty rows part two tables if a header follows them. Else they only group the rows of one."""
+    cuts, table, title = [0], list[Row](), None  # `table` holds the first rows since the last cut
+    for number, row in enumerate(rows):
+        if number and row and not rows[number - 1] and title is None:
+            title = number
+        if len(_own_cells(row)) < 2:
+            continue
+        start = title if title is not None else number - (len(_own_cells(rows[number - 1])) == 1 and number > 0)
+        if len(table) > 1 and (title is not None or _names_same_rows(table, row)):
+            following = [later for later in rows[number : number + _ROWS_COMPARED] if later]
+            if _starts_table(table, following, is_far=start > 1 and not rows[start - 1] and not rows[start - 2]):
+                cuts.append(start)
+                table = []
+        title = None
+        if len(table) < _ROWS_COMPARED:
+            table.append(row)
+    return [rows[start:end] for start, end in pairwise([*cuts, len(rows)])]
+
+
+def _names_same_rows(table: list[Row], row: Row) -> bool:
+    """Whether the row starts as the table's header does, which no row of data would."""
+    return (
+        bool(row[0].text)
+        and row[0].text == table[0][0].text
+        and all(other[0].text != row[0].text or other[0] is table[0][0] for other in table[1:])
+        and row[0] is not table[0][0]
+        and not any(is_value(cell.text) for cell in (*row, *table[0]))
+    )
+
+
+def _starts_table(table: list[Row], rows: list[Row], *, is_far: bool) -> bool:
+    row, texts = rows[0], [cell.text for cell in rows[0]]
+    if len(rows) < 2 or any(texts == [cell.text for cell in earlier] for earlier in table):
+        return False
+    if any(map(is_value, texts)):
+        return row[0].text == table[0][0].text != table[1][0].text and not is_number(row[0].text)
+    is_bold = all(cell.is_header for cell in _own_cells(row)) and not all(
+        cell.is_header for cell in _own_cells(table[-1])
+    )
+    is_wider = len(row) > max(map(len, table))
+    has_placeholders = all(text.lower() in ("", "-", "–", "—", "n/a", "na", "none", "tbd", "?") for text in texts[1:])
+    breaks_columns = has_words_over_numbers([row, *table[1:]]) and all(texts[len(texts) - len(_own_cells(row)) :])
+    return (
+        is_bold
+        or is_wider
+        or is_far
+        or _names_same_rows(table, row)
+        or (not has_placeholders and (breaks_columns or has_words_over_numbers(rows)))
+    )
+
+
+def _table(grid: list[Row]) -> Iterator[Block]:
     """One table, without empty rows and columns. A title above the header is its caption; more than that is text."""
-    rows: list[Cells] = []
-    after_gaps = set()
-    for row in map(_trimmed, grid):
-        if row:
-            rows.append(row)
-        else:
-            after_gaps.add(len(rows))
+    rows = [row for row in grid if row]
+    after_gaps = {n - gaps for gaps, n in enumerate(n for n, row in enumerate(grid) if not row)}
     start = _header_index(rows, after_gaps)
-    lines = [" ".join(filter(None, row)) for row in rows[:start]]
+    if start and (groups := _group_row(rows[start - 1], rows[start])):
+        rows[start := start - 1] = groups
+    elif start is not None and (groups := _group_row(rows[start], rows[start + 1])):
+        rows[start] = groups
+    lines = (
+        list(dict.fromkeys(" ".join(cell.text for cell in _own_cells(row)) for row in rows[:start])) if start else []
+    )
     if start is None:
-        yield from (Block(text=line) for line in lines)
+        yield from (Block(text=" ".join(cell.text for cell in _own_cells(row))) for row in rows)
         return
     caption = " ".join(lines)
-    if len(caption) > MAX_CAPTION:
+    if len(caption) > _MAX_CAPTION:
         yield from (Block(text=line) for line in lines)
-        caption = lines[0] if len(lines[0]) <= MAX_CAPTION else ""
-    header, *body = _without_empty_columns(rows[start:])
-    yield from (Block(text=name) for name in header if len(name) > _MAX_COLUMN_NAME)
-    if records := tuple(row for row in body if row != header):  # an export may repeat it on each page
-        yield Block(kind="table", text=caption, columns=header, rows=records)
-    else:
-        yield Block(text=" ".join(filter(None, (caption, *header))))
+        caption = lines[0] if len(lines[0]) <= _MAX_CAPTION else ""
+    rows = _without_empty_columns(rows[start:])
+    depth = header_depth(rows)
+    table = table_block(rows[:depth], rows[depth:], caption)
+    yield from (Block(text=name) for name in table.columns if len(name) > _MAX_COLUMN_NAME)
+    yield table
 
 
-def _trimmed(row: Sequence[str]) -> Cells:
-    cells = [one_line(cell) for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return tuple(cells)
+def _filled(row: Row) -> int:
+    return sum(bool(cell.text) for cell in row) if len(_own_cells(row)) > 1 else 1
 
 
-def _filled(row: Cells) -> int:
-    return len(row) - row.count("")
-
-
-def _header_index(rows: list[Cells], after_gaps: set[int]) -> int | None:
+def _header_index(rows: list[Row], after_gaps: set[int]) -> int | None:
     """The first row that reaches as far as most rows do and names most columns. None if this is no table."""
     sample = [row for row in rows[:_ROWS_SAMPLED] if _filled(row) > 1]
     if len(rows) < 2 or not sample:
@@ -65,17 +211,42 @@ def _header_index(rows: list[Cells], after_gaps: set[int]) -> int | None:
     for before, n in pairwise(fitting[:_MAX_LABELLED_LINES]):
         if not _is_labelled(rows[before]):
             break
-        if n in after_gaps and not _has_values(rows[n]):
+        if n in after_gaps and not _has_digits(rows[n]):
             return n
-    return next(iter(fitting), None)
+    if not fitting:
+        return None
+    first = fitting[0]
+    if first and any(is_value(cell.text) for cell in rows[first]) and _filled(rows[first - 1]) > max(1, filled / 2):
+        first -= 1  # a header that leaves the last columns unnamed
+    while first and first not in after_gaps and _is_merged_over(rows[first - 1], rows[first]):
+        first -= 1
+    return first
 
 
-def _has_values(row: Cells) -> bool:
-    return any(character.isdigit() for cell in row for character in cell)
+def _is_merged_over(above: Row, row: Row) -> bool:
+    """Whether it is an upper row of the header. A title would start in the first column."""
+    is_title = len(_own_cells(above)) == 1 and above[0].text
+    return not is_title and any(cell.text and cell is right for cell, right in pairwise(above))
 
 
-def _is_labelled(row: Cells) -> bool:
-    return _filled(row) == 2 and (row[0].endswith(":") or _has_values(row))
+def _group_row(above: Row, names: Row) -> Row | None:
+    """Unmerged names such as years, each spread over its columns, if the names under them repeat."""
+    texts = [cell.text for cell in names if cell.text]
+    starts = [n for n, cell in enumerate(above) if cell.text and n]
+    if len(starts) < 2 or len(set(texts)) == len(texts) or any(map(is_value, texts)) or _filled(above) >= len(names):
+        return None
+    row = [*above, *[EMPTY] * (len(names) - len(above))]
+    for n in range(starts[0] + 1, len(names)):
+        row[n] = row[n] if row[n].text or not names[n].text else row[n - 1]
+    return row
+
+
+def _has_digits(row: Row) -> bool:
+    return any(character.isdigit() for cell in row for character in cell.text)
+
+
+def _is_labelled(row: Row) -> bool:
+    return _filled(row) == 2 and (row[0].text.endswith(":") or _has_digits(row))
 
 
 def _mode(numbers: Iterable[int]) -> int:
@@ -83,8 +254,8 @@ def _mode(numbers: Iterable[int]) -> int:
     return max(counts, key=lambda number: (counts[number], number))
 
 
-def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
-    used = sorted({column for row in rows for column, cell in enumerate(row) if cell})
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    used = sorted({column for row in rows for column, cell in enumerate(row) if cell.text})
     if len(used) == used[-1] + 1:
         return rows
-    return [tuple(row[column] for column in used if column < len(row)) for row in rows]
+    return [[row[column] for column in used if column < len(row)] for row in rows]

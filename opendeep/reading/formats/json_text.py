@@ -12,6 +12,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.plain_text import parse_plain_text
+from opendeep.reading.formats.source_code import parse_code
 
 _MAX_COLUMNS = 60
 _MAX_PATH = 120
@@ -24,7 +25,8 @@ def parse_json(text: str, url: str) -> Document:
     except RecursionError:
         raise ReadError(Message("reading.json_too_deep", maximum=limits.JSON_DEPTH)) from None
     except json.JSONDecodeError:
-        return parse_plain_text(text, url)
+        is_laid_out = text.lstrip().startswith("{") and "\n" in text.strip()  # as with comments, or cut short
+        return (parse_code if is_laid_out else parse_plain_text)(text, url)
 
 
 def _load(text: str) -> Any:
@@ -75,5 +77,9 @@ def _flat_text(value: Any) -> str:
     return one_line(value) if isinstance(value, str) else json.dumps(value)
 
 
-# It has no endings, since most JSON files in a folder are settings.
-JSON = TextFormat(media_types=("*json*",), parse=parse_json, element=re.compile(r"[\[{]|,(?! \w)"))
+JSON = TextFormat(
+    endings=("json", "jsonl", "ndjson", "geojson"),
+    media_types=("*json*",),
+    parse=parse_json,
+    element=re.compile(r"[\[{]|,(?! \w)"),
+)

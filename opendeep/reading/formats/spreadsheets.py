@@ -14,7 +14,7 @@ from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import decode_text, plain_line_ends, printable
 from opendeep.reading.formats.base import TextFormat
-from opendeep.reading.formats.grids import grid_blocks
+from opendeep.reading.formats.grids import grid_blocks, text_grid
 from opendeep.reading.formats.office.package import ZIP_SIGNATURE
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -164,7 +164,7 @@ def _as_wide_as(columns: tuple[str, ...], row: Row) -> Row:
 CSV = TextFormat(
     endings=("csv", "tsv"),
     media_types=("text/csv", "text/tab-separated-values"),
-    parse=lambda text, url: Document(url=url, blocks=tuple(grid_blocks(_lenient_rows(text)))),
+    parse=lambda text, url: Document(url=url, blocks=tuple(grid_blocks(text_grid(_lenient_rows(text))))),
     element=re.compile(r"[\n,;\t]"),
     is_table=True,
 )

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from opendeep.core.documents import Block
 from opendeep.core.text import one_line
+from opendeep.reading.formats.formulas import tex_text
 from opendeep.reading.formats.html import parse_html
 
 _BOILERPLATE = (
@@ -21,7 +22,7 @@ _LETTERS_COMPARED = 30
 
 
 def paragraphs(extract: str) -> Iterator[Block]:
-    for line in map(one_line, _FORMULA.sub(r"\1", extract).split("\n")):
+    for line in map(one_line, _FORMULA.sub(lambda formula: tex_text(formula[1]), extract).split("\n")):
         if heading := _HEADING.fullmatch(line):  # wikipedia-api misses one that follows another at once
             yield Block(kind="heading", level=len(heading[1]), text=heading[2])
         elif line:

@@ -112,7 +112,7 @@ def _search(settings: Settings) -> Iterator[Diagnosis]:
 def _documents(index: Index) -> Diagnosis:
     """Builds nothing."""
     try:
-        found = scan_folder(index.root)
+        found = scan_folder(index.root, index.selection)
         listed = describe_index(index.store) if index.store.path.is_file() else None
     except (OSError, OpenDeepError) as error:
         return Diagnosis("problem", "documents", f"{index.root}: {describe(error)}")

@@ -1,106 +1,139 @@
-"""HTML as a document: headings, paragraphs and tables, each with the features of its markup."""
+"""HTML as a document: headings, paragraphs, tables and code, each with the features of its markup."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from html import escape, unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from opendeep.core.code import is_prose, verbatim
 from opendeep.core.documents import Block, Document
-from opendeep.core.errors import ReadError
-from opendeep.core.messages import Message
-from opendeep.core.text import decode_text, one_line
+from opendeep.core.text import decode_text
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.html.markup import BlockContext, ElementContext, markup_features
 from opendeep.reading.formats.html.metadata import read_metadata
-from opendeep.reading.formats.html.tables import RepeatBudget, read_table
-from opendeep.reading.formats.html.tree import LINE_BREAK, BlockTree, prune
+from opendeep.reading.formats.html.nesting import NO_MARKUP, refuse_slow_markup
+from opendeep.reading.formats.html.script_data import scripts_of, texts_in
+from opendeep.reading.formats.html.tables import TABLE_ROLES, read_table
+from opendeep.reading.formats.html.tree import LINE_BREAK, BlockTree, line_of
+from opendeep.reading.formats.html.visible import keep_visible
+from opendeep.reading.formats.tables import RepeatBudget
 
-MAX_NESTING = 4000
 _WHOLE_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
-_TAGS_ALWAYS_QUICK = 12_000
-_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]{0,30})")
-_OPTIONAL_END_TAGS = frozenset(
-    "area base br col dd dt embed hr img input li link meta option p param source td th tr track wbr circle line "
-    "path polygon rect stop use".split()
-)
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _MAX_HEADING = 200
+_MAX_TERM = 120
+_MAX_TERMS = 3
+_MAX_SHELL = 2000  # characters of a page whose article may be in a script instead
 _BLANK_LINE = re.compile(f"{LINE_BREAK}[ \\t\\r\\n\\xa0]*+{LINE_BREAK}")
+_KEEPS_SPACES = re.compile(r"white-space:\s*pre\s*(?:;|$)")
+_HAS_TAGS = re.compile(r"</\w+>|<br")
+
+_Part = LexborNode | list[LexborNode]
 
 
 def parse_html(html: str, url: str) -> Document:
-    _refuse_deep_nesting(html)
+    refuse_slow_markup(html)
     page = LexborHTMLParser(html)
-    metadata = read_metadata(page, url)
-    prune(page)
-    blocks = _blocks(page.body) if page.body else ()
+    metadata, scripts = read_metadata(page, url), scripts_of(page)
+    blocks = _blocks(page)
+    if scripts and sum(len(block.full_text) for block in blocks if "link=4" not in block.markup) <= _MAX_SHELL:
+        shown = " ".join(block.text for block in blocks)
+        found = (block for text in texts_in(scripts) for block in fragment_blocks(text))
+        blocks += tuple(dict.fromkeys(block for block in found if block.full_text not in shown))
     title = metadata.title or next((block.text for block in blocks if block.level == 1), "")
     return replace(metadata, title=title, blocks=blocks)
 
 
-def _refuse_deep_nesting(html: str) -> None:
-    """An HTML parser's time grows with the square of the depth."""
-    if html.count("<") < _TAGS_ALWAYS_QUICK:
-        return
-    stack: list[str] = []
-    open_tags: Counter[str] = Counter()
-    for match in _TAG.finditer(html):
-        tag = match[2].lower()
-        if tag in _OPTIONAL_END_TAGS:
-            continue
-        if not match[1]:
-            stack.append(tag)
-            open_tags[tag] += 1
-            if len(stack) > MAX_NESTING:
-                raise ReadError(Message("reading.html_too_deep", maximum=MAX_NESTING))
-        elif open_tags[tag]:
-            while (closed := stack.pop()) != tag:
-                open_tags[closed] -= 1
-            open_tags[tag] -= 1
+def fragment_blocks(text: str) -> tuple[Block, ...]:
+    """Of HTML or plain text that is all content, such as a feed's entry. Its blocks have no `markup`."""
+    if not _HAS_TAGS.search(text):
+        text = "".join(f"<p>{escape(unescape(line))}" for line in text.splitlines())
+    refuse_slow_markup(text)
+    return tuple(replace(block, markup="") for block in _blocks(LexborHTMLParser(text)))
 
 
-def _blocks(body: LexborNode) -> tuple[Block, ...]:
-    tree, budget = BlockTree(body), RepeatBudget()
-    found: list[Block | tuple[str, int]] = []  # a table, or a text and its heading level
+def _blocks(page: LexborHTMLParser) -> tuple[Block, ...]:
+    keep_visible(page)
+    if page.body is None:
+        return ()
+    tree, budget = BlockTree(page.body), RepeatBudget()
+    found: list[Block] = []
     contexts: list[BlockContext] = []
-    pending: list[tuple[LexborNode | list[LexborNode], ElementContext]] = [(body, ElementContext())]
+    pending: list[tuple[_Part, ElementContext, tuple[str, ...]]] = [(page.body, ElementContext(), ())]
     while pending:
-        part, outer = pending.pop()
+        part, outer, terms = pending.pop()
         if isinstance(part, list):
-            text, linked, context = (
-                tree.text_of_run(part),
-                sum(map(tree.linked_length, part)),
-                ElementContext("loose", outer),
-            )
+            context, linked = ElementContext("loose", outer), sum(map(tree.linked_length, part))
+            blocks = _paragraphs(tree.text_of_run(part), context)
+        elif _is_code(part):
+            context, linked = outer.enter(part), 0
+            blocks = _preformatted(tree.code_text(part), part)
         elif tree.holds_blocks(part) and part.tag not in _HEADING_LEVELS:
-            context = outer.enter(part)
-            if context.tag == "table" and (table := read_table(part, tree, budget)):
-                found.append(table)
-                contexts.append(BlockContext(context, 0, 0))
-            else:
-                pending += [(child, context) for child in reversed(tree.parts(part))]
-            continue
+            context, linked = outer.enter(part), 0
+            is_table = context.tag == "table" or part.attrs.sget("role") in TABLE_ROLES
+            if not (is_table and (blocks := read_table(part, tree, budget))):
+                pending += [(child, context, inner) for child, inner in _with_terms(part, tree, terms)][::-1]
+                continue
+            # A cell is one line, so its code follows the table.
+            pending += [(code, context, terms) for code in reversed(part.css("pre")) if "\n" in code.text().strip()]
         elif (text := tree.flat_text(part)) and not text.isspace():
-            linked, context = tree.linked_length(part), outer.enter(part)
+            context, linked = outer.enter(part), tree.linked_length(part)
+            blocks = _paragraphs(text, context)
         else:
             continue
-        paragraphs = _paragraphs(text, context)
-        link_share = 1.0 if context.in_link else linked / (sum(map(len, paragraphs)) or 1)
-        for paragraph in paragraphs:
-            found.append((paragraph, _HEADING_LEVELS.get(context.tag, 0) if len(paragraph) <= _MAX_HEADING else 0))
-            contexts.append(BlockContext(context, len(paragraph), link_share))
+        link_share = 1.0 if context.in_link else linked / (sum(len(block.text) for block in blocks) or 1)
+        for block in blocks:
+            found.append(replace(block, terms=terms) if terms else block)
+            contexts.append(BlockContext(context, 0 if block.rows else len(block.text), link_share))
     return tuple(
-        item
-        if isinstance(item, Block)
-        else Block(text=item[0], kind="heading" if item[1] else "text", level=item[1], markup=markup)
-        for item, markup in zip(found, markup_features(contexts), strict=True)
+        block
+        if block.rows
+        else Block(text=block.text, kind=block.kind, level=block.level, terms=block.terms, markup=markup)
+        for block, markup in zip(found, markup_features(contexts), strict=True)
     )
 
 
-def _paragraphs(text: str, context: ElementContext) -> list[str]:
-    pieces = text.splitlines() if context.tag == "pre" else _BLANK_LINE.split(text) if LINE_BREAK in text else [text]
-    return [line for line in map(one_line, pieces) if line]
+def _with_terms(
+    container: LexborNode, tree: BlockTree, outer: tuple[str, ...]
+) -> Iterator[tuple[_Part, tuple[str, ...]]]:
+    """The container's parts, each with the terms of the definition lists that it belongs to."""
+    names: list[str] = []
+    is_defined = False
+    for part in tree.parts(container):
+        tag = "" if isinstance(part, list) else part.tag
+        if tag == "dt" and not isinstance(part, list):
+            names, is_defined = [*([] if is_defined else names[:5]), line_of(tree.flat_text(part))], False
+        is_defined |= tag == "dd"
+        term = ", ".join(filter(None, names))[:_MAX_TERM] if tag in ("dt", "dd") else ""
+        yield part, (*outer, term)[-_MAX_TERMS:] if term else outer
+
+
+def _is_code(node: LexborNode) -> bool:
+    return node.tag in ("pre", "xmp", "listing") or (
+        node.tag == "div" and bool(_KEEPS_SPACES.search(node.attrs.sget("style")))
+    )
+
+
+def _preformatted(text: str, node: LexborNode) -> list[Block]:
+    """Letters and whole books are published in <pre> too."""
+    if node.css_first("code") is None and is_prose(text):
+        return [
+            replace(block, kind="text", level=0) if block.level else block
+            for block in Document.from_text("", text).blocks
+        ]
+    code = verbatim(text)
+    return [Block(kind="code", text=code)] if code else []
+
+
+def _paragraphs(text: str, context: ElementContext) -> list[Block]:
+    level = _HEADING_LEVELS.get(context.tag, 0)
+    lines = filter(None, map(line_of, _BLANK_LINE.split(text) if LINE_BREAK in text else [text]))
+    return [
+        Block(text=line, kind="heading", level=level) if level and len(line) <= _MAX_HEADING else Block(text=line)
+        for line in lines
+    ]
 
 
 HTML = TextFormat(
@@ -108,5 +141,5 @@ HTML = TextFormat(
     media_types=("*html*",),
     signature=lambda start: _WHOLE_PAGE.match(decode_text(start).lstrip()),
     parse=parse_html,
-    element=re.compile(r"<[a-zA-Z]"),
+    element=re.compile(f"{NO_MARKUP}|<[a-z]", re.I | re.S),
 )

@@ -1,8 +1,11 @@
-"""A parsed page reduced to its text, and quick answers about its block structure."""
+"""Quick answers about the block structure of a parsed page."""
 
 from collections import Counter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
+
+from opendeep.core.text import one_line
+from opendeep.reading.formats.inline import spelled_out
 
 LINE_BREAK = "\u2028"  # stands for <br>; Python counts it as white space
 
@@ -11,38 +14,11 @@ _BLOCK_TAGS = frozenset(
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre section summary "
     "table tbody td tfoot th thead tr ul".split()
 )
-_BLOCKS = ",".join(sorted(_BLOCK_TAGS))
-_NEVER_TEXT = "script,style,template,svg,canvas,iframe,noembed,noframes,video,audio,select,textarea,datalist,rt,rp"
-_HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"]'
-_EDITORIAL_MARKS = "sup.reference,sup.mw-ref,sup.noprint,.mw-editsection,.mw-cite-backlink,.sortkey,a.headerlink"
-# A hidden element this long is an accordion, a tab or a page waiting for its scripts, and so is content.
-_MIN_HIDDEN_CONTENT = 200
+BLOCKS = ",".join([*sorted(_BLOCK_TAGS), "[role=row]", "[role=cell]"])
 
 
-def prune(page: LexborHTMLParser) -> None:
-    """Remove what is not text for a reader, and spell out what plain text would garble."""
-    # Last to first throughout, so that no node is touched after its ancestor is gone.
-    for node in reversed(page.css(f"{_NEVER_TEXT},{_EDITORIAL_MARKS}")):
-        node.decompose(recursive=False)
-    for node in reversed(page.css(f"noscript,{_HIDDEN}")):
-        if node.tag not in ("html", "body", "tr") and (
-            node.tag == "span" or len(node.text(strip=True)) < _MIN_HIDDEN_CONTENT
-        ):
-            node.decompose(recursive=False)
-    for node in reversed(page.css("math[alttext],img.tex,img[class*=mwe-math]")):
-        node.replace_with(node.attrs.sget("alttext") or node.attrs.sget("alt") or " ")
-    for node in page.css("sup"):
-        before = node.prev
-        if before is not None and (before.text_content or " ")[-1].isdigit() and node.text().lstrip("-−+").isdigit():
-            node.insert_before("^")  # or ten to the sixth would read as 106
-    for node in page.css("del,s,strike"):
-        if node.text(strip=True) and not node.css_first(_BLOCKS):
-            node.insert_before("~~")  # or an old price would read as the current one
-            node.insert_after("~~")
-    for node in page.css("br"):
-        node.insert_after(LINE_BREAK)
-    for node in page.css("button,label"):
-        node.insert_after(" ")
+def line_of(text: str) -> str:
+    return one_line(spelled_out(text))
 
 
 class BlockTree:
@@ -50,7 +26,7 @@ class BlockTree:
 
     def __init__(self, body: LexborNode) -> None:
         self._containers: set[int] = set()
-        for block in body.css(_BLOCKS):
+        for block in body.css(BLOCKS):
             node = block.parent
             while node is not None and node.mem_id not in self._containers:
                 self._containers.add(node.mem_id)
@@ -107,3 +83,17 @@ class BlockTree:
             else:
                 pieces.append(part.text())
         return LINE_BREAK.join(piece for piece in pieces if piece.strip())
+
+    def code_text(self, node: LexborNode) -> str:
+        """Highlighters put each line in a block of its own, with or without a line end."""
+        pieces: list[str] = []
+        pending: list[LexborNode | None] = [node]  # None is the end of a block
+        while pending:
+            if (part := pending.pop()) is None:
+                pieces += [] if pieces and pieces[-1].endswith(("\n", LINE_BREAK)) else ["\n"]
+            elif part.mem_id in self._containers:
+                pending += [None] * (part.tag in _BLOCK_TAGS) + list(part.iter(include_text=True))[::-1]
+            elif not part.is_comment_node:
+                pieces += filter(None, [part.text()])
+                pending += [None] * (part.tag in _BLOCK_TAGS)
+        return spelled_out("".join(pieces))

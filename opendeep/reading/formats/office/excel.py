@@ -1,61 +1,94 @@
-"""The cells of an xlsx workbook, each as text like that which a spreadsheet shows."""
+"""The sheets of an xlsx workbook."""
 
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, time
-from decimal import Decimal
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.utils import range_boundaries
 
-from opendeep.core.errors import ReadError
+from opendeep.core import limits
+from opendeep.core.documents import Block
+from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
+from opendeep.core.text import one_line
+from opendeep.reading.formats.grids import Merge, hidden_sheets, merge_cells, sheet_blocks
+from opendeep.reading.formats.inline import in_font, marked, spelled_out
+from opendeep.reading.formats.job import ParseJob
+from opendeep.reading.formats.office.cell_values import display_text
 from opendeep.reading.formats.office.package import Package, open_package
+from opendeep.reading.formats.office.parts import PartReader
+from opendeep.reading.formats.tables import EMPTY, Cell, RepeatBudget, Row
+from opendeep.reading.formats.xml_tree import attribute
 
 Sheet = tuple[str, list[list[str]]]
 
-MAX_CELLS = 5_000_000
+MAX_CELLS = 5_000_000  # with the empty ones
 
-_LITERALS = re.compile(r'"[^"]*"|\[[^]]*]|\\.')  # the parts of a number format that are shown as they stand
-_CURRENCY = re.compile(r"\[\$([^]-]+)|(?<!\[)([$€£¥￥₹₩₽])")  # [$€-407] names one, and [$-409] only a language
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
 _CALCULATED = re.compile(rb"</f><v>[^<]")
-_ESCAPED = re.compile("_x(00[01][0-9A-F])_")
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})""")
 
 
 def visible_sheets(data: bytes) -> list[Sheet]:
     """Each sheet's name and rows, which are equally wide. A formula gives the value that was saved with it."""
-    with _open_sheets(data) as sheets:
-        return [(sheet.title, _equally_wide(sheet)) for sheet in sheets]
+    try:
+        with open_package(data) as package:
+            if not package.has("xl/workbook.xml"):
+                raise ReadError(Message("reading.not_a_workbook"))
+            with _open_sheets(data, has_values=True) as sheets:
+                return [(sheet.title, _equally_wide(sheet)) for sheet in sheets if sheet.sheet_state == "visible"]
+    except ReadError:
+        raise
+    except Exception as problem:  # a damaged archive can raise nearly anything
+        raise ReadError(Message("reading.workbook_damaged", reason=describe(problem))) from None
 
 
-def start_of_sheets(data: bytes, max_cells: int) -> tuple[list[Sheet], bool]:
-    """The sheets up to so many filled cells, and whether that was all. Formulas that were never calculated show."""
-    found: list[Sheet] = []
+def workbook_blocks(data: bytes, package: Package, part: str, job: ParseJob) -> Iterator[Block]:
+    """Formulas that were never calculated show as they were typed."""
+    links, budget = package.relationships(part), RepeatBudget()
+    parts = {
+        entry.get("name"): links[key].part
+        for entry in package.xml(part).iter("sheet")
+        if (key := attribute(entry, "id")) in links
+    }
     filled = seen = 0
-    with _open_sheets(data, or_formulas=True) as sheets:
-        for sheet in sheets:
-            found.append((sheet.title, []))
-            for row in _rows(sheet):
-                filled, seen = filled + len(row) - row.count(""), seen + len(row) + 1
-                if filled > max_cells or seen > MAX_CELLS:
-                    return found, False
-                found[-1][1].append(row if any(row) else [])
-    return found, True
+    with _open_sheets(data, has_values=not _was_never_calculated(package)) as sheets:
+        job.left_out += hidden_sheets([sheet.title for sheet in sheets if sheet.sheet_state != "visible"])
+        for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+            grid: list[Row] = []
+            for cells in sheet.iter_rows():
+                job.check_time()
+                row = [EMPTY if cell.value is None else _cell(cell) for cell in cells]
+                filled, seen = filled + len(row) - row.count(EMPTY), seen + len(row) + 1
+                if is_cut := filled > limits.FILE_CELLS or seen > MAX_CELLS:
+                    job.left_out.append(limits.CUT_AT_CELLS)
+                    break
+                grid.append(row)
+            else:
+                is_cut = False
+            merge_cells(grid, _merges(package.read(parts[sheet.title])), budget)
+            yield from sheet_blocks(sheet.title, grid, _remarks(package, parts[sheet.title], job))
+            if is_cut:
+                return
 
 
 @contextmanager
-def _open_sheets(data: bytes, *, or_formulas: bool = False) -> Iterator[list[Any]]:
+def _open_sheets(data: bytes, *, has_values: bool) -> Iterator[list[Any]]:
     # openpyxl warns of every feature that it would lose if it saved the file.
-    with open_package(data, is_workbook=True) as package, warnings.catch_warnings(action="ignore"):
-        if not package.has("xl/workbook.xml"):
-            raise ReadError(Message("reading.not_a_workbook"))
-        has_values = not (or_formulas and _was_never_calculated(package))
-        with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=has_values)) as book:
-            yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    with (
+        warnings.catch_warnings(action="ignore"),
+        closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=has_values, rich_text=True)) as book,
+    ):
+        sheets: list[Any] = book.worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs state a wrong size, which would cut the sheet short
+        yield sheets
 
 
 def _was_never_calculated(package: Package) -> bool:
@@ -63,49 +96,49 @@ def _was_never_calculated(package: Package) -> bool:
     return package.mentions(_UNCALCULATED, "xl/worksheets/") and not package.mentions(_CALCULATED, "xl/worksheets/")
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs state a wrong size, which would cut the sheet short
-    return ([_display_text(cell.value, cell.number_format or "") for cell in cells] for cells in sheet.iter_rows())
+def _merges(sheet: bytes) -> Iterator[Merge]:
+    """openpyxl reads them only if it holds the whole workbook in memory."""
+    for reference in _MERGE.findall(sheet):
+        left, top, right, bottom = ((n or 1) - 1 for n in range_boundaries(reference.decode()))
+        yield top, left, bottom, right
+
+
+def _remarks(package: Package, part: str, job: ParseJob) -> Iterator[Block]:
+    """The sheet's comments and text boxes. Its charts show only what the cells hold."""
+    for link in package.relationships(part).values():
+        if link.kind == "comments":
+            for comment in package.xml(link.part).iter("comment"):
+                text = one_line("".join(piece.text or "" for piece in comment.iter("t")))
+                yield Block(text=f"Comment on {comment.get('ref')}: {text}")
+        elif link.kind == "drawing":
+            yield from PartReader(package, link.part, job).blocks(package.xml(link.part).iter("txBody"))
+
+
+def _cell(cell: Any) -> Cell:
+    font = cell.font
+    if isinstance(cell.value, CellRichText):
+        text = "".join(_styled(str(run), getattr(run, "font", font)) for run in cell.value)
+    else:
+        text = _styled(display_text(cell.value, cell.number_format or ""), font)
+    text = one_line(unicodedata.normalize("NFC", spelled_out(text)))
+    return Cell(text, bool(font and font.b)) if text else EMPTY
+
+
+def _styled(text: str, font: Any) -> str:
+    if font is None:
+        return text
+    text = in_font(text, getattr(font, "name", None) or getattr(font, "rFont", None) or "")
+    return marked(
+        text, raised=font.vertAlign == "superscript", lowered=font.vertAlign == "subscript", struck=bool(font.strike)
+    )
 
 
 def _equally_wide(sheet: Any) -> list[list[str]]:
     rows: list[list[str]] = []
     width = 0
-    for row in _rows(sheet):
-        rows.append(row)
-        width = max(width, len(row))
+    for cells in sheet.iter_rows():
+        rows.append([display_text(cell.value, cell.number_format or "") for cell in cells])
+        width = max(width, len(cells))
         if len(rows) * max(width, 1) > MAX_CELLS:
             raise ReadError(Message("reading.sheet_too_large", sheet=sheet.title, maximum=MAX_CELLS))
     return [row + [""] * (width - len(row)) for row in rows]
-
-
-def _display_text(value: object, number_format: str) -> str:
-    pattern = _LITERALS.sub("", number_format).partition(";")[0].lower()
-    match value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case int() | float():
-            number = _number(Decimal(f"{value:.15g}"), pattern)  # as many digits as a spreadsheet keeps
-            return _with_currency(number, number_format.partition(";")[0])
-        case datetime() if value.time() == time():
-            return value.date().isoformat() if "d" in pattern else f"{value:%B %Y}"
-        case time() if not value.second and "s" not in pattern:
-            return value.isoformat("minutes")
-    return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), str(value)).replace("\r\n", "\n")
-
-
-def _with_currency(number: str, number_format: str) -> str:
-    if not (sign := _CURRENCY.search(number_format)):
-        return number
-    name = sign[1] or sign[2]
-    if re.search("[0#]", number_format[: sign.start()]):
-        return f"{number} {name}"
-    return f"{name} {number}" if name.isalpha() else name + number
-
-
-def _number(value: Decimal, pattern: str) -> str:
-    if "%" in pattern:
-        return f"{(value * 100).normalize():f}%"
-    return f"{value:f}".zfill(len(pattern) if set(pattern) == {"0"} else 0)

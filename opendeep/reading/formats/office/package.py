@@ -1,4 +1,4 @@
-"""An Office file as an archive of XML parts that refer to each other."""
+"""An Office, OpenDocument or EPUB file as an archive of XML parts that refer to each other."""
 
 import io
 import posixpath
@@ -10,11 +10,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from defusedxml import ElementTree
-
 from opendeep.core import limits
-from opendeep.core.errors import ReadError, describe
+from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
+from opendeep.core.urls import file_name
+from opendeep.reading.formats.xml_tree import xml_tree
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 
@@ -50,11 +50,12 @@ class Package:
             raise ReadError(
                 Message("reading.office_text_too_large", megabytes=limits.OFFICE_XML_BYTES // limits.MEGABYTE)
             )
+        return xml_tree(self.read(part))
+
+    def read(self, part: str) -> bytes:
+        member = self._archive.getinfo(self._names[part.lower()])
         with self._archive.open(member) as file:
-            root: Element = ElementTree.fromstring(file.read(member.file_size))  # no more than it claims to hold
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
-        return root
+            return file.read(member.file_size)  # no more than it claims to hold
 
     def relationships(self, part: str = "") -> dict[str, Relationship]:
         """By id: the parts that this part, or the package itself, refers to. Nothing outside the archive counts."""
@@ -72,23 +73,10 @@ class Package:
 
 
 @contextmanager
-def open_package(data: bytes, *, is_workbook: bool = False) -> Iterator[Package]:
-    """Whatever goes wrong with the file inside the block becomes a ReadError."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.OFFICE_BYTES:
-                raise ReadError(Message("reading.office_too_large", megabytes=limits.OFFICE_BYTES // limits.MEGABYTE))
-            yield Package(archive)
-    except ReadError:
-        raise
-    except Exception as problem:  # a damaged archive can raise nearly anything
-        message = Message(
-            "reading.workbook_damaged" if is_workbook else "reading.file_damaged", reason=describe(problem)
-        )
-        raise ReadError(message) from None
-
-
-def attribute(element: Element | None, name: str) -> str:
-    """The value of an attribute in any namespace, or "" if it or the element is missing."""
-    attributes = () if element is None else element.items()
-    return next((value for key, value in attributes if key.endswith(f"}}{name}")), "")
+def open_package(data: bytes, url: str = "") -> Iterator[Package]:
+    if url and not data.startswith(ZIP_SIGNATURE):
+        raise ReadError(Message("reading.office_not_a_package", ending=file_name(url).rpartition(".")[2].lower()))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.OFFICE_BYTES:
+            raise ReadError(Message("reading.office_too_large", megabytes=limits.OFFICE_BYTES // limits.MEGABYTE))
+        yield Package(archive)

@@ -1,31 +1,51 @@
 """The paragraphs, tables, charts and diagrams of a Word or PowerPoint part, which are written much alike.
 
-python-docx and python-pptx would leave out tracked insertions, content controls, text boxes and SmartArt.
+python-docx and python-pptx would leave out tracked insertions, content controls, text boxes, formulas and SmartArt.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
 from opendeep.core.documents import Block
+from opendeep.core.messages import Message
 from opendeep.core.text import one_line
-from opendeep.reading.formats.grids import grid_blocks
-from opendeep.reading.formats.html.tables import MAX_COLUMNS
-from opendeep.reading.formats.office.package import Package, attribute
+from opendeep.reading.formats.formulas import omml_text
+from opendeep.reading.formats.inline import BREAK, in_font, marked
+from opendeep.reading.formats.job import ParseJob
+from opendeep.reading.formats.numbering import numeral
+from opendeep.reading.formats.office.charts import chart_blocks
+from opendeep.reading.formats.office.package import Package
+from opendeep.reading.formats.office.styles import RunStyle, Styles, value_at
+from opendeep.reading.formats.paragraphs import CODE_FONT, cell_text, paragraph_block
+from opendeep.reading.formats.tables import EMPTY, MAX_COLUMNS, Cell, RepeatBudget, Row, table_blocks
+from opendeep.reading.formats.xml_tree import attribute, whole_number
 
 # Deleted text, the fallback copy for old programs, ruby annotations, and formatting properties.
 _SKIPPED_TAGS = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
-_CHARACTER_TAGS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTER_TAGS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FLOATING = frozenset({"drawing", "pict", "object"})
-_MAX_HEADING = 200
-_MAX_REPEATED_CELL = 200
-_MAX_POINTS = 1000
+_SLIDE_NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+_NO_LABEL = re.compile(r"automatically generated|AI-generated|\.(?:png|jpe?g|gif|svg|emf)$|^https?:", re.I)
+_TRUE = ("1", "true")
+
+
+@dataclass
+class _Paragraph:
+    style: str
+    pieces: list[str] = field(default_factory=list)
+    runs: list[RunStyle] = field(default_factory=list)  # of those with text
+    attached: list[Element] = field(default_factory=list)  # text boxes, charts and notes, which follow it
 
 
 class PartReader:
-    def __init__(self, package: Package, part: str, levels: Mapping[str, int] | None = None) -> None:
-        """`levels` holds the heading level of each paragraph style."""
-        self._package = package
-        self._levels = levels or {}
+    def __init__(self, package: Package, part: str, job: ParseJob, styles: Styles | None = None) -> None:
+        self._package, self._job = package, job
+        self._styles = styles or Styles([])
+        self._budget = RepeatBudget()
+        self._slide_counts: dict[int, int] = {}
+        self._is_bold = True  # whether all text has been since this was last set
         self.relationships = package.relationships(part)
         self.notes: dict[tuple[str, str], Element] = {}  # by the tag and id of the mark that refers to each
 
@@ -36,69 +56,131 @@ class PartReader:
             elif element.tag == "tbl":
                 yield from self._table(element)
             elif element.tag == "chart" and (link := self.relationships.get(attribute(element, "id"))):
-                yield from _chart(self._package.xml(link.part))
+                yield from chart_blocks(self._package.xml(link.part))
             elif element.tag == "relIds" and (link := self.relationships.get(attribute(element, "dm"))):
-                yield from PartReader(self._package, link.part).blocks(self._package.xml(link.part).iter("p"))
+                yield from PartReader(self._package, link.part, self._job).blocks(
+                    self._package.xml(link.part).iter("p")
+                )
+            elif element.tag == "comment":
+                yield Block(text=f"Comment: {cell_text(self.blocks(element))}")
+            elif element.tag == "docPr":
+                yield from paragraph_block(_label_of(element))
+            elif element.tag == "pic" and element.find("nvPicPr/nvPr") is not None:  # on a slide
+                yield from paragraph_block(_label_of(element.find("nvPicPr/cNvPr")))
+            elif element.tag in ("OLEObject", "oleObj", "altChunk"):
+                self._job.left_out.append(Message("reading.cut_embedded_objects"))
             elif element.tag not in _SKIPPED_TAGS:
+                if element.tag == "txBody":
+                    self._slide_counts.clear()
                 yield from self.blocks(element)
 
-    def text(self, element: Element) -> str:
-        return " ".join(block.full_text.replace("\n", "; ") for block in self.blocks(element))
+    def _paragraph(self, element: Element) -> Iterator[Block]:
+        self._job.check_time()
+        paragraph = _Paragraph(value_at(element, "pPr/pStyle"))
+        self._collect(element, paragraph, RunStyle())
+        text, runs = "".join(paragraph.pieces), paragraph.runs
+        self._is_bold &= all(run.bold for run in runs)
+        fonts = [run.font for run in runs] or [attribute(element.find("pPr/rPr/rFonts"), "ascii")]
+        is_deleted = element.find("pPr/rPr/del") is not None and not text
+        yield from paragraph_block(
+            text,
+            label="" if is_deleted else self._styles.next_label(element) or self._slide_label(element, text),
+            level=self._styles.heading_level(element),
+            is_code=all(map(CODE_FONT.search, fonts)) or self._styles.is_code(element),
+        )
+        yield from self.blocks(paragraph.attached)
 
-    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
-        """Its text boxes and footnotes follow it."""
-        pieces: list[str] = []
-        attached: list[Element] = []
-        self._collect(paragraph, pieces, attached)
-        if text := one_line("".join(pieces)):
-            level = outline_level(paragraph)
-            if level is None:
-                level = self._levels.get(attribute(paragraph.find("pPr/pStyle"), "val"), 0)
-            is_heading = level and len(text) <= _MAX_HEADING
-            yield Block(kind="heading", level=level, text=text) if is_heading else Block(text=text)
-        yield from self.blocks(attached)
+    def _slide_label(self, paragraph: Element, text: str) -> str:
+        if (properties := paragraph.find("pPr")) is None or not text.strip():
+            return ""
+        depth, counts = whole_number(properties.get("lvl"), 0), self._slide_counts
+        numbered = properties.find("buAutoNum")
+        for level in [n for n in counts if n > depth or (n == depth and numbered is None)]:
+            del counts[level]
+        if numbered is None:
+            return ""
+        start, kind = whole_number(numbered.get("startAt"), 1), numbered.get("type", "")
+        counts[depth] = max(start, counts.get(depth, 0) + 1)
+        number = numeral(counts[depth], _SLIDE_NUMERALS.get(kind[:7], "1"))
+        return f"({number})" if "ParenBoth" in kind else f"{number})" if "Paren" in kind else f"{number}."
 
-    def _collect(self, parent: Element, pieces: list[str], attached: list[Element]) -> None:
+    def _collect(self, parent: Element, paragraph: _Paragraph, style: RunStyle) -> None:
+        pieces = paragraph.pieces
         for element in parent:
-            if element.tag == "t":
-                if element.text:
-                    is_power = (
-                        pieces and pieces[-1][-1].isdigit() and element.text[0].isdigit() and _is_superscript(parent)
-                    )
-                    pieces.append(f"^{element.text}" if is_power else element.text)
-            elif element.tag in _CHARACTER_TAGS:
-                pieces.append(_CHARACTER_TAGS[element.tag])
-            elif element.tag in _FLOATING:
-                attached.append(element)
-            elif element.tag.endswith("noteReference"):
-                if (note := self.notes.pop((element.tag, attribute(element, "id")), None)) is not None:
-                    attached.append(note)
-            elif element.tag not in _SKIPPED_TAGS and not _is_hidden(element):
-                self._collect(element, pieces, attached)
+            tag = element.tag
+            if tag in ("t", "sym"):
+                if text := _characters(element, parent, style):
+                    pieces.append(marked(text, raised=style.raised, lowered=style.lowered, struck=style.struck))
+                    paragraph.runs += [style] if text.strip() else []
+            elif tag in ("r", "fld"):
+                if not (inner := self._styles.of_run(element, paragraph.style)).hidden:
+                    self._collect(element, paragraph, inner)
+            elif tag in ("oMath", "oMathPara"):
+                pieces.append(f"{BREAK}{omml_text(element)}{BREAK}")
+                paragraph.runs.append(style)
+            elif tag in _CHARACTER_TAGS:
+                pieces.append(_CHARACTER_TAGS[tag])
+            elif tag in _FLOATING:
+                is_formula = any("Equation" in found.get("ProgID", "") for found in element.iter("OLEObject"))
+                pieces.append(f" {Message('reading.unread_formula')} " if is_formula else BREAK)
+                paragraph.attached.append(element)
+            elif tag.endswith("Reference"):
+                pieces.append(BREAK)
+                if (note := self.notes.pop((tag, attribute(element, "id")), None)) is not None:
+                    paragraph.attached.append(note)
+            elif tag == "ffData":
+                pieces.append(_chosen(element))
+            elif tag not in _SKIPPED_TAGS:
+                self._collect(element, paragraph, style)
 
     def _table(self, table: Element) -> Iterator[Block]:
-        rows = [list(_within(row, "tc")) for row in _within(table, "tr") if row.find("trPr/del") is None]
-        if len(rows) < 2 or all(len(row) < 2 for row in rows):  # a frame, or a way to lay the page out
-            yield from self.blocks(cell for row in rows for cell in row)
+        rows = [row for row in _within(table, "tr") if row.find("trPr/del") is None]
+        cells = [list(_within(row, "tc")) for row in rows]
+        if len(rows) < 2 or all(len(row) < 2 for row in cells):  # a frame, or a way to lay the page out
+            yield from self.blocks(cell for row in cells for cell in row)
             return
-        grid: list[list[str]] = [[]]
-        for row in rows:
-            above, texts = grid[-1], list[str]()
-            for cell in row:
-                if _continues_downward(cell) and len(texts) < len(above):
-                    texts.append(above[len(texts)][:_MAX_REPEATED_CELL])
+        grid: list[Row] = [[]]
+        for row, own_cells in zip(rows, cells, strict=True):
+            is_header = row.find("trPr/tblHeader") is not None and value_at(row, "trPr/tblHeader") not in ("0", "false")
+            above, line = grid[-1], [EMPTY] * min(whole_number(value_at(row, "trPr/gridBefore"), 0), MAX_COLUMNS)
+            for element in own_cells:
+                if _continues(element, "vMerge") and len(line) < len(above):
+                    cell = self._budget.repeat(above[len(line)])
+                elif _continues(element, "hMerge") and line:
+                    cell = self._budget.repeat(line[-1])
                 else:
-                    texts.append(self.text(cell))
-                span = int(attribute(cell.find("tcPr/gridSpan"), "val") or 1)  # PowerPoint writes the covered cells
-                texts += [""] * (min(span, MAX_COLUMNS - len(texts)) - 1)
-            grid.append(texts)
-        yield from grid_blocks(grid)
+                    self._is_bold = True
+                    text = cell_text(self.blocks(element))
+                    cell = Cell(text, is_header or (bool(text) and self._is_bold))
+                span = whole_number(value_at(element, "tcPr/gridSpan"), 1)  # PowerPoint writes the covered cells
+                line += [cell, *(self._budget.repeat(cell) for _ in range(min(span, MAX_COLUMNS - len(line)) - 1))]
+            grid.append(line)
+        yield from (
+            replace(block, text=block.text or value_at(table, "tblPr/tblCaption")) for block in table_blocks(grid)
+        )
 
 
-def outline_level(paragraph_or_style: Element) -> int | None:
-    """From 1 for a heading, 0 for body text, and None if it is left to the style."""
-    stated = attribute(paragraph_or_style.find("pPr/outlineLvl"), "val")
-    return (int(stated) + 1) % 10 if stated.isdecimal() else None
+def _characters(element: Element, run: Element, style: RunStyle) -> str:
+    if element.tag == "sym":
+        code = attribute(element, "char")
+        return in_font(chr(int(code, 16)), attribute(element, "font")) if re.fullmatch("[0-9A-Fa-f]{1,4}", code) else ""
+    text = in_font(element.text or "", style.font)
+    if not text.isascii() and (font := run.find("rPr/sym")) is not None:  # PowerPoint's, for private characters only
+        return re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], font.get("typeface", "")), text)
+    return text
+
+
+def _label_of(picture: Element | None) -> str:
+    label = "" if picture is None else one_line(picture.get("descr") or picture.get("title") or "")
+    return "" if _NO_LABEL.search(label) else label
+
+
+def _chosen(form_field: Element) -> str:
+    if (box := form_field.find("checkBox")) is not None:
+        state = box.find("checked") if box.find("checked") is not None else box.find("default")
+        return " ☐ " if state is None or attribute(state, "val") in ("0", "false") else " ☑ "
+    entries = [attribute(entry, "val") for entry in form_field.iterfind("ddList/listEntry")]
+    return "".join(entries[whole_number(value_at(form_field, "ddList/result"), 0) :][:1])
 
 
 def _within(parent: Element, tag: str) -> Iterator[Element]:
@@ -107,41 +189,6 @@ def _within(parent: Element, tag: str) -> Iterator[Element]:
         yield from (child,) if child.tag == tag else _within(child, tag)
 
 
-def _is_hidden(run: Element) -> bool:
-    mark = run.find("rPr/vanish")
-    return mark is not None and attribute(mark, "val") not in ("0", "false", "off")
-
-
-def _is_superscript(run: Element) -> bool:
-    properties = run.find("rPr")
-    return properties is not None and (
-        attribute(properties.find("vertAlign"), "val") == "superscript"
-        or properties.get("baseline", "0")[:1] not in "0-"
-    )
-
-
-def _continues_downward(cell: Element) -> bool:
-    merge = cell.find("tcPr/vMerge")
-    return cell.get("vMerge") in ("1", "true") or (merge is not None and attribute(merge, "val") != "restart")
-
-
-def _chart(chart: Element) -> Iterator[Block]:
-    """The figures that were saved with it, a row for each category and a column for each series."""
-
-    def points(series: Element, *tags: str) -> dict[str, str]:
-        holders = [part for part in series if part.tag in tags]
-        found = [point for holder in holders for point in holder.iter("pt")][:_MAX_POINTS]
-        return {point.get("idx", ""): one_line(point.findtext("v", "")) for point in reversed(found)}
-
-    title = one_line("".join(text.text or "" for text in chart.iterfind("chart/title//t")))
-    names, rows = [""], dict[str, dict[int, str]]()
-    for column, series in enumerate(list(chart.iter("ser"))[:MAX_COLUMNS], 1):
-        names.append(one_line(series.findtext("tx//v", "")))
-        categories = points(series, "cat", "xVal")
-        for place, value in reversed(points(series, "val", "yVal").items()):
-            rows.setdefault(f"{place} {categories.get(place, '')}", {0: categories.get(place, "")})[column] = value
-    if rows:
-        cells = tuple(tuple(row.get(column, "") for column in range(len(names))) for row in rows.values())
-        yield Block(kind="table", text=title, columns=tuple(names), rows=cells)
-    elif title:
-        yield Block(text=title)
+def _continues(cell: Element, direction: str) -> bool:
+    merge = cell.find(f"tcPr/{direction}")
+    return cell.get(direction) in _TRUE or (merge is not None and attribute(merge, "val") != "restart")

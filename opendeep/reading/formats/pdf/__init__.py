@@ -4,7 +4,6 @@ import asyncio
 import datetime
 import re
 import sys
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +16,7 @@ from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.reading.formats.base import BinaryFormat
+from opendeep.reading.formats.job import ParseJob
 from opendeep.reading.formats.pdf.layout import Line, blocks_of
 from opendeep.runtime import bridge
 
@@ -40,10 +40,14 @@ class _Extraction:
     cut: str | None = None
 
 
-async def parse_pdf(data: bytes, url: str, deadline: float) -> Document:
+async def parse_pdf(data: bytes, job: ParseJob) -> Document:
+    async with job.turn("PDF", max(2, min(bridge.CORES, 4))) as seconds:
+        return await _parse(data, job.url, seconds * _SHARE_FOR_EXTRACTING)
+
+
+async def _parse(data: bytes, url: str, seconds: float) -> Document:
     """The pages that could be extracted before the deadline."""
     extraction = _Extraction()
-    seconds = (deadline - time.monotonic()) * _SHARE_FOR_EXTRACTING
     try:
         async with asyncio.timeout(seconds):
             await _extract(data, seconds, extraction)
@@ -123,5 +127,4 @@ PDF = BinaryFormat(
     endings=("pdf",),
     signature=re.compile(rb"[^<]{0,1000}?(?<![^\s\xbf])%PDF-\d\.\d\s*[\r\n%]").match,
     parse=parse_pdf,
-    max_parallel=max(2, min(bridge.CORES, 4)),
 )

@@ -1,0 +1,54 @@
+"""One file that is compressed with gzip, bzip2 or xz."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from dataclasses import replace
+
+from opendeep.core import limits
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
+from opendeep.core.urls import file_name
+from opendeep.reading.formats.base import BinaryFormat
+from opendeep.reading.formats.job import ParseJob
+from opendeep.runtime import bridge
+
+_SIGNATURE = re.compile(rb"\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ\0")
+
+
+async def parse_compressed(data: bytes, job: ParseJob) -> Document:
+    async with job.turn("unpack", 2):
+        unpacked = await bridge.compute(_unpacked, data)
+    name = file_name(job.url.partition("?")[0])
+    stem, _, ending = name.rpartition(".")
+    document = await job.read_inner(
+        unpacked[: limits.BINARY_BYTES], stem if ending.lower() in COMPRESSED.endings else name, ""
+    )
+    return replace(document, url=job.url)
+
+
+def _unpacked(data: bytes) -> bytes:
+    packed = io.BytesIO(data)
+    try:
+        with (
+            gzip.open(packed)
+            if data[:1] == b"\x1f"
+            else bz2.open(packed)
+            if data[:1] == b"B"
+            else lzma.open(packed) as file
+        ):
+            unpacked = file.read(limits.BINARY_BYTES + 1)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as problem:
+        raise ReadError(Message("reading.file_damaged", reason=describe(problem))) from None
+    if len(unpacked) > limits.BINARY_BYTES and (unpacked.startswith(b"%PDF") or b"\0" in unpacked[:1000]):
+        raise ReadError(Message("reading.office_too_large", megabytes=limits.BINARY_BYTES // limits.MEGABYTE))
+    return unpacked  # of a text, only the start is read anyway
+
+
+COMPRESSED = BinaryFormat(
+    name="compressed file", endings=("gz", "bz2", "xz"), signature=_SIGNATURE.match, parse=parse_compressed
+)

@@ -1,0 +1,190 @@
+"""Rewrites a parsed page so that its text is what a reader sees: nothing hidden, and nothing that only markup says."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from opendeep.reading.formats.formulas import mathml_text, tex_text
+from opendeep.reading.formats.html.tree import BLOCKS, LINE_BREAK
+from opendeep.reading.formats.inline import LOWERED, NOTE, RAISED, STRUCK, in_font
+from opendeep.reading.formats.numbering import numeral
+
+_NEVER_TEXT = "script,style,template,svg,canvas,iframe,noembed,noframes,video,audio,select,datalist,rt,rp"
+_HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"]'
+_EDITORIAL_MARKS = "sup.reference,sup.mw-ref,sup.noprint,.mw-editsection,.mw-cite-backlink,.sortkey,a.headerlink"
+_LINE_NUMBERS = "pre .lineno,pre .linenos,pre .ln,pre .line-number,pre .lnt,td.linenos,td.gutter,td.rouge-gutter"
+# A hidden element this long is an accordion, a tab or a page waiting for its scripts, and so is content.
+_MIN_HIDDEN_CONTENT = 200
+_FOLDED_NAMES = re.compile(r"\btab(?:s|panel|content)?\b|pane\b|panel|accordion|collaps|answer|until-found", re.I)
+_RENDERINGS = ".katex,.mwe-math-element,mjx-container"  # each holds one formula several times
+_SHIFTED = 'sup,sub,[style*="vertical-align"]'
+_SHIFT = re.compile(r"vertical-align:\s*(super|sub)")
+_STRUCK = 'del,s,strike,[style*="line-through"],.line-through'
+_SET_APART = ",".join(f'span[style*="display:{gap}{kind}"]' for gap in ("", " ") for kind in ("block", "inline-block"))
+_LIST_STYLES = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
+_INTEGER = re.compile(r"-?\d{1,9}")
+_MAX_FORMULA_DEPTH = 100
+
+
+def keep_visible(page: LexborHTMLParser) -> None:
+    # Last to first throughout, so that no node is touched after its ancestor is gone.
+    _spell_formulas(page)
+    _spell_controls(page)
+    for node in reversed(page.css(f"{_NEVER_TEXT},{_EDITORIAL_MARKS},{_LINE_NUMBERS}")):
+        _remove(node)
+    for node in reversed(page.css(f"noscript,{_HIDDEN}")):
+        if not _is_folded(node):
+            _remove(node)
+    _mark_styles(page)
+    for node in page.css("ol:not(nav ol)"):
+        _number(node)
+    for node in page.css("br"):
+        node.insert_after(LINE_BREAK)
+    for node in page.css(f"button,label,{_SET_APART}"):
+        node.insert_after(" ")
+    for node in page.css(f"img,{_SET_APART}"):
+        _keep_digits_apart(node)
+
+
+def _remove(node: LexborNode) -> None:
+    _keep_digits_apart(node)
+    node.decompose(recursive=False)
+
+
+def _keep_digits_apart(node: LexborNode) -> None:
+    if (before := node.prev) is not None and (before.text_content or " ")[-1:].isdigit():
+        after = node.next
+        if node.tag == "span" or (after is not None and (after.text_content or " ")[:1].isdigit()):
+            node.insert_before(" ")
+
+
+def _is_folded(node: LexborNode) -> bool:
+    """Whether a hidden element is content that a click would show. Without a hidden cell, the others would shift."""
+    if node.tag in ("html", "body", "thead", "tbody", "tr", "td", "th", "dd", "pre", "table"):
+        return True
+    if node.tag == "span":
+        return False
+    get, text = node.attrs.sget, node.text(strip=True)
+    return (
+        len(text) >= _MIN_HIDDEN_CONTENT
+        or bool(_FOLDED_NAMES.search(f"{get('role')} {get('class')} {get('id')} {get('hidden')}"))
+        or node.css_first("table,pre,dl") is not None
+        or (node.tag != "noscript" and any(map(str.isdigit, text)) and node.css_first("p,li") is not None)
+    )
+
+
+def _spell_formulas(page: LexborHTMLParser) -> None:
+    for script in reversed(page.css('script[type^="math/tex"]')):
+        while (shown := script.prev) is not None and shown.is_element_node and "MathJax" in shown.attrs.sget("class"):
+            shown.decompose(recursive=False)
+        _replace(script, tex_text(script.text()))
+    for holder in reversed(page.css(_RENDERINGS)):
+        if math := holder.css_first("math"):
+            _replace(holder, _formula(math))
+    for math in reversed(page.css("math")):
+        for beside in (math, math.parent):
+            for copy in (beside.prev, beside.next) if beside is not None and beside.tag in ("math", "span") else ():
+                if copy is not None and copy.is_element_node and copy.attrs.sget("aria-hidden") == "true":
+                    copy.attrs["hidden"] = ""
+                    copy.attrs["alt"] = ""
+        _replace(math, _formula(math))
+    for image in reversed(page.css("img.tex,img.latex,img.math,img[class*=mwe-math]")):
+        _replace(image, tex_text(image.attrs.sget("alt")))
+
+
+def _formula(math: LexborNode) -> str:
+    tex = math.attrs.sget("alttext")
+    return tex_text(tex) if re.search(r"[\\^_]", tex) else mathml_text(_element(math, _MAX_FORMULA_DEPTH)) or tex
+
+
+def _element(node: LexborNode, depth: int) -> Element:
+    element = Element((node.tag or "").rpartition(":")[2], {key: text or "" for key, text in node.attributes.items()})
+    element.text = node.text(deep=not depth)
+    element.extend([_element(child, depth - 1) for child in node.iter() if child.is_element_node] if depth else [])
+    return element
+
+
+def _replace(node: LexborNode, text: str) -> None:
+    """So that 2 and a following half do not read as 21/2."""
+    before, after = (("" if side is None else side.text_content or "") for side in (node.prev, node.next))
+    node.replace_with(" " * before[-1:].isalnum() + (text or " ") + " " * after[:1].isdigit())
+
+
+def _spell_controls(page: LexborHTMLParser) -> None:
+    """What was entered in a form, and the labels of icons."""
+    for node in reversed(page.css("select")):
+        if chosen := node.css("option[selected]"):
+            node.replace_with(f" {', '.join(option.text() for option in chosen)} ")
+    for node in reversed(page.css("input[value],input[checked],td input,textarea")):
+        kind = node.attrs.sget("type").lower() or "text"
+        if node.tag == "textarea":
+            node.replace_with(f" {node.text()} ")
+        elif kind in ("checkbox", "radio"):
+            node.replace_with(" ☑ " if "checked" in node.attributes else " ☐ ")
+        elif kind in ("text", "number", "date", "email", "tel", "url"):
+            node.replace_with(f" {node.attrs.sget('value')} ")
+    for node in reversed(page.css("td svg,th svg,td [aria-label],th [aria-label],[role=img][aria-label],img.emoji")):
+        title = node.css_first("title") if node.tag == "svg" else None
+        label = node.attrs.sget("aria-label") or node.attrs.sget("alt") or (title.text() if title else "")
+        if label and node.tag not in ("td", "th") and (node.tag == "svg" or not any(map(str.isalnum, node.text()))):
+            node.replace_with(f" {label} ")
+
+
+def _mark_styles(page: LexborHTMLParser) -> None:
+    for node in page.css('font[face],[style*="Symbol"],[style*="Wingdings"]'):
+        style = re.search(r"(?<![-\w])font-family:([^;,]+)", node.attrs.sget("style"))
+        font = node.attrs.sget("face") or (style[1] if style else "")
+        if in_font("l", font) != "l":
+            for text in _texts(node):
+                text.replace_with(in_font(text.text_content or "", font))
+    for node in page.css(_SHIFTED):
+        shift = node.tag if node.tag in ("sup", "sub") else "".join(_SHIFT.findall(node.attrs.sget("style"))[:1])
+        if shift and not node.css_first(BLOCKS):
+            is_link = node.css_first("a[href]") is not None or (
+                node.parent is not None and node.parent.tag == "a" and node.parent.text() == node.text()
+            )
+            _wrap(node, LOWERED if shift == "sub" else NOTE if is_link else RAISED)
+    for node in page.css("a[role=doc-noteref]:not(sup a),a.footnote-reference:not(sup a)"):
+        if not node.css_first("sup"):
+            _wrap(node, NOTE)
+    for node in page.css(_STRUCK):  # or an old price would read as the current one
+        for text in _texts(node):
+            _wrap(text, STRUCK)
+
+
+def _texts(node: LexborNode) -> list[LexborNode]:
+    found, pending = [], [node]
+    while pending:
+        if (part := pending.pop()).is_text_node:
+            found += [part] if (part.text_content or "").strip() else []
+        else:
+            pending += reversed(list(part.iter(include_text=True)))
+    return found
+
+
+def _wrap(node: LexborNode, marks: tuple[str, str]) -> None:
+    node.insert_before(marks[0])
+    node.insert_after(marks[1])
+
+
+def _number(ordered: LexborNode) -> None:
+    style = ordered.attrs.sget("style")
+    if re.search(r"list-style(?:-type)?:\s*none", style):
+        return
+    items = [item for item in ordered.iter() if item.tag == "li"]
+    kind = next((short for name, short in _LIST_STYLES.items() if name in style), ordered.attrs.sget("type"))
+    step = -1 if "reversed" in ordered.attributes else 1
+    number = _integer(ordered.attrs.sget("start"), len(items) if step < 0 else 1)
+    for item in items:
+        number = _integer(item.attrs.sget("value"), number)
+        first: LexborNode | None = item
+        while first is not None and (first.tag in ("li", "p", "div") or first.is_empty_text_node):
+            first = first.next if first.is_text_node else first.first_child
+        if first is not None and ordered.parent is not None and ordered.parent.tag not in ("pre", "code"):
+            first.insert_before(f"{numeral(number, kind)}. ")
+        number += step
+
+
+def _integer(text: str, default: int) -> int:
+    return int(found[0]) if (found := _INTEGER.match(text.strip())) else default

@@ -1,0 +1,103 @@
+"""What the parser of a binary file is given besides the bytes, and the limits that all such parsers share."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+from opendeep.core import limits
+from opendeep.core.documents import Block, Document
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
+from opendeep.runtime import bridge
+from opendeep.runtime.cache import Cache
+
+OnPage = Callable[[int, int], None]  # told how many of a file's scanned pages have been read, and of how many
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass(kw_only=True)
+class ParseJob:
+    url: str
+    deadline: float | None  # by `time.monotonic`; None for a user's file, which gets a fixed time once its turn comes
+    cache: Cache | None  # for what OCR has read
+    read_inner: Callable[[bytes, str, str], Awaitable[Document]]  # of a file inside this one, its name and media type
+    slots: dict[str, asyncio.Semaphore]
+    on_page: OnPage | None = None
+    title: str = ""
+    left_out: list[str] = field(default_factory=list)  # each part that was not read, with the reason
+    _ends: float = float("inf")
+
+    @asynccontextmanager
+    async def turn(self, work: str, parallel: int) -> AsyncIterator[float]:
+        """Waits until fewer than so many jobs do this work. Yields the seconds that are left for it."""
+        async with self.slots.setdefault(work, asyncio.Semaphore(parallel)):
+            self._ends = self.deadline or time.monotonic() + limits.FILE_SECONDS
+            yield self._ends - time.monotonic()
+
+    def check_time(self) -> None:
+        """A thread cannot be stopped from outside, so a parser calls this in each long loop."""
+        if time.monotonic() > self._ends:
+            raise OutOfTime
+
+    async def in_thread(self, parse: Callable[[bytes, "ParseJob"], Iterable[Block]], data: bytes) -> Document:
+        # One at a time: a file can take 500 MB, and threads would gain no time.
+        async with self.turn("parse", 1) as seconds:
+            if self.deadline:
+                self._ends -= seconds / 10  # to hand over what has been read by then
+            return await bridge.compute(lambda: self.document(self._until_trouble(lambda: parse(data, self))))
+
+    def _until_trouble(self, parse: Callable[[], Iterable[Block]]) -> Iterable[Block]:
+        has_blocks = False
+        try:
+            for block in parse():
+                has_blocks = True
+                yield block
+                self.check_time()
+        except Exception as problem:  # a damaged file can raise nearly anything
+            if not has_blocks:
+                raise ReadError(_reason(problem)) from None
+            self.left_out.append(Message("reading.cut_by_trouble", reason=_reason(problem)))
+
+    def document(self, blocks: Iterable[Block]) -> Document:
+        """Within the limits on size. Cells may share one long text, so a small file can hold a great deal."""
+        kept: list[Block] = []
+        left = limits.PAGE_BYTES
+        for block in blocks:
+            if len(kept) == limits.BLOCKS:
+                self.left_out.append(limits.CUT_AT_BLOCKS)
+                break
+            part, left = _within(block, left)
+            kept += [part] if part.text or part.rows else []
+            if left < 0:
+                self.left_out.append(limits.CUT_AT_BYTES)
+                break
+        # Not the title in a file's properties, which is mostly that of the template or of the file it was copied from.
+        title = self.title or next((block.text for block in kept[:1] if block.level == 1), "")
+        return Document(url=self.url, title=title, blocks=tuple(kept), cut=limits.all_cuts(self.left_out))
+
+
+def _reason(problem: Exception) -> str:
+    if isinstance(problem, OutOfTime):
+        return Message("reading.file_timed_out")
+    if isinstance(problem, RecursionError):
+        return Message("reading.too_deep", maximum=limits.XML_DEPTH)
+    return (
+        describe(problem)
+        if isinstance(problem, ReadError)
+        else Message("reading.file_damaged", reason=describe(problem))
+    )
+
+
+def _within(block: Block, left: int) -> tuple[Block, int]:
+    """As much of the block as fits, and the characters that are left then."""
+    if (left := left - len(block.text) - sum(map(len, block.columns))) < 0:
+        return Block(text=block.text[:left].rpartition(" ")[0], page=block.page), left
+    for place, row in enumerate(block.rows):
+        if (left := left - sum(map(len, row))) < 0:
+            return replace(block, rows=block.rows[:place]), left
+    return block, left

@@ -1,0 +1,264 @@
+"""RTF as blocks. striprtf would join a raised 6 to its 10, and knows no merged cells, list numbers or Symbol font."""
+
+import codecs
+import re
+from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import Element, SubElement
+
+from opendeep.core.documents import Block
+from opendeep.core.messages import Message
+from opendeep.core.text import one_line
+from opendeep.reading.formats.base import BinaryFormat
+from opendeep.reading.formats.formulas import omml_text
+from opendeep.reading.formats.inline import BREAK, in_font, marked
+from opendeep.reading.formats.job import ParseJob
+from opendeep.reading.formats.paragraphs import CODE_FONT, CODE_STYLE, cell_text, paragraph_block, with_whole_code
+from opendeep.reading.formats.rtf.groups import Group, Word, parse_groups
+from opendeep.reading.formats.rtf.tables import RtfTable
+
+_CHARACTERS = {
+    "tab": "\t",
+    "line": "\n",
+    "~": " ",
+    "_": "-",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "chftn": BREAK,
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "nestcell": " | ",
+    "nestrow": "; ",
+    **dict.fromkeys(("emspace", "enspace", "qmspace"), " "),
+}
+_SWITCHES = {"b": "bold", "strike": "struck", "striked": "struck", "v": "hidden", "deleted": "deleted"}
+_NOT_TEXT = frozenset(
+    "colortbl filetbl info listtable listoverridetable nonesttables nonshppict revtbl mmathPict".split()
+)
+_ATTACHED = re.compile(r"footnote|annotation|shptxt|(?:head|foot)er[lrf]?")
+_CODE_PAGES = {77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253", 162: "cp1254"}
+_CODE_PAGES |= {2: "latin-1", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874"}
+_CODE_PAGES |= {238: "cp1250"}
+_BULLET = re.compile(r"\W*o?\W*")
+_HEADING_NAME = re.compile(r"heading ([1-9])|title", re.I)
+
+
+@dataclass
+class _Style:
+    """All that a group's end takes back."""
+
+    font: int = 0
+    shift: int = 0  # 1 if raised, -1 if lowered
+    bold: bool = False
+    struck: bool = False
+    hidden: bool = False
+    deleted: bool = False
+    fallback: int = 1  # the characters that follow each \u for old readers
+    paragraph_style: int = 0
+    level: int = 0
+    in_table: bool = False
+
+
+@dataclass
+class _Story:
+    """The body, a note or a text box."""
+
+    blocks: list[Block] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    fonts: set[str] = field(default_factory=set)
+    label: str = ""
+    attached: list[Block] = field(default_factory=list)
+    cell: list[Block] = field(default_factory=list)
+    is_bold: bool = True  # whether all text in the cell has been
+    table: RtfTable = field(default_factory=RtfTable)
+
+
+class _RtfReader:
+    def __init__(self, job: ParseJob) -> None:
+        self._job = job
+        self._encoding = "cp1252"
+        self._fonts: dict[int, tuple[str, str]] = {}  # each name and encoding
+        self._style_names: dict[int, str] = {}
+        self._to_skip = 0
+
+    def story(self, group: Group, style: _Style) -> list[Block]:
+        story = _Story()
+        self._walk(group, style, story)
+        self._end_paragraph(replace(style, in_table=False), story)
+        return list(with_whole_code([*story.blocks, *story.table.take_blocks(), *story.cell]))
+
+    def _walk(self, group: Group, style: _Style, story: _Story) -> None:
+        for item in group:
+            if isinstance(item, Group):
+                self._group(item, replace(style), story)
+            elif isinstance(item, Word):
+                self._word(item, style, story)
+            else:
+                skipped, self._to_skip = self._to_skip, max(0, self._to_skip - len(item))
+                self._add(item[skipped:].decode(self._font(style)[1] or self._encoding, "replace"), style, story)
+        self._to_skip = 0
+
+    def _group(self, group: Group, style: _Style, story: _Story) -> None:
+        name = group.name
+        if name == "fonttbl":
+            self._read_fonts(group)
+        elif name == "stylesheet":
+            self._style_names = {_number(entry, "s"): _own_text(entry) for entry in reversed(group.groups())}
+        elif name in ("listtext", "pntext"):
+            label = self._plain(group, style).strip()
+            story.label = "" if _BULLET.fullmatch(label) else label
+        elif _ATTACHED.fullmatch(name):
+            blocks = self.story(group, _Style(fallback=style.fallback))
+            story.pieces.append(BREAK)
+            story.attached += [Block(text=f"Comment: {cell_text(blocks)}")] if name == "annotation" else blocks
+        elif name in ("moMath", "moMathPara"):
+            story.pieces.append(f"{BREAK}{omml_text(self._formula(group, style))}{BREAK}")
+            story.fonts.add("")
+        elif name == "fldinst":
+            if symbol := re.match(r'\s*SYMBOL (\d{2,3}) .*?"([^"]+)"', self._plain(group, style)):
+                story.pieces.append(in_font(chr(int(symbol[1])), symbol[2]))
+        elif name in ("object", "pict"):
+            story.pieces.append(BREAK)
+            self._job.left_out += [Message("reading.cut_embedded_objects")] * (name == "object")
+        elif name == "upr":  # the same text twice, the second time in Unicode
+            self._walk(group.groups()[-1], style, story)
+        elif name == "shpinst" or not (group.is_optional or name in (*_NOT_TEXT, "sp", "shprslt")):
+            self._walk(group, style, story)
+
+    def _word(self, word: Word, style: _Style, story: _Story) -> None:
+        name, number = word.name, word.number or 0
+        if name == "u":
+            self._add(chr(number % 65536), style, story)
+            self._to_skip = style.fallback
+        elif name in _CHARACTERS:
+            story.pieces += [] if style.hidden or style.deleted else [_CHARACTERS[name]]
+        elif name in ("par", "sect", "page"):
+            self._end_paragraph(style, story)
+        elif name == "cell":
+            self._end_paragraph(replace(style, in_table=True), story)
+            story.table.add_cell(cell_text(story.cell), is_bold=story.is_bold)
+            story.cell, story.is_bold = [], True
+        elif name == "ansicpg":
+            self._encoding = _known_encoding(f"cp{number}")
+        else:
+            story.table.take(word)
+            _apply(word, style)
+
+    def _font(self, style: _Style) -> tuple[str, str]:
+        return self._fonts.get(style.font, ("", ""))
+
+    def _add(self, text: str, style: _Style, story: _Story) -> None:
+        if text and not (style.hidden or style.deleted):
+            font = self._font(style)[0]
+            shown = in_font(text, font)
+            story.pieces.append(marked(shown, raised=style.shift > 0, lowered=style.shift < 0, struck=style.struck))
+            if text.strip():
+                story.fonts.add(font)
+                story.is_bold &= style.bold or not style.in_table
+
+    def _end_paragraph(self, style: _Style, story: _Story) -> None:
+        self._job.check_time()
+        name = self._style_names.get(style.paragraph_style, "")
+        heading = _HEADING_NAME.fullmatch(name)
+        blocks = paragraph_block(
+            _joined(story.pieces),
+            label=story.label,
+            level=int(heading[1] or 1) if heading else style.level,
+            is_code=bool(CODE_STYLE.search(name)) or all(map(CODE_FONT.search, story.fonts or [self._font(style)[0]])),
+        )
+        if style.in_table:
+            story.cell += [*blocks, *story.attached]
+        else:
+            story.blocks += [*story.table.take_blocks(), *blocks, *story.attached]
+        story.pieces, story.fonts, story.label, story.attached = [], set(), "", []
+
+    def _plain(self, group: Group, style: _Style) -> str:
+        story = _Story()
+        self._walk(group, replace(style, shift=0, struck=False), story)
+        return _joined(story.pieces)
+
+    def _formula(self, group: Group, style: _Style) -> Element:
+        """RTF writes Word's formula elements as groups whose names start with m."""
+        element = Element(group.name.removeprefix("m"))
+        parts = [inner for inner in group.groups() if inner.name.startswith("m")]
+        if parts and element.tag != "r":
+            element.extend([self._formula(part, style) for part in parts])
+        else:
+            element.set("val", text := self._plain(group, replace(style, font=-1)))
+            SubElement(element, "t").text = text
+        return element
+
+    def _read_fonts(self, table: Group) -> None:
+        number, encoding = 0, ""
+        for item in (item for entry in table for item in (entry if isinstance(entry, Group) else [entry])):
+            if isinstance(item, Word) and item.name == "f":
+                number, encoding = item.number or 0, ""
+            elif isinstance(item, Word) and item.name == "fcharset":
+                encoding = _CODE_PAGES.get(item.number or 0, "")
+            elif isinstance(item, bytes):
+                self._fonts.setdefault(number, (item.decode("latin-1").strip("; "), encoding))
+
+
+def _apply(word: Word, style: _Style) -> None:
+    name, number = word.name, word.number or 0
+    if name in _SWITCHES:
+        setattr(style, _SWITCHES[name], word.number != 0)
+    elif name in ("super", "sub", "nosupersub"):
+        style.shift = (name == "super") - (name == "sub")
+    elif name in ("up", "dn"):  # in half points; less only aligns text with its neighbours
+        style.shift = 0 if word.number is not None and number < 4 else 1 if name == "up" else -1
+    elif name == "plain":
+        style.font, style.shift, style.bold, style.struck, style.hidden, style.deleted = (
+            0,
+            0,
+            False,
+            False,
+            False,
+            False,
+        )
+    elif name == "pard":
+        style.paragraph_style, style.level, style.in_table = 0, 0, False
+    elif name == "f":
+        style.font = number
+    elif name == "uc":
+        style.fallback = number
+    elif name == "s":
+        style.paragraph_style = number
+    elif name == "outlinelevel":
+        style.level = (number + 1) % 10
+    elif name == "intbl":
+        style.in_table = True
+
+
+def _joined(pieces: list[str]) -> str:
+    """A character beyond 16 bits comes as two halves."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _number(group: Group, name: str) -> int:
+    return next((item.number or 0 for item in group if isinstance(item, Word) and item.name == name), 0)
+
+
+def _own_text(group: Group) -> str:
+    return one_line(b"".join(item for item in group if isinstance(item, bytes)).decode("latin-1")).rstrip(";")
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        return "cp1252"
+
+
+def _blocks(data: bytes, job: ParseJob) -> list[Block]:
+    return _RtfReader(job).story(parse_groups(data[data.index(b"{") :], job), _Style())
+
+
+RTF = BinaryFormat(
+    name="RTF file",
+    endings=("rtf",),
+    signature=re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf").match,
+    parse=lambda data, job: job.in_thread(_blocks, data),
+)
