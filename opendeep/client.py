@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -20,7 +21,9 @@ from opendeep.core.protocols import Reader, Reranker, Source
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
-from opendeep.factcheck.pipeline import check_against_passages
+from opendeep.factcheck.formats import TextFile
+from opendeep.factcheck.pipeline import check_against_own_sources, check_against_passages
+from opendeep.factcheck.result import TextCheck
 from opendeep.models.language_model import Models
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.quality import is_furniture
@@ -104,10 +107,24 @@ class ClientCore:
         return replace(page, blocks=tuple(kept) or page.blocks)
 
     async def check(
-        self, text: str, passages: Sequence[Passage], question: str = "", on_event: Listener | None = None
+        self, text: str | PathLike[str], passages: Sequence[Passage] | None, question: str, on_event: Listener | None
     ) -> Answer:
+        if not isinstance(text, str | PathLike):
+            raise UsageError(f"The text to check must be text or a pathlib.Path, not {type(text).__name__}.")
+        if passages is None:
+            file = TextFile.of_text(text) if isinstance(text, str) else await bridge.in_thread(TextFile.at, Path(text))
+            return await self.check_file(file, question, on_event)
+        if not isinstance(text, str):
+            raise UsageError("A file is checked against its own links: leave out the passages, or give its text.")
         with self._tracker.job():
             return await check_against_passages(Run(on_event=on_event), self.components(), text, passages, question)
+
+    async def check_file(self, file: TextFile, question: str = "", on_event: Listener | None = None) -> TextCheck:
+        """Only a judge model spends, so no limit on time cuts a long text short."""
+        budget = Budget(tokens=self.settings.budget_tokens, dollars=self.settings.budget_dollars)
+        with self._tracker.job():
+            run = Run(budget=budget, on_event=on_event)
+            return await check_against_own_sources(run, self.components(), file, question)
 
     async def ask(
         self,
@@ -277,9 +294,17 @@ class OpenDeep(_Client):
         return plain(bridge.wait(self._core.read(url, on_event)))
 
     def check(
-        self, text: str, passages: Sequence[Passage], question: str = "", *, on_event: Listener | None = None
+        self,
+        text: str | PathLike[str],
+        passages: Sequence[Passage] | None = None,
+        question: str = "",
+        *,
+        on_event: Listener | None = None,
     ) -> Answer:
-        """Gives each claim of a text its quote and verdict. [1] is `passages[0]`."""
+        """Gives each claim of a text or file its quote and verdict.
+
+        [1] is `passages[0]`. Without passages, the sources that the text links are read, and the client's `docs`.
+        """
         return plain(bridge.wait(self._core.check(text, passages, question, on_event)))
 
     def ask(
@@ -377,9 +402,17 @@ class AsyncOpenDeep(_Client):
         return plain(await bridge.relay(self._core.read(url, listener_on_this_loop(on_event))))
 
     async def check(
-        self, text: str, passages: Sequence[Passage], question: str = "", *, on_event: Listener | None = None
+        self,
+        text: str | PathLike[str],
+        passages: Sequence[Passage] | None = None,
+        question: str = "",
+        *,
+        on_event: Listener | None = None,
     ) -> Answer:
-        """Gives each claim of a text its quote and verdict. [1] is `passages[0]`."""
+        """Gives each claim of a text or file its quote and verdict.
+
+        [1] is `passages[0]`. Without passages, the sources that the text links are read, and the client's `docs`.
+        """
         return plain(await bridge.relay(self._core.check(text, passages, question, listener_on_this_loop(on_event))))
 
     async def ask(

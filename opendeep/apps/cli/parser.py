@@ -46,6 +46,7 @@ _BUDGET = {f"budget_{limit}": "N" for limit in ("tokens", "dollars", "seconds", 
 _FOR_SEARCHING = {"model": _MODEL, "search": _SEARCH, "filters": _FILTERS}
 _FOR_ASKING = {**_FOR_SEARCHING, "agent": _AGENT, "budget": _BUDGET}
 _FOR_RESEARCHING = {**_FOR_SEARCHING, "agent": {"agent": _AGENT["agent"]}}
+_FOR_CHECKING = {"model": _MODEL, "documents": _DOCUMENTS}
 _FOR_EVALUATING = {**_FOR_ASKING, "model": {**_MODEL, "judge_model": "ID"}, "agent": {"samples": "N"}}
 
 
@@ -92,6 +93,10 @@ def build_parser() -> ArgumentParser:
     search.add_argument("words", nargs="+", metavar="QUERY", help="a question or keywords")
     _add_output(search, progress=True)
 
+    check = command("check", "check", "check a text against the sources that it cites", _FOR_CHECKING)
+    _add_check_flags(check)
+    _add_output(check, progress=True)
+
     resume = command("resume", "jobs", "go on with an unfinished run, or replay a finished one", {"model": _MODEL})
     resume.add_argument("run_id", metavar="ID", help="as `opendeep runs` lists it")
     _add_report_flags(resume)
@@ -116,10 +121,10 @@ def build_parser() -> ArgumentParser:
     doctor.add_argument("--online", action="store_true", help="also try a search and a model call")
     _add_output(doctor)
 
-    _add_ui_flags(command("ui", "servers", "ask, search and research in the browser", _FOR_ASKING))
+    _add_ui_flags(command("ui", "servers", "ask, search, research and check in the browser", _FOR_ASKING))
     serve = command("serve", "servers", "answer and research behind an OpenAI-compatible API", _FOR_ASKING)
     _add_server_flags(serve, API_PORT)
-    mcp = command("mcp", "servers", "offer search, read, ask and research as MCP tools", _FOR_ASKING)
+    mcp = command("mcp", "servers", "offer search, read, ask, research and check as MCP tools", _FOR_ASKING)
     _add_server_flags(mcp, MCP_PORT, "It speaks over stdio, or with --host or --port over streamable HTTP.")
     return parser
 
@@ -142,6 +147,16 @@ def _add_output(parser: ArgumentParser, *, progress: bool = False) -> None:
     parser.add_argument("--json", action="store_true", help="print the result, or the failure, as JSON")
     if progress:
         parser.add_argument("-q", "--quiet", action="store_true", help="show no steps on stderr")
+
+
+def _add_check_flags(parser: ArgumentParser) -> None:
+    about = "Markdown, text, HTML, Word or PDF; default: standard input"
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help=about)
+    parser.add_argument("--links", action="store_true", help="with --docs, read the text's links too")
+    parser.add_argument("--no-cache", dest="cache", action="store_const", const=False, help="fetch every link anew")
+    about = "save the marked-up text as .html, or the result as .json; repeatable"
+    parser.add_argument("--out", action="append", default=[], metavar="FILE", help=about)
+    parser.add_argument("--strict", action="store_true", help="exit with 3 if a claim is unsupported or a link is dead")
 
 
 def _add_eval_flags(parser: ArgumentParser) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from starlette.types import Receive
@@ -20,6 +21,8 @@ from opendeep.core.events import Event, Listener
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
+from opendeep.factcheck.formats import TextFile
+from opendeep.factcheck.result import TextCheck
 from opendeep.research.request import PRESETS, ResearchOptions
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import UserCallbacks
@@ -158,6 +161,18 @@ class JobService:
                 return await self.client.read(address, on_event)
             except ReadError as error:
                 raise Refusal(502, "unreadable", f"Cannot read it: {self._redactor.line(str(error))}.") from None
+
+        return self._start(work)
+
+    def check(self, text: str) -> Job[TextCheck]:
+        with as_bad_request("text"):
+            file = TextFile.of_text(text)
+
+        async def work(on_event: Listener) -> TextCheck:
+            with as_bad_request("text"):
+                check = await self.client.check_file(file, on_event=on_event)
+            claims = (replace(claim, reason=self._redactor.line(claim.reason)) for claim in check.claims)
+            return replace(check, claims=tuple(claims))  # a reason may repeat a failure
 
         return self._start(work)
 

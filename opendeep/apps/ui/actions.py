@@ -16,6 +16,7 @@ from opendeep.core.answers import Answer, Plan
 from opendeep.core.errors import StorageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import printable
+from opendeep.factcheck.formats import MAX_CHARACTERS, TextFile
 from opendeep.research.request import MAX_BREADTH
 from opendeep.research.scope import checked_plan
 from opendeep.runtime import bridge
@@ -33,6 +34,7 @@ class Action(msgspec.Struct, tag_field="action", tag=str.lower, kw_only=True):
 class Send(Action):
     kind: Kind
     question: str
+    is_file: bool = False
     choices: Choices = msgspec.field(default_factory=Choices)
 
 
@@ -85,11 +87,15 @@ class Actions:
         return action.thread
 
     async def _send(self, action: Send) -> str:
-        if not (question := printable(action.question).strip()):
-            raise UiError("empty_question")
-        if len(question) > MAX_QUESTION:
-            raise UiError("too_long", most=f"{MAX_QUESTION:,}")
+        question, is_check = printable(action.question).strip(), action.kind == "check"
         turn = ThreadTurn(id=new_run_id(), kind=action.kind, question=question, state="running")
+        turn.is_file = is_check and action.is_file
+        if is_check and not question and len(names := self._visitor.uploads.names()) == 1:
+            turn.question, turn.is_file = names[0], True
+        if not turn.question:
+            raise UiError("nothing_to_check" if is_check else "empty_question")
+        if len(question) > (most := MAX_CHARACTERS if is_check else MAX_QUESTION):
+            raise UiError("too_long", most=f"{most:,}")
         if turn.kind == "research" and action.thread:
             turn.revises = await bridge.in_thread(self._last_report, action.thread)
         thread = self._visitor.threads.read(action.thread) if action.thread else None
@@ -121,6 +127,8 @@ class Actions:
     def _start(self, live: LiveRun, choices: Choices, journalled: dict[str, object] | None = None) -> None:
         with ExitStack() as resources:
             resources.enter_context(secrets.lent(choices.pasted_key))
+            if live.turn.is_file and self._visitor.uploads.names() == [live.turn.question]:
+                choices.scope = "sources"  # there is no other file to check it against
             settings = self._offer.settings_for(choices, self._visitor)
             if journalled is None:
                 job = self._job(live.turn, choices, settings)
@@ -132,6 +140,9 @@ class Actions:
     def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> TurnJob:
         """Bad choices are refused before the run starts, while the question is still in the text box."""
         has_model = bool(settings.model or settings.reasoning_model)
+        if turn.kind == "check":
+            file = self._upload(turn.question) if turn.is_file else TextFile.of_text(turn.question)
+            return lambda client, live: client.check_file(file, on_event=live.events.append)
         if turn.kind == "research":
             if not has_model:
                 raise UiError("research_needs_a_model")
@@ -161,6 +172,11 @@ class Actions:
             )
 
         return ask
+
+    def _upload(self, name: str) -> TextFile:
+        if name not in self._visitor.uploads.names():
+            raise UiError("no_such_file", name=name[:200])
+        return TextFile.at(self._visitor.uploads.folder / name)
 
     async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:

@@ -18,6 +18,7 @@ from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError, describe
 from opendeep.core.messages import plain
 from opendeep.core.urls import file_url
+from opendeep.factcheck.output import check_page
 from opendeep.reading.files import FileReader
 from opendeep.research.export import exported, json_file
 from opendeep.research.text import language_of
@@ -30,7 +31,7 @@ _UPLOAD_SECONDS = 300
 def formats_of(kind: str) -> tuple[str, ...]:
     if kind == "research":
         return ("md", "html", *(("pdf",) if find_spec("typst") else ()), "docx", "json")
-    return ("md", "json") if kind == "ask" else ("json",)
+    return {"ask": ("md", "json"), "check": ("html", "json")}.get(kind, ("json",))
 
 
 def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translator) -> str:
@@ -79,6 +80,9 @@ class FileRoutes:
     def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
         if turn.evidence:
             return json_file(evidence_values(plain(visitor.without_paths(turn.evidence))))
+        if turn.check:
+            check = plain(visitor.without_paths(turn.check))
+            return check_page(check) if ending == "html" else json_file(answer_values(check))
         if not (answer := self._client.stored_answer(turn.id)):
             raise UiError("nothing_to_export")
         answer = plain(visitor.without_paths(answer))

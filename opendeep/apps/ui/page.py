@@ -56,7 +56,7 @@ def build_page(offer: OfferedChoices, manager: RunManager) -> gr.Blocks:
                     elem_id="question",
                 )
                 with gr.Row(elem_id="tools"):
-                    kind = _switch("kind", ("ask", "search", "research"))
+                    kind = _switch("kind", ("ask", "search", "research", "check"))
                     part("attach")
                     send = gr.Button(say("send"), variant="primary", elem_id="send")
                     stop = gr.Button(say("stop"), elem_id="stop")

@@ -45,7 +45,7 @@ def rows_of(events: Sequence[Event]) -> list[StepRow]:
             rows = branches[name].rows
         if rows and rows[-1].kind == event.kind == "page":
             rows[-1].events.append(event)
-        elif rows and rows[-1].kind == event.kind in ("index", "plan"):  # the later one supersedes it
+        elif rows and rows[-1].kind == event.kind in ("index", "plan", "progress"):  # the later one supersedes it
             rows[-1].events = [event]
         else:
             rows.append(StepRow(event.kind, [event]))

@@ -20,6 +20,7 @@ from opendeep.core.errors import OpenDeepError, StoppedError, describe
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings
+from opendeep.factcheck.result import TextCheck
 from opendeep.runtime.callbacks import UserCallbacks
 
 MAX_RUNS = 12
@@ -107,6 +108,8 @@ class RunManager:
                 turn.state = "finished"
                 if isinstance(result, Evidence):
                     turn.evidence, turn.events = result, list(live.events)
+                elif isinstance(result, TextCheck):
+                    turn.check, turn.events = result, list(live.events)
         except StoppedError:
             pass
         except Exception as error:

@@ -13,13 +13,14 @@ from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.messages import Codes, codes_in, to_json, with_codes
 from opendeep.core.secrets import redact
+from opendeep.factcheck.result import TextCheck
 from opendeep.runtime.atomic_write import write_atomically
 from opendeep.runtime.run_store import RUN_ID
 
-VERSION = 1
+VERSION = 2  # a thread with no check is still written as 1, which the first release can open
 _TITLE_CHARACTERS = 200
 
-Kind = Literal["ask", "search", "research"]
+Kind = Literal["ask", "search", "research", "check"]
 State = Literal["running", "finished", "stopped", "failed"]
 
 
@@ -31,9 +32,17 @@ class ThreadTurn(msgspec.Struct, kw_only=True, omit_defaults=True):
     revises: str = ""  # the run whose report it changes
     error: str = ""
     seconds: float = 0.0
-    # A search has no journal, so these are kept here.
+    is_file: bool = False  # the question is the name of the upload to check
+    # A search and a check have no journal, so these are kept here.
     evidence: Evidence | None = None
+    check: TextCheck | None = None
     events: list[Event] = []
+
+    @property
+    def title(self) -> str:
+        if self.kind != "check":
+            return self.question
+        return self.check.title if self.check else self.question.partition("\n")[0].lstrip("# ")[:_TITLE_CHARACTERS]
 
 
 class Thread(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -73,6 +82,7 @@ class Threads:
 
     def save(self, thread: Thread) -> None:
         thread.codes = codes_in(thread.turns)
+        thread.version = VERSION if any(turn.kind == "check" for turn in thread.turns) else 1
         write_atomically(self._path(thread.id), redact(to_json(thread).decode()).encode())
 
     def delete(self, thread_id: str) -> None:
@@ -100,7 +110,7 @@ def _summary(path: Path, changed: float, size: int) -> ThreadSummary:
         turns = _read(path).turns
     except StorageError:
         return ThreadSummary(id=path.stem, changed=changed, title=path.stem)
-    title = turns[0].question[:_TITLE_CHARACTERS]
+    title = turns[0].title[:_TITLE_CHARACTERS]
     return ThreadSummary(
         id=path.stem, changed=changed, title=title, kind=turns[0].kind, turns=len(turns), state=turns[-1].state
     )

@@ -21,6 +21,8 @@ from opendeep.core.answers import Plan
 from opendeep.core.errors import StorageError, describe
 from opendeep.core.messages import map_texts, with_codes
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
+from opendeep.factcheck.formats import MAX_CHARACTERS
+from opendeep.factcheck.output import marked_blocks, quotes_of, tally
 from opendeep.runtime.run_store import answer_in
 
 T = TypeVar("T")
@@ -28,7 +30,17 @@ T = TypeVar("T")
 HISTORY = "history"  # a place, as a thread's id is; "" is the first screen
 
 _FRAME = ("rail", "files", "attach", "suggestions", "drawer_head")
-_SCRIPT_WORDS = ("offline", "uploading", "copied", "delete_sure", "placeholder", "follow_up", "revise", "close")
+_SCRIPT_WORDS = (
+    "offline",
+    "uploading",
+    "copied",
+    "delete_sure",
+    "placeholder",
+    "follow_up",
+    "revise",
+    "close",
+    "paste_a_text",
+)
 
 
 def _site(url: str) -> str:
@@ -49,6 +61,7 @@ _templates = Environment(
 _templates.filters.update(site=_site, duration=_duration, moment=datetime.fromtimestamp, thousands="{:,.0f}".format)
 _templates.tests.update(web_url=is_web_url, plan=lambda value: isinstance(value, Plan))
 _templates.globals.update(max_files=MAX_FILES, max_megabytes=MAX_MEGABYTES, highlighted=highlighted)
+_templates.globals.update(marked_blocks=marked_blocks, quotes_of=quotes_of, tally=tally)
 
 
 class ViewRequest(msgspec.Struct):
@@ -79,13 +92,15 @@ class View:
         return {
             "screen": screen,
             "language": self._words.language,
-            "title": thread.turns[0].question[:80] if thread else "",
+            "title": thread.turns[0].title[:80] if thread else "",
             "sections": sections,
             "parts": {name: self._render(name, **values) for name in _FRAME},
             "is_busy": look.place in live,
             "any_busy": bool(live),
             "words": {name: self._words(name) for name in _SCRIPT_WORDS},
             "too_large": self._words("file_too_large", name="{name}", most=MAX_MEGABYTES),
+            "too_long": self._words("too_long", most=f"{MAX_CHARACTERS:,}"),
+            "most_characters": MAX_CHARACTERS,
             "most_bytes": MAX_MEGABYTES * 10**6,
         }
 
@@ -111,7 +126,7 @@ class View:
                 events, answer = journal.events, answer_in(journal)
             except StorageError as problem:
                 error = describe(problem)
-        elif not live and turn.state == "finished" and not turn.evidence:
+        elif not live and turn.state == "finished" and not (turn.evidence or turn.check):
             error = self._words("run_is_gone")
         events = [replace(event, message=with_codes(event.message, event.data.get("codes", {}))) for event in events]
         events, answer = self._shown(events), self._shown(answer)
@@ -124,6 +139,7 @@ class View:
             answer=answer,
             prose=answer and Prose(answer),
             evidence=self._shown(turn.evidence),
+            check=self._shown(turn.check),
             error="" if live else self._shown(error),
             events_seen=len(events),
             has_journal=runs.has(turn.id),

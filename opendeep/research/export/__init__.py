@@ -23,7 +23,11 @@ def save_report(report: Report, path: "str | os.PathLike[str]") -> None:
     if not isinstance(report, Report):
         raise UsageError(f"Only a report of `research` can be saved, not {type(report).__name__}.")
     target = checked_destination(path)
-    content, real = exported(report, target.suffix.lower()), target.resolve()
+    write_file(target, exported(report, target.suffix.lower()))
+
+
+def write_file(target: Path, content: bytes) -> None:
+    real = target.resolve()
     draft = real.with_name(f".opendeep-{secrets.token_hex(4)}")  # a failure leaves an earlier file as it was
     try:
         draft.write_bytes(content)

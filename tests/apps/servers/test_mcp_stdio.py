@@ -61,12 +61,25 @@ def test_the_official_client_uses_each_tool(world, serve, tmp_path):
             return result.content[0].text
 
         tools = {tool.name: tool.input_schema["required"] for tool in (await client.list_tools()).tools}
-        assert tools == {"search": ["query"], "read": ["url"], "ask": ["question"], "research": ["topic"]}
+        assert tools == {
+            "search": ["query"],
+            "read": ["url"],
+            "ask": ["question"],
+            "research": ["topic"],
+            "check": ["text"],
+        }
         assert f"{world.web.url}/Varnholt\n[1] {FACT}" in await text_of("search", query=QUESTION)
         assert FACT in await text_of("ask", question=QUESTION)
         assert "LITELLM_MODEL_ID" in await text_of("research", fails=True, topic="Towers")
         assert "Bad query" in await text_of("search", fails=True)
         assert "empty" in await text_of("ask", fails=True, question=" ")
+
+        draft = f"{FACT} The Varnholt Tower is 90 metres tall. ({world.web.url}/Varnholt) It is old. {private.url}/x"
+        counts, unread, *claims = (await text_of("check", text=draft)).split("\n\n")
+        assert counts.startswith("3 claims: 1 unsupported, 1 source not read, 1 supported")
+        assert "not a public address" in unread
+        assert [claim.partition(":")[0] for claim in claims] == ["2. UNSUPPORTED", "3. SOURCE NOT READ", "1. SUPPORTED"]
+        assert "links no source" in await text_of("check", fails=True, text=f"{FACT} [notes]({secret.as_uri()})")
 
         facts, _, first = (await text_of("read", url=f"{world.web.url}/long")).partition("\n\n")
         rest = await text_of("read", url=f"{world.web.url}/long", start=int(facts.partition("start=")[2][:-1]))

@@ -225,3 +225,33 @@ def test_a_redraw_keeps_focus_folded_steps_and_typed_text(app, open_tab):
     expect(tab.locator(".history .badge")).to_have_count(0)
     expect(tab.get_by_role("searchbox")).to_have_value("varn")
     expect(tab.get_by_role("searchbox")).to_be_focused()
+
+
+def test_check_a_pasted_page_and_an_upload_on_a_narrow_screen(app, open_tab):
+    tab = open_tab(app.url, viewport={"width": 360, "height": 740})
+    tab.locator("#kind [value=check]").check()
+    copied = (
+        f'<h1>Towers</h1><p>The <a href="{app.web.url}/Varnholt">Varnholt Tower</a> is 74 metres tall.</p><ul><li>The '
+        f'Ostrella Tower is 140 metres tall.<sup><a href="{app.web.url}/Ostrella">1</a></sup></li></ul>'
+    )
+    paste = """(box, html) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/html", html);
+        box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }"""
+    expect(tab.locator("#question textarea")).to_have_attribute("placeholder", re.compile("Paste a text"))
+    tab.locator("#question textarea").evaluate(paste, copied)
+    button(tab, "Send").click()
+    expect(tab.locator(".claim.unsupported")).to_have_text("The Ostrella Tower is 140 metres tall.")
+    tab.reload()
+    tab.locator(".claim.supported").click()
+    expect(tab.locator(".source.picked blockquote")).to_have_text(FACT)
+    expect(tab.locator(".source.picked")).to_be_in_viewport()
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    tab.keyboard.press("Escape")
+
+    draft = {"name": "draft.md", "mimeType": "text/markdown", "buffer": f"{FACT} {app.web.url}/gone".encode()}
+    tab.locator("#attach input").set_input_files(draft)
+    button(tab, "Check draft.md").click()
+    expect(tab.locator(".claim.unread")).to_have_text(FACT)
+    assert "HTTP 404" in tab.request.get(app.url + tab.locator(".exports a").nth(2).get_attribute("href")).text()

@@ -221,7 +221,7 @@ def test_a_thread_of_version_1_opens(app, visitor):
     assert "out of credit" in texts(page, "[role=alert]")[0]
 
 
-@pytest.mark.parametrize(("content", "said"), [('{"version": 2}', "a later release"), ('{"version": 1', "is damaged")])
+@pytest.mark.parametrize(("content", "said"), [('{"version": 3}', "a later release"), ('{"version": 1', "is damaged")])
 def test_a_thread_that_cannot_be_read_says_so_and_can_be_deleted(app, visitor, content, said):
     (folder := threads_folder(app, visitor)).mkdir(parents=True)
     (folder / "20261225-101500-3fa9c1.json").write_text(content)

@@ -15,6 +15,7 @@ const jobs = {
   attach: (button) => button.nextElementSibling.click(),
   remove: (button) => act("remove", { file: button.dataset.file }),
   example: (button) => submit({ kind: button.dataset.kind, question: button.textContent.trim() }),
+  check: (button) => submit({ kind: "check", question: button.dataset.file, is_file: true }),
   resume: (button) => submit({ turn: button.closest(".turn").dataset.turn }),
   delete(button) {
     if (button.classList.contains("sure")) return act("delete", { thread: button.dataset.thread });
@@ -28,6 +29,11 @@ const jobs = {
     button.classList.add("picked");
     card.focus({ preventScroll: true });
     if (getComputedStyle(card).position !== "fixed") card.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  },
+  showClaim(button) {
+    const claim = button.closest(".turn").querySelector(`.claim[data-number="${button.parentElement.dataset.number}"]`);
+    claim?.scrollIntoView({ behavior: "smooth" });
+    claim?.classList.add("picked");
   },
   section(button) {
     button.closest(".report").querySelectorAll("h3")[button.dataset.number].scrollIntoView({ behavior: "smooth" });
@@ -71,10 +77,11 @@ document.addEventListener("click", ({ target }) => {
   if (button) jobs[button.dataset.do](button);
   else if (target.id === "app") showDrawer(null); // the shade behind the drawer
 });
-document.addEventListener("keydown", ({ key, isComposing }) => {
+document.addEventListener("keydown", ({ key, isComposing, target }) => {
+  if (key === "Enter" && target.matches(".claim")) target.click(); // a button could not run over several lines
   if (key !== "Escape" || isComposing) return;
   showDrawer(null);
-  main.querySelector("button.picked")?.focus({ preventScroll: true });
+  main.querySelector("[data-do].picked")?.focus({ preventScroll: true });
   unpick();
 });
 main.addEventListener("input", filterHistory);

@@ -22,7 +22,8 @@ function focusQuestion() {
 
 function prompt() {
   const revises = kind === "research" && main.querySelector(".has-report");
-  const name = revises ? "revise" : view.screen === "thread" && kind === "ask" ? "follow_up" : "placeholder";
+  const usually = view.screen === "thread" && kind === "ask" ? "follow_up" : "placeholder";
+  const name = revises ? "revise" : kind === "check" ? "paste_a_text" : usually;
   if (view.words[name]) questionBox().placeholder = view.words[name];
 }
 
@@ -52,9 +53,26 @@ async function uploadEach(files) {
 
 // A question about a file must not overtake it, nor go on without it: it would be searched on the web.
 async function sendAfterUploads(what, choices) {
-  if (what.question?.length > LONGEST_SENT) what = { ...what, question: what.question.slice(0, LONGEST_SENT) };
+  if (what.kind === "check" && what.question.length > view.most_characters) return void notify(view.too_long);
+  if (what.kind !== "check" && what.question?.length > LONGEST_SENT) what = { ...what, question: what.question.slice(0, LONGEST_SENT) };
   const areTaken = (await Promise.all(uploading)).every(Boolean);
   return areTaken && act(what.turn ? "resume" : "send", { ...what, choices });
+}
+
+function markdownOf(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data.replace(/\s+/g, " ");
+  if (node.nodeType !== Node.ELEMENT_NODE || node.matches("style, script, svg, pre")) return "";
+  const inner = [...node.childNodes].map(markdownOf).join("");
+  if (node.matches("a[href^='http']")) return `[${inner.replace(/\s+/g, " ")}](<${node.href}>)`;
+  if (node.matches("sup") || node.style?.verticalAlign === "super") return `<sup>${inner}</sup>`;
+  if (node.matches("td, th")) return `${inner.replace(/\s+/g, " ").trim()} | `;
+  if (node.matches("tr")) return `| ${inner.trim()}\n${node.rowIndex ? "" : `${"|---".repeat(node.cells.length)}|\n`}`;
+  if (node.matches("li")) {
+    const number = [...node.parentElement.children].indexOf(node) + (node.parentElement.start ?? NaN);
+    return `\n${number ? `${number}.` : "-"} ${inner.trim()}`;
+  }
+  if (node.matches("h1, h2, h3, h4, h5, h6")) return `\n\n${"#".repeat(node.tagName[1])} ${inner.trim()}\n\n`;
+  return node.matches("p, div, br, ul, ol, table, blockquote") ? `\n\n${inner}\n\n` : inner;
 }
 
 // Storage may be switched off, and then the choices last as long as the page.
@@ -101,6 +119,17 @@ document.addEventListener("change", ({ target }) => {
   if (!target.matches("#attach input")) return;
   upload([...target.files]);
   target.value = "";
+});
+// Plain text from the clipboard has lost its links, so a text to check is pasted as Markdown.
+document.addEventListener("paste", (event) => {
+  if (kind !== "check" || event.target !== questionBox()) return;
+  const copied = new DOMParser().parseFromString(event.clipboardData.getData("text/html"), "text/html");
+  const plain = event.clipboardData.getData("text/plain");
+  if ([...copied.querySelectorAll("a[href^='http']")].every((link) => plain.includes(link.getAttribute("href")))) return;
+  event.preventDefault();
+  const box = questionBox();
+  box.setRangeText(markdownOf(copied.body).replace(/ *\n\s*\n\s*/g, "\n\n").trim(), box.selectionStart, box.selectionEnd, "end");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
 });
 document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 document.addEventListener("drop", (event) => {

@@ -26,6 +26,9 @@ kind: Mode
 kind_ask: Ask
 kind_search: Search
 kind_research: Research
+kind_check: Check
+paste_a_text: Paste a text with its links, or upload it…
+check_file: "Check {name}"
 send: Send
 stop: Stop
 attach: Upload documents
@@ -109,6 +112,8 @@ step_check: Checked
 step_vote: Vote
 step_votes: "{count} of {voters}"
 step_note: Note
+step_text: Found
+step_progress: Checked
 step_index: Indexing your files
 step_resume: Resumed
 step_questions: Asked you
@@ -195,6 +200,20 @@ format_pdf: PDF
 format_docx: Word
 format_json: JSON
 
+# A checked text
+verdicts: Verdicts
+pick_a_claim: Select a sentence to see its quote
+status_supported: Supported
+status_computed: Computed
+status_unsupported: Unsupported
+status_unchecked: Unchecked
+status_unread: Source not read
+status_count: "{status}: {count}"
+support: "confidence of support {share}"
+sources_unread: "{count} sources could not be read, or only in part"
+sources_unread_one: 1 source could not be read, or only in part
+no_source_read: No source could be read, so this says nothing about the text.
+
 # History
 filter_history: Filter by question
 no_history: Your threads will be listed here. They stay when you close the tab.
@@ -210,6 +229,8 @@ bad_message: "The server did not understand the page ({problem}): reload it."
 no_such_thread: There is no such thread among yours. It may have been deleted, or begun in another browser.
 nothing_to_export: This run has no result in that format.
 empty_question: "The question is empty: say what you want to know."
+nothing_to_check: "There is nothing to check: paste a text, or upload a file and press Check beside its name."
+no_such_file: "{name} is no longer among your files: upload it again."
 too_long: "That is too long: shorten it to {most} characters."
 thread_is_busy: "This thread is still working: wait for it, stop it, or start a new thread."
 thread_is_full: "A thread holds {most} questions: start a new one."
@@ -238,4 +259,7 @@ upload_broke_off: "{name} did not arrive in full: upload it again."
 # Notes, failures and errors by their codes in core/messages. A code that is not here keeps its English words.
 messages:
   agents.name_a_model: For a written answer, add a model in Settings.
+  factcheck.no_sources: "The text links no source, so there is nothing to check it against: add links, or upload its sources."
+  factcheck.links_not_read: The text's links were not read, since only files were chosen. Choose “Both” to read them too.
+  factcheck.looks_like_a_name: "This is a name or an address: paste the text itself, or upload the file."
   models.key_refused: "The server of {model} refused access (HTTP {status}): check the key: yours in Settings, or else the server's {key_name}."

@@ -24,6 +24,9 @@ kind: 模式
 kind_ask: 提问
 kind_search: 搜索
 kind_research: 研究
+kind_check: 核查
+paste_a_text: 粘贴带链接的文本，或上传文件…
+check_file: "核查 {name}"
 send: 发送
 stop: 停止
 attach: 上传文档
@@ -105,6 +108,8 @@ step_check: 核对
 step_vote: 投票
 step_votes: "{count} / {voters} 票"
 step_note: 说明
+step_text: 找到
+step_progress: 已核查
 step_index: 正在为文件建立索引
 step_resume: 已继续
 step_questions: 向你提问
@@ -189,6 +194,20 @@ format_pdf: PDF
 format_docx: Word
 format_json: JSON
 
+# A checked text
+verdicts: 核查结论
+pick_a_claim: 点击句子查看引文
+status_supported: 有来源支持
+status_computed: 计算得出
+status_unsupported: 缺乏依据
+status_unchecked: 未能判定
+status_unread: 来源未能读取
+status_count: "{status}：{count}"
+support: "支持的置信度 {share}"
+sources_unread: "{count} 个来源未能读取或只读取了一部分"
+sources_unread_one: 1 个来源未能读取或只读取了一部分
+no_source_read: 没有任何来源能够读取，因此无法据此评判文本。
+
 filter_history: 按问题筛选
 no_history: 你的对话会列在这里，关闭页面后也不会丢失。
 turns: "{count} 个问题"
@@ -202,6 +221,8 @@ bad_message: 服务器无法理解页面的请求（{problem}），请刷新页�
 no_such_thread: 你没有这个对话。它可能已被删除，或是在别的浏览器中发起的。
 nothing_to_export: 本次运行没有该格式的结果。
 empty_question: 问题是空的，请写下你想了解的内容。
+nothing_to_check: 没有可核查的内容。请粘贴文本，或上传文件后点击文件名旁的“核查”。
+no_such_file: "{name} 已不在你的文件中，请重新上传。"
 too_long: 内容太长，请缩短到 {most} 个字符以内。
 thread_is_busy: 这个对话仍在运行，请等待、停止它，或开始新对话。
 thread_is_full: 一个对话最多 {most} 个问题，请开始新对话。
@@ -239,4 +260,21 @@ messages:
   agents.no_answer_budget: 无法回答：找到答案之前预算已用完。
   agents.no_answer_not_found: 未找到：搜索没有给出能回答该问题的证据。
   agents.unsourced: 这个回答没有来源：未检索到任何段落。
+  factcheck.no_sources: 文本没有链接任何来源，无从核查。请添加链接，或上传来源文件。
+  factcheck.links_not_read: 只选择了文件，因此未读取文本中的链接。如需一并读取，请选择“两者”。
+  factcheck.looks_like_a_name: 这是文件名或网址。请粘贴文本本身，或上传文件。
+  factcheck.found: "{claims}，{sources}"
+  factcheck.claims: "{count:,} 条陈述"
+  factcheck.claims_one: 1 条陈述
+  factcheck.links: "{count:,} 个链接"
+  factcheck.links_one: 1 个链接
+  factcheck.progress: "{done:,} / {total:,} 条陈述"
+  factcheck.source_unread: "无法读取其来源（{failure}）"
+  factcheck.other_source_unread: "已读取的内容不足以佐证，但有来源未能完整读取（{failure}）"
+  factcheck.link_not_read: 未读取其链接，文件也未能佐证
+  factcheck.no_address: "其来源没有链接（{name}）"
+  factcheck.not_listed: "引用了 {name}，但文本中未列出"
+  factcheck.uncited: 未注明来源，文本的其他来源也未能佐证
+  factcheck.not_in_documents: 文件中没有这样的说法
+  factcheck.left_open: 引文既未证实也未否定
   models.key_refused: "{model} 的服务器拒绝访问（HTTP {status}）：请检查密钥（你在设置中填写的，或服务器的 {key_name}）。"

@@ -1,0 +1,68 @@
+"""Finds the claims of a text, and the references that each rests on."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from opendeep.citations.facts import Facts
+from opendeep.citations.statements import Statement, statements
+from opendeep.factcheck.citing import CitedText, Reference
+
+MARK = re.compile(r"`[^`\n]*`| ?\[(\d+)\]")  # or code, in which there is none
+
+_CLOSING_MARKS = re.compile(r"(?:\[\d+\])+(?=[.!?][\"”’)]*(?: |$)|[。！？]|$)|(?<=[.!?。！？\"”]) ?(?:\[\d+\])+")
+_LEAD_IN = re.compile(r"[:：](?: ?(?:\[\d+\])+)?$")
+_ITEM_OR_ROW = re.compile(r"- |\d+\. |\|")
+_SAYS = r"(?:found|said|wrote|(?:find|say|writ|show|report|not|stat|argu|estimat|conclud|observ|confirm)e?[ds]?)"
+_ATTRIBUTION = re.compile(
+    r"(?:- |\d+\. )?((?:According to|As (?:\w+ed|shown) (?:by|in)|Per) [^,\[]{1,80} (?:\[\d+\])+,"
+    rf"|[A-Z][^\[]{{0,60}}?(?: (?:\[\d+\])+ (?:also )?{_SAYS}| {_SAYS} (?:\[\d+\])+) that) (?=\S)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class CitedClaim:
+    statement: Statement
+    to_check: Statement  # without "According to …", since a page does not say that it says so
+    references: list[Reference]
+    is_cited: bool  # itself, and not only by its paragraph
+
+
+def claims_of(cited: CitedText) -> list[CitedClaim]:
+    """A sentence with no citation rests on the next that closes a sentence of its paragraph, or on its list's."""
+    text, claims = cited.text, []
+    by_line_start = dict(_lead_ins(text))
+    for statement in statements(text, range(1, len(cited.references) + 1), Facts([])):
+        start, end = statement.span
+        line_start, line_end = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1 or len(text) + 1) - 1
+        own = _numbers(text[start:end])
+        if text.startswith("#", line_start) and not own:
+            continue
+        closing = _CLOSING_MARKS.search(text, end, line_end)
+        numbers = own or _numbers(closing[0] if closing else by_line_start.get(line_start, ""))
+        references = [cited.references[number - 1] for number in numbers if 0 < number <= len(cited.references)]
+        claims.append(CitedClaim(statement, _without_attribution(statement, text[start:end]), references, bool(own)))
+    return claims
+
+
+def _numbers(text: str) -> list[int]:
+    return list(dict.fromkeys(int(number) for number in MARK.findall(text) if number))
+
+
+def _lead_ins(text: str) -> Iterator[tuple[int, str]]:
+    """The start of each list item and table row, with the line that introduces it."""
+    lead_in = ""
+    for line in re.finditer(".+", text):
+        if _ITEM_OR_ROW.match(line[0]):
+            yield line.start(), lead_in
+        else:
+            lead_in = line[0].rpartition(". ")[2] if _LEAD_IN.search(line[0]) else ""
+
+
+def _without_attribution(statement: Statement, written: str) -> Statement:
+    found = _ATTRIBUTION.match(written)
+    opening = MARK.sub("", found[1]) if found else ""
+    if not opening or re.search(r"\d", opening) or not statement.text.startswith(opening):
+        return statement
+    rest = statement.text.removeprefix(opening).lstrip()
+    return replace(statement, text=rest[:1].upper() + rest[1:])

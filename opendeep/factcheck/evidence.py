@@ -1,0 +1,158 @@
+"""Reads the sources of a text, and finds the passages in them that bear on each claim."""
+
+import asyncio
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from urllib.parse import urlsplit
+
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.evidence import Failure, Passage
+from opendeep.core.languages import fold
+from opendeep.core.messages import Message
+from opendeep.core.urls import file_name, is_web_url, page_key
+from opendeep.ranking.chunking import split
+from opendeep.ranking.pages import Page
+from opendeep.ranking.ranker import lexical_scores
+from opendeep.ranking.signals import signals
+from opendeep.ranking.terms import words_in
+from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
+from opendeep.search.finder import terms_of
+from opendeep.search.packing import pack
+from opendeep.search.pipeline import SearchPipeline
+
+_PARALLEL_READS = 6  # a page's time runs while it waits for a connection
+_PAGES_FOR_A_CLAIM = 3  # where it names none
+_MAX_CITED = 8
+_TOKENS, _MIN_TOKENS_PER_PAGE = 500, 200
+_SHARE_IN_A_COPY = 0.9
+_ERROR_TITLE = re.compile(
+    r"(?:^|[|–—:-] )(?:(?:error )?404(?: error| not found)?|(?:page |file )?not found)!?(?:$| ?[|–—:-] )", re.I
+)
+_FRONT_PAGE = re.compile(r"(?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/(?:home|index\.\w+)?)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ReadSource:
+    page: Page
+    words: frozenset[str]
+
+    @classmethod
+    def of(cls, document: Document) -> "ReadSource":
+        return cls(Page(document, split(document)), _words(f"{document.title} {document.text}"))
+
+
+class TextSources:
+    """The pages that one text links, and the user's documents."""
+
+    def __init__(self, search: SearchPipeline, run: Run, text: Document, own_words: str) -> None:
+        """`own_words` is the text without its citations, by which a copy of it is known."""
+        self._search, self._run = search, run
+        self._url, self._own_words, self._all_words = text.url, _words(own_words), _words(text.text)
+        self._read: dict[str, ReadSource | None] = {}
+        self._failures: dict[str, Failure] = {}
+        self._linked: list[ReadSource] = []
+        self._pages_with: Counter[str] = Counter()
+        self.other_failures: list[Failure] = []
+        self.notes: list[Message] = []
+        self.is_any_read = False
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(dict.fromkeys([*filter(None, map(self._failures.get, self._read)), *self.other_failures]))
+
+    def failure_of(self, url: str) -> Failure | None:
+        """Why the page was not read, or only in part."""
+        return self._failures.get(page_key(url))
+
+    def source_at(self, url: str) -> ReadSource | None:
+        return self._read.get(page_key(url))
+
+    async def read_links(self, urls: Sequence[str]) -> None:
+        """Each address is of a page of its own."""
+        slots = asyncio.Semaphore(_PARALLEL_READS)
+
+        async def read(url: str) -> ReadSource | None:
+            async with slots:
+                return await self._source(url)
+
+        self._read |= dict.fromkeys(map(page_key, urls))  # so that failures keep the text's order
+        self._linked = list(filter(None, await asyncio.gather(*map(read, urls))))
+        self._pages_with.update(word for source in self._linked for word in source.words)
+
+    def nearest_linked(self, claim: str) -> list[ReadSource]:
+        """Those that have most of the claim's rarer words."""
+        count = len(self._linked)
+        weights = {
+            word: math.log(1 + count / self._pages_with[word]) for word in _words(claim) if word in self._pages_with
+        }
+        scored = [(sum(weights[word] for word in weights.keys() & source.words), source) for source in self._linked]
+        return [source for _, source in sorted(scored, key=lambda pair: -pair[0])[:_PAGES_FOR_A_CLAIM]]
+
+    async def nearest_documents(self, claim: str) -> list[ReadSource]:
+        if not (documents := self._search.documents):
+            return []
+        terms = terms_of(claim, [], self._search.language)
+        results = await documents.search(terms, claim, _PAGES_FOR_A_CLAIM + 2, Run())  # with no step for each claim
+        self.other_failures += [self._run.report(new) for new in results.failures if new not in self.other_failures]
+        self.is_any_read |= results.answered
+        found: list[ReadSource] = []
+        for url in dict.fromkeys(hit.url for hits in zip_longest(*results.rankings) for hit in hits if hit):
+            if len(found) < _PAGES_FOR_A_CLAIM:
+                found += filter(None, [self.source_at(url) if page_key(url) in self._read else await self._source(url)])
+        return found
+
+    def passages(self, claim: str, sources: Iterable[ReadSource]) -> list[Passage]:
+        """Each source is ranked by itself, so that none crowds out another."""
+        pages = [source.page for source in dict.fromkeys(sources)][:_MAX_CITED]
+        passages: list[Passage] = []
+        for page in pages:
+            terms = terms_of(claim, [chunk.text for chunk in page.chunks[:20]], self._search.language)
+            scores = lexical_scores(signals(claim, terms, [page]))
+            passages += pack([page], scores, terms, max(_TOKENS / len(pages), _MIN_TOKENS_PER_PAGE))
+        return passages
+
+    async def _source(self, url: str) -> ReadSource | None:
+        key, source = page_key(url), None
+        try:
+            document = await self._search.page_reader.read(url, self._run, seconds=self._search.seconds)
+            _refuse_stand_in(url, document)
+            source = await bridge.compute(ReadSource.of, document)
+            if not source.page.chunks:
+                raise ReadError(Message("search.no_text"))
+            if document.cut:
+                self._failures[key] = self._run.report(Failure(where=url, reason=document.cut))
+        except ReadError as error:
+            source, self._failures[key] = None, self._run.report(Failure(where=url, reason=describe(error)))
+        if source and not is_web_url(url) and self._is_the_text(source):
+            self.notes.append(Message("factcheck.own_copy", name=file_name(url)))
+            source = None
+        self._read[key] = source
+        self.is_any_read |= bool(source)
+        return source
+
+    def _is_the_text(self, source: ReadSource) -> bool:
+        """A draft often lies among its sources, also in another format, and would bear out all that it says."""
+        words = _words(source.page.document.text)
+        is_copy = self._own_words <= words and len(words & self._all_words) >= _SHARE_IN_A_COPY * len(words)
+        return is_copy or source.page.document.url == self._url
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word for word, _ in words_in(fold(text)))
+
+
+def _refuse_stand_in(url: str, document: Document) -> None:
+    """Many sites answer a dead link with their front page or an error page, and say that all is well."""
+    if not is_web_url(url):
+        return
+    asked, reached = urlsplit(url), urlsplit(document.url)
+    if not (_FRONT_PAGE.fullmatch(asked.path) or reached.query) and _FRONT_PAGE.fullmatch(reached.path):
+        raise ReadError(Message("factcheck.front_page"))
+    if _ERROR_TITLE.search(document.title) and len(document.text) < 5000:
+        raise ReadError(Message("factcheck.error_page", title=document.title[:100]))
