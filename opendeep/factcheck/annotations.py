@@ -22,6 +22,7 @@ ADDRESS = re.compile(
     r"https?://(?:[^\s<>()\[\]{}\"“”，。；、（）【】\ufff9-\ufffb]|\([^\s()\ufff9-\ufffb]*+\))+(?<![.,;:!?'’*])",
     re.IGNORECASE,
 )
+_SEAM = re.compile("\ufffa([^\ufff9-\ufffb]*+)\ufffb( ?)\ufff9(?=[^\ufff9-\ufffb]*+\ufffa\\1\ufffb)")
 _OURS = re.compile("[\ufff9-\ufffb]")
 
 
@@ -36,6 +37,11 @@ def annotated(label: str, target: str) -> str:
 def without_signs(text: str) -> str:
     """For text from a file, which must not pass for an annotation."""
     return _OURS.sub("", text)
+
+
+def without_seams(text: str) -> str:
+    """Joins neighbours that have one target."""
+    return _SEAM.sub(r"\2", text)
 
 
 def labels_only(text: str) -> str:

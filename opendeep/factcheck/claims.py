@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 
 from opendeep.citations.facts import Facts
 from opendeep.citations.statements import Statement, statements
+from opendeep.core.text import UNSPACED
 from opendeep.factcheck.citing import CitedText, Reference
 
 MARK = re.compile(r"`[^`\n]*`| ?\[(\d+)\]")  # or code, in which there is none
 
 _CLOSING_MARKS = re.compile(r"(?:\[\d+\])+(?=[.!?][\"”’)]*(?: |$)|[。！？]|$)|(?<=[.!?。！？\"”]) ?(?:\[\d+\])+")
 _LEAD_IN = re.compile(r"[:：](?: ?(?:\[\d+\])+)?$")
+# Also a short line with no stop and no figure, since many texts make their headings only bold.
+_WORD = rf"[^\s\d|{UNSPACED}]+"
+_HEADING = re.compile(rf"#.*|(?:\d+(?:\.\d+)+\.? )?(?!- )(?:{_WORD} ){{0,5}}{_WORD}(?<=\w)")
 _ITEM_OR_ROW = re.compile(r"- |\d+\. |\|")
 _SAYS = r"(?:found|said|wrote|(?:find|say|writ|show|report|not|stat|argu|estimat|conclud|observ|confirm)e?[ds]?)"
 _ATTRIBUTION = re.compile(
@@ -36,7 +40,7 @@ def claims_of(cited: CitedText) -> list[CitedClaim]:
         start, end = statement.span
         line_start, line_end = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1 or len(text) + 1) - 1
         own = _numbers(text[start:end])
-        if text.startswith("#", line_start) and not own:
+        if not own and _HEADING.fullmatch(text, line_start, line_end):
             continue
         closing = _CLOSING_MARKS.search(text, end, line_end)
         numbers = own or _numbers(closing[0] if closing else by_line_start.get(line_start, ""))

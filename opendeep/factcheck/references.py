@@ -80,7 +80,7 @@ def split_references(blocks: Sequence[Block]) -> SplitText:
     position = 0
     while position < len(rest):
         block, (texts, end) = rest[position], _list_at(rest, position)
-        if end == position and _is_entry_by_itself(block, split.body):
+        if end == position and split.body and _is_entry_by_itself(block):
             texts, end = [block.text], position + 1
         if end == position:
             split.body.append(block)
@@ -144,17 +144,12 @@ def _is_numbered_work(text: str) -> bool:
     return bool(number and addresses_in(text[number.end() :]))
 
 
-def _is_entry_by_itself(block: Block, body: Sequence[Block]) -> bool:
+def _is_entry_by_itself(block: Block) -> bool:
     """A footnote at the foot of a PDF's page, or "[1] an address" with no heading above it."""
     if block.kind != "text" or not (number := _NUMBER.match(block.text.translate(PLAIN_DIGITS))):
         return False
-    if _RAISED_NUMBER.match(block.text) or (_CLEAR_NUMBER.match(block.text) and _is_numbered_work(block.text)):
-        return bool(body and labels_only(block.text[number.end() :]).strip(" [],"))
-    on_page = (other.full_text for other in body[-60:] if block.page and other.page == block.page)
-    marks = {
-        (found[1] or found[2]).translate(PLAIN_DIGITS) for text in on_page for found in _RAISED_NUMBER.finditer(text)
-    }
-    return number["number"] in marks and _is_numbered_work(block.text)
+    is_entry = _RAISED_NUMBER.match(block.text) or (_CLEAR_NUMBER.match(block.text) and _is_numbered_work(block.text))
+    return bool(is_entry and labels_only(block.text[number.end() :]).strip(" [],"))
 
 
 def _entries(texts: list[str]) -> Iterator[tuple[str, str]]:

@@ -34,6 +34,7 @@ MARKDOWN = {
         f"World Dam Council. (2020a). Weirs. {C}\n\nWorld Dam Council. (2020b). Dams. {B}"
     ),
     "a line of sources": f"{TALL}.\n\nSource: {A}\n\n{LONG}.\n\n*Sources: [Dams]({B})*",
+    "bold headings": f"**The old tower**\n\n{TALL}. {A}\n\n2.1 The dam\n\n{LONG}. {B}",
     "list items": f"# Facts from 2020\n\n- {TALL}. [source]({A})\n- {LONG}. [source]({B})",
 }
 
@@ -49,7 +50,8 @@ def test_a_text_that_windows_saved(encoding):
 
 
 HTML = {
-    "links": f'<nav><a href="{C}">Home of 9 weirs</a></nav><main><p>The <a href="{A}">tower</a> is 74 metres tall. '
+    "links": f'<nav><a href="{C}">Home of 9 weirs</a></nav><main><ul><li><a href="#top">1 Towers</a></ul>'
+    f'<p>The <a href="{A}">tower</a> is 74 metres tall. '
     f'{LONG}.<a href="{B}"><sup>2</sup></a></p></main><footer>Since 1999</footer>',
     "a wiki's notes": f'<p>{TALL}.<sup id="r1" class="reference"><a href="#n1">[1]</a></sup> {LONG}.<sup><a href="#n2">'
     f'[a]</a></sup></p><h2>Notes</h2><ol><li id="n2"><a href="#r1">^</a> Ito (2020), p. 3</li><li id="n1">'
@@ -150,3 +152,11 @@ def test_an_identifier_stands_for_its_address():
 def test_a_source_need_not_say_that_it_says_so(opening):
     [claim] = claims_in(f"{opening} the tower is 74 metres tall.{LISTED}")
     assert (claim.to_check.text, claim.references[0].urls) == (f"{TALL}.", (A,))
+
+
+def test_pdf_in_columns_whose_footnotes_cut_into_sentences():
+    typst = pytest.importorskip("typst")
+    sentences = [(f"The tower number {n} stands on a hill above the old harbour.", f"{C}/{n}") for n in range(40)]
+    body = " ".join(f'{sentence}#footnote[A. Ito, #link("{url}")]' for sentence, url in sentences)
+    file = typst.compile(f'#set page("a5", columns: 2, numbering: "1")\n{body}'.encode())
+    assert sources_in(file, "draft.pdf") == [(sentence, [url]) for sentence, url in sentences]

@@ -17,6 +17,7 @@ _RAISED = 'sup,[style*="vertical-align:super"],[style*="vertical-align: super"]'
 _RAISED_CLASS = re.compile(r"\.([\w-]{1,40})\s?\{[^{}]{0,500}?vertical-align:\s?super")
 _NOTE_LABEL = re.compile(r"[\[(]?(?:(?:note |n ?|nb )?\d{1,4}|[a-z]{1,2}|[ivxlc]{1,7}|[*†‡]+)[\])]?,?", re.IGNORECASE)
 _BLOCKS = "p,li,div,td,dd,aside,h1,h2,h3,h4,h5,h6"
+_MAX_BACK_LINK = 4  # characters of the link from a note back to its mark
 _MAX_NOTE = 3000  # characters; a longer element holds more than one note
 
 
@@ -30,6 +31,7 @@ def annotate(html: str) -> tuple[str, list[str]]:
     page = LexborHTMLParser(html)
     _remove(page.css(_AROUND_THE_TEXT))
     notes = _mark_notes(page)
+    _remove([item for item in page.css("li") if _is_navigation(item)])
     # Google Docs raises text by a class.
     classes = [f'[class~="{name}"]' for style in page.css("style") for name in _RAISED_CLASS.findall(style.text())]
     raised = ",".join([_RAISED, *classes[:50]])
@@ -45,7 +47,7 @@ def annotate(html: str) -> tuple[str, list[str]]:
         if "\ufffb" not in (text := code.text()):
             code.replace_with(f"`{text}`")  # so that a[1] is no citation
     _mark_items(page)
-    texts = [annotated("", NOTE_START + name) + one_line(note.text(separator=" ")) for name, note in notes.items()]
+    texts = [annotated("", NOTE_START + name) + one_line(note.text()) for name, note in notes.items()]
     taken = {note.mem_id for note in notes.values()}
     _remove([node for node in page.css(_BLOCKS) if node.mem_id in taken])
     if content := page.css("main,article,[role=main]"):
@@ -62,6 +64,12 @@ def annotate(html: str) -> tuple[str, list[str]]:
 def _remove(nodes: list[LexborNode]) -> None:
     for node in reversed(nodes):  # so that none is touched after its ancestor is gone
         node.decompose(recursive=False)
+
+
+def _is_navigation(item: LexborNode) -> bool:
+    """An item that is all links within the site, as in a table of contents."""
+    links = (link for link in item.css("a[href]") if not link_target(link.attrs.sget("href")))
+    return "".join(link.text(strip=True) for link in links) == item.text(strip=True) != ""
 
 
 def _mark_notes(page: LexborHTMLParser) -> dict[str, LexborNode]:
@@ -83,6 +91,10 @@ def _mark_notes(page: LexborHTMLParser) -> dict[str, LexborNode]:
     for link, name in links:
         if name in notes:
             link.replace_with(annotated("", NOTE + name))
+    for note in notes.values():
+        _remove([back for back in note.css('a[href^="#"]') if len(back.text(strip=True)) <= _MAX_BACK_LINK])
+        for part in note.css("p,br,li"):
+            part.insert_before(" ")
     return notes
 
 

@@ -4,7 +4,6 @@ import asyncio
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -16,12 +15,26 @@ from opendeep.core import limits
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
-from opendeep.factcheck.annotations import RAISED, annotated, labels_only, link_target, with_texts, without_signs
+from opendeep.factcheck.annotations import (
+    ANNOTATION,
+    NOTE_START,
+    RAISED,
+    annotated,
+    labels_only,
+    link_target,
+    with_texts,
+    without_seams,
+    without_signs,
+)
 
 _WORKER = Path(__file__).with_name("pdf_worker.py")
 _BETWEEN = "\0"  # the texts of paragraphs and cells
 _CONTEXTS = ((24, 24), (24, 0), (0, 24), (8, 0), (0, 8), (0, 0))  # letters before and after a mark, to find it by
 _MIN_FOUND_BY = 6
+_MAX_HEADING = 100
+_NOTES_END = "."  # the target of the first letter after a page's footnotes
+_BOUNDARY = re.compile(f"\ufff9([^\ufffa]*)\ufffa([{NOTE_START}{_NOTES_END}])\ufffb")
+_ENDS_IN_A_LINK = re.compile("\ufff9http[^\ufffb]*\ufffb$|\ufffb\\)$")
 _ENDED = re.compile(r"[.!?:。！？][\"”’)\]\d,–\s-]*$")
 
 
@@ -68,7 +81,7 @@ def with_marks(document: Document, found: PdfMarks) -> Document:
         with_texts(block, collect)
     written = iter(_annotated(_BETWEEN.join(texts), found.pages).split(_BETWEEN))
     blocks = [with_texts(block, lambda _: next(written)) for block in document.blocks]
-    return replace(document, blocks=tuple(_across_pages(_with_numbers_joined(blocks))))
+    return replace(document, blocks=tuple(_paragraphs_and_notes(blocks)))
 
 
 def _annotated(text: str, pages: list[_Page]) -> str:
@@ -82,7 +95,9 @@ def _annotated(text: str, pages: list[_Page]) -> str:
         count = {place: n for n, place in reversed(list(enumerate(own_places)))}
         for start, end, target in page.marks:
             inside = [count[place] for place in range(start, end) if place in count]
-            if not inside or not (target := target if target == RAISED else link_target(target)):
+            if not inside or not (
+                target := target if target in (RAISED, NOTE_START, _NOTES_END) else link_target(target)
+            ):
                 continue
             first, last = inside[0], inside[-1] + 1
             at = _position(letters, own, first, last, (offset + first) * len(letters) // starts[-1])
@@ -130,26 +145,39 @@ def _position(letters: str, own: str, first: int, last: int, expected: int) -> i
     return None
 
 
-def _with_numbers_joined(blocks: list[Block]) -> Iterator[Block]:
-    """A small number by itself belongs to the footnote after it. At the top or the foot it is the page's."""
-    number = ""
-    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
-        if not labels_only(block.text).isdecimal():
-            yield replace(block, text=f"{number}{block.text}")
-            number = ""
-        elif before and after and before.page == after.page:
-            number = f"{annotated(labels_only(block.text), RAISED)} "
-
-
-def _across_pages(blocks: Iterable[Block]) -> list[Block]:
-    """Joins a sentence that runs over a page's end, past its footnotes."""
-    joined: list[Block] = []
+def _paragraphs_and_notes(blocks: list[Block]) -> list[Block]:
+    """Gives each footnote a block that starts with its number, and makes the paragraphs around the notes whole."""
+    done: list[Block] = []
+    paragraph = note = -1  # where the open ones are in `done`
     for block in blocks:
-        if joined and block.kind == "text" and block.page != joined[-1].page and block.text[:1].islower():
-            earlier = (n for n in reversed(range(len(joined))) if joined[n].page == joined[-1].page)
-            at = next((n for n in earlier if not re.match(r"\ufff9?\d", joined[n].text)), None)
-            if at is not None and joined[at].kind == "text" and not _ENDED.search(labels_only(joined[at].text)):
-                joined[at] = replace(joined[at], text=f"{joined[at].text} {block.text}")
+        if block.kind != "text":
+            done.append(with_texts(block, lambda text: _BOUNDARY.sub(r"\1", text)))
+            paragraph = note = -1
+            continue
+        first, *rest = _BOUNDARY.split(block.text)
+        for label, target, text in [("", "", first), *zip(rest[::3], rest[1::3], rest[2::3], strict=True)]:
+            piece = replace(block, text=f"{label}{text}".strip())
+            if target == _NOTES_END or (note >= 0 and done[note].page != block.page):
+                note = -1
+            if target == NOTE_START:
+                note = len(done)
+                done.append(replace(block, text=f"{annotated(label, RAISED)} {text.strip()}"))
+            elif not piece.text or piece.text.isdecimal():  # a page's number
                 continue
-        joined.append(block)
-    return joined
+            elif note >= 0:
+                done[note] = replace(block, text=f"{done[note].text} {piece.text}")
+            elif paragraph >= 0 and _continues(done[paragraph], piece, is_after_notes=bool(target)):
+                done[paragraph] = replace(block, text=without_seams(f"{done[paragraph].text} {piece.text}"))
+            else:
+                paragraph = len(done)
+                done.append(piece)
+    return done
+
+
+def _continues(paragraph: Block, block: Block, *, is_after_notes: bool) -> bool:
+    """The reader also ends a paragraph at a raised number, and at each page's end."""
+    if block.text.startswith("\ufff9") and (first := ANNOTATION.match(block.text)) and first["target"] == RAISED:
+        return True
+    is_after_a_break = is_after_notes or block.page != paragraph.page
+    is_cut = not _ENDED.search(labels_only(paragraph.text)) and not _ENDS_IN_A_LINK.search(paragraph.text)
+    return is_cut and (block.text[0].islower() or (is_after_a_break and len(paragraph.text) > _MAX_HEADING))

@@ -13,7 +13,7 @@ from itertools import groupby
 import pypdfium2
 from pypdfium2 import raw
 
-_Mark = tuple[int, int, str]  # its start and end in the page's text, and an address or "^"
+_Mark = tuple[int, int, str]  # its start and end in the page's text, and its target as pdf.py reads it
 _Box = tuple[float, float, float, float]
 
 _NUMBER = re.compile(r"\d{1,3}(?:[,–-] ?\d{1,3})*")
@@ -22,19 +22,24 @@ _ADDRESS = re.compile(
     r"https?://(?:\r\n)?[^\s<>\"]+"
     r"(?:(?:(?<=[-_=&?%])\r\n|\r\n(?=[a-z\d%/._?=&#-]\S*[/_=%-]\S|[a-z\d/._-]+\.[a-z]{2,4}\b))(?!https?:)[^\s<>\"]+)*"
 )
-_SMALLER, _HIGHER = 0.88, 0.15  # than the letters beside it, as shares of their height
+_RAISED_BY = (0.15, 0.7)  # as shares of the size of the letter beside it
+_SMALLER = 0.95
 
 
 def main(max_characters: int) -> None:
     pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
-    characters, pages = 0, []
+    characters, pages, cited = 0, [], dict[str, float]()
     for page in pdf:
         letters = page.get_textpage()
         if (characters := characters + letters.count_chars()) > max_characters * 1.1:  # it counts line ends twice
             break
         codes = (raw.FPDFText_GetUnicode(letters, n) for n in range(letters.count_chars()))
         text = "".join(chr(code) if 0 < code < 0xD800 or 0xDFFF < code < 0x110000 else " " for code in codes)
-        marks = [*_links(pdf, page, letters, text), *_written_addresses(text), *_raised(letters, text)]
+        marks = [
+            *_links(pdf, page, letters, text),
+            *_written_addresses(text),
+            *_numbers(_Letters(letters), text, cited),
+        ]
         pages.append({"text": text, "marks": marks})
     json.dump({"characters": characters if len(pages) < len(pdf) else 0, "pages": pages}, sys.stdout)
 
@@ -84,35 +89,58 @@ def _written_addresses(text: str) -> Iterator[_Mark]:
         yield found.start(), found.start() + len(written), re.sub("[\x02\ufffe]", "-", written).replace("\r\n", "")
 
 
-def _raised(letters: pypdfium2.PdfTextPage, text: str) -> Iterator[_Mark]:
-    def measure(position: int) -> tuple[float, float]:
-        x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(letters, position, x, y)
-        _, bottom, _, top = letters.get_charbox(position, loose=True)
-        return y.value, top - bottom
+class _Letters:
+    def __init__(self, page: pypdfium2.PdfTextPage) -> None:
+        self._page = page
 
-    def is_above(position: int, other: int | None) -> bool:
-        if other is None:
-            return False
-        (base, height), (other_base, other_height) = measure(position), measure(other)
-        return height < _SMALLER * other_height and _HIGHER < (base - other_base) / other_height < 1
+    def baseline(self, position: int) -> float:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(self._page, position, x, y)
+        return y.value
+
+    def size(self, position: int) -> float:
+        _, bottom, _, top = self._page.get_charbox(position, loose=True)
+        return float(top - bottom) or 1
+
+    def is_above(self, position: int, other: int) -> bool:
+        """By where its ink starts, since some fonts have raised digits of their own."""
+        raised_by = (self._page.get_charbox(position)[1] - self.baseline(other)) / self.size(other)
+        return bool(_RAISED_BY[0] < raised_by < _RAISED_BY[1])
+
+    def is_beside(self, first: int, second: int) -> bool:
+        return bool(abs(self._page.get_charbox(second)[0] - self._page.get_charbox(first)[2]) < self.size(first))
+
+
+def _numbers(letters: _Letters, text: str, cited: dict[str, float]) -> Iterator[_Mark]:
+    """Raised numbers, and where footnotes start and end. `cited` keeps the size of each one's own text."""
 
     def neighbour(positions: range) -> int | None:
-        return next((n for n in positions[:4] if text[n] > " "), None)
+        return next((n for n in positions[:5] if text[n] > " "), None)
 
     end = 0
     for digit in re.finditer(r"\d", text):
         if (start := digit.start()) < end or not (number := _NUMBER.match(text, start)):
             continue
-        after = neighbour(range(number.end(), len(text)))
-        for other in (neighbour(range(start - 1, -1, -1)), after):
-            if is_above(start, other):
-                end = (
-                    next((n for n in range(start, number.end()) if text[n] > " " and not is_above(n, other)), None)
-                    or number.end()
-                )
-                yield start, end, "^"
-                break
+        before, after = neighbour(range(start - 1, -1, -1)), neighbour(range(number.end(), len(text)))
+        if before is not None and letters.is_above(start, before) and letters.is_beside(before, start):
+            end = max(n for n in range(start, number.end()) if text[n].isdigit() and letters.is_above(n, before)) + 1
+            cited |= dict.fromkeys(re.findall(r"\d+", text[start:end]), letters.size(before))
+            yield start, end, "^"
+        elif number[0] in cited and after is not None and text[start - 1 : start] in "\n":
+            is_smaller = letters.size(after) < _SMALLER * cited[number[0]] and text[after] not in ".)"
+            if is_smaller or letters.is_above(start, after):
+                yield start, (end := number.end()), "="
+                yield from _end_of_notes(letters, text, after)
+
+
+def _end_of_notes(letters: _Letters, text: str, in_note: int) -> Iterator[_Mark]:
+    """The first line that is larger than the note, or higher on the page."""
+    for line in re.compile(r"(?<=\n)[^\w\n]*(\w)").finditer(text, in_note):
+        first = line.start(1)
+        is_higher = letters.baseline(first) > letters.baseline(in_note) + letters.size(in_note)
+        if is_higher or _SMALLER * letters.size(first) > letters.size(in_note):
+            yield first, first + 1, "."
+            return
 
 
 if __name__ == "__main__":

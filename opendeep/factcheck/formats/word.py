@@ -10,13 +10,21 @@ from defusedxml import ElementTree
 
 from opendeep.core.documents import Document
 from opendeep.core.text import one_line
-from opendeep.factcheck.annotations import NOTE, NOTE_START, RAISED, annotated, link_target, with_texts, without_signs
+from opendeep.factcheck.annotations import (
+    NOTE,
+    NOTE_START,
+    RAISED,
+    annotated,
+    link_target,
+    with_texts,
+    without_seams,
+    without_signs,
+)
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _BESIDE_THE_TEXT = re.compile(r"word/(?:header\d*|footer\d*|comments|footnotes|endnotes)\.xml")
 _HYPERLINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+)')
 _NOTE_FIELD = re.compile(r"\s*NOTEREF\s+(\S+)")  # a second mention of a footnote, by its bookmark
-_SEAM = re.compile("\ufffa([^\ufff9-\ufffb]*+)\ufffb( ?)\ufff9(?=[^\ufff9-\ufffb]*+\ufffa\\1\ufffb)")
 
 
 def annotate(data: bytes) -> tuple[bytes, list[str]] | None:
@@ -40,17 +48,13 @@ def annotate(data: bytes) -> tuple[bytes, list[str]] | None:
 
 def joined(document: Document) -> Document:
     """Word cuts one link or one number into several runs."""
-    return replace(document, blocks=tuple(with_texts(block, _without_seams) for block in document.blocks))
-
-
-def _without_seams(text: str) -> str:
-    return _SEAM.sub(r"\2", text)
+    return replace(document, blocks=tuple(with_texts(block, without_seams) for block in document.blocks))
 
 
 def _note_text(note: Element) -> str:
     paragraphs = (part for part in note.iter() if _tag(part) == "p")
     text = " ".join("".join(t.text or "" for t in paragraph.iter() if _tag(t) == "t") for paragraph in paragraphs)
-    return annotated("", f"{NOTE_START}{_tag(note)}-{_value(note, 'id')}") + _without_seams(one_line(text))
+    return annotated("", f"{NOTE_START}{_tag(note)}-{_value(note, 'id')}") + without_seams(one_line(text))
 
 
 def _annotated_part(archive: zipfile.ZipFile, name: str) -> Element:
@@ -93,9 +97,11 @@ class _Annotator:
                     element.attrib.clear()  # a picture's description
                 case _:
                     self.visit(element, target)
-        if _tag(parent) == "r":  # the reader would spell it in its own way
+        if _tag(parent) == "r" and any("\ufffb" in (child.text or "") for child in parent):
             for properties in (child for child in parent if _tag(child) == "rPr"):
-                properties[:] = [child for child in properties if not _is_raised(child)]
+                properties[:] = [
+                    child for child in properties if _tag(child) == "vanish"
+                ]  # or it would be raised again
 
     def _text(self, element: Element, run: Element, target: str) -> None:
         self.bookmarks.clear()
@@ -113,6 +119,8 @@ class _Annotator:
 
 
 def _is_raised(element: Element) -> bool:
+    if _tag(element) == "position":
+        return _value(element, "val")[:1] not in "0-"
     return _tag(element) in ("vertAlign", "rStyle") and any(
         word in _value(element, "val").lower() for word in ("superscript", "notereference")
     )
