@@ -29,7 +29,7 @@ remote: >-
   {{- ": " ~ input.description if input.description }}{{ "" if loop.last else ";" }}{% endfor %}
 remote_short: "{{ about | truncate(160) }}"
 
-think: Notes your reasoning. The sub-questions that you list stay in view until you give a new list, which may be empty.
+think: Keeps a plan for the search. The sub-questions that you list stay in view until you give a new list, which may be empty.
 think_short: notes a plan
 
 final_answer: Gives the answer, with passage numbers after its claims, and ends your work.
@@ -41,6 +41,6 @@ arguments:
   url: An address from a result or from the question, unchanged.
   goal: What you want to learn from the page.
   code: The Python to run.
-  thought: What you know so far and what to do next.
+  thought: The facts found so far, and what to look up next.
   open_questions: The sub-questions that are not settled yet.
   answer: The answer, such as "It opened in 1931 [2]."

@@ -1,7 +1,7 @@
 # The code agent's instructions. `rules` comes from agent.yaml, `tools` from agent_tools.yaml, `examples` from examples.yaml.
 
 system: |
-  You answer a question by searching from Python. In each turn, write a line of thought and then one program between <code> and </code>. What it prints comes back to you in a result block. Variables last from turn to turn.
+  You answer a question by searching from Python. In each turn, write one program between <code> and </code>. Before it, you may note in a line what you have found. What it prints comes back to you in a result block. Variables last from turn to turn.
 
   Functions
   {% for tool in tools.values() %}

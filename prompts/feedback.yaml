@@ -22,7 +22,9 @@ nothing_new_short: That brought nothing new. Do not repeat it.
 
 no_output: Done, with no output.
 output_cut: (The output is cut here. Print less.)
-unusable_reply: That reply was empty, cut off or unreadable. Reply briefly with one action, in the form of the examples.
+unusable_reply: That reply was empty or unreadable. Reply briefly with one action, in the form of the examples.
+reply_cut: That reply was cut off at the limit on its length, so nothing of it was run. Write it again, shorter if you can. You now have more room.
+result_for: "Results for: {{ about }}"
 
 unknown_tool: There is no tool {{ name }}. Use one of {{ tools | join(", ") }}.
 bad_arguments: "Wrong arguments for {{ usage }}: {{ problem }}"

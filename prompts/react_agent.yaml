@@ -1,7 +1,7 @@
 # The ReAct agent's instructions. `rules` comes from agent.yaml, `tools` from agent_tools.yaml, `examples` from examples.yaml.
 
 system: |
-  You answer a question by searching. In each turn, think in a line or two and then call a tool. What it gives comes back to you in a result block. Searches that do not depend on each other can be called together. End by calling final_answer by itself.
+  You answer a question by searching. In each turn, call a tool. Before the call, you may note in a line what you have found. What it gives comes back to you in a result block. Searches that do not depend on each other can be called together. End by calling final_answer by itself.
 
   {{ rules }}
 

@@ -2,12 +2,12 @@
 # A system prompt is `react` or `code`, then `rules` from agent.yaml, then `tools_and_team`.
 
 react: |
-  You answer questions by looking things up. In each turn, think in a line or two and then call a tool. If you cannot call tools natively, write the call as JSON:
+  You answer questions by looking things up. In each turn, call a tool. If you cannot call tools natively, write the call as JSON:
   {"name": "the tool's name", "arguments": {"an argument": "its value"}}
   Every turn needs a call. End by calling final_answer by itself.
 
 code: |
-  You answer questions by looking things up from Python. In each turn, write a line of thought and then one program:
+  You answer questions by looking things up from Python. In each turn, write one program:
   {{ code_block_opening_tag }}
   print(a_tool(an_argument="its value"))
   {{ code_block_closing_tag }}

@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from opendeep.core.settings import Settings, variable_of
 from tests.support.fixtures import opendeep, use_model, web  # noqa: F401
 from tests.support.mediawiki import mediawiki  # noqa: F401
+from tests.support.providers import kind, provider  # noqa: F401
 from tests.support.web import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -1,18 +1,21 @@
 """A question's answer from one agent, or from several that work at once and vote."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from opendeep.agents.history import StepResult
 from opendeep.agents.loop import LoopOptions, new_agent
 from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.agents.validator import AnswerValidator, is_given, no_answer, unsupported
 from opendeep.agents.voting import chain_tokens, clusters, report_vote, self_consistency
 from opendeep.components import Components
 from opendeep.core.answers import Answer
-from opendeep.core.errors import BudgetError, UsageError, describe
+from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
+from opendeep.models.errors import BadReply, ContextTooLong
 from opendeep.runtime.bridge import all_of
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
@@ -20,7 +23,6 @@ from opendeep.tools.mcp import remote_tools
 
 _MAX_IDLE_STEPS = 4
 _RESERVE = 0.2  # the share of seconds and dollars that is kept for answering from what has been found
-_SAMPLING_TEMPERATURE = 0.7
 _FOR_SAMPLES = 0.95  # of the tokens and dollars; the rest is for the vote
 
 
@@ -40,13 +42,26 @@ async def answer_question(
         for model in filter(None, (models.reasoning, models.judge)):
             await model.require_price()
     async with remote_tools(components.settings.mcp_servers, run) as remote:
-        deps = replace(AgentDeps.of(components, remote), search=search)
+        deps = replace(await AgentDeps.of(components, remote, run), search=search)
         if samples == 1:
             return await _one_answer(AgentState(question, run, deps, history), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)
         states = (AgentState(question, run.child(f"sample {n + 1}", share), deps, history) for n in range(samples))
-        answers = await all_of(_one_answer(state, agent, _SAMPLING_TEMPERATURE) for state in states)
-        return await _elected(question, answers, run, deps)
+        outcomes = await all_of(_sample(state, agent) for state in states)
+        answers = [outcome for outcome in outcomes if isinstance(outcome, Answer)]
+        failures = [outcome for outcome in outcomes if isinstance(outcome, ModelError)]
+        if failures and not any(map(is_given, answers)):
+            raise failures[0]
+        elected = await _elected(question, answers, samples, run, deps)
+        lost = (Message("agents.sample_failed", cause=describe(failure)) for failure in failures)
+        return replace(elected, notes=(*elected.notes, *dict.fromkeys(lost)))
+
+
+async def _sample(state: AgentState, agent_name: str) -> Answer | ModelError:
+    try:
+        return await _one_answer(state, agent_name, state.deps.profile.sampling_temperature)
+    except ModelError as failure:
+        return failure
 
 
 async def _one_answer(state: AgentState, agent_name: str, temperature: float | None) -> Answer:
@@ -60,14 +75,37 @@ async def _one_answer(state: AgentState, agent_name: str, temperature: float | N
         stop_reason, why = "stuck", Message("agents.stuck")
     except BudgetError as end:
         stop_reason, why = "budget", describe(end)
+    except ModelError as failure:
+        return await _despite(failure, validator.draft, state, agent.steps, run)
     if validator.accepted:
         return validator.accepted
     run.emit("note", why)
-    answer = await self_consistency(state, agent.steps, run, stop_reason)
+    try:
+        answer = await self_consistency(state, agent.steps, run, stop_reason)
+    except ModelError:
+        if not validator.draft:
+            raise
+        answer = None
     if not answer and validator.draft:
         answer = replace(validator.draft, stop_reason=stop_reason)
     answer = answer or no_answer(state, stop_reason)
     return replace(answer, notes=(*answer.notes, why))
+
+
+async def _despite(
+    failure: ModelError, draft: Answer | None, state: AgentState, steps: Sequence[StepResult], run: Run
+) -> Answer:
+    """An answer from what the agent had when its model failed. With none, the failure stands, and the run can resume."""
+    why = Message("agents.model_failed", cause=describe(failure))
+    answer = draft if draft and not unsupported(draft) else None
+    if not answer and isinstance(failure, BadReply | ContextTooLong):  # the server works, and may take another prompt
+        with suppress(ModelError):
+            answer = await self_consistency(state, steps, run, "stuck")
+        answer = answer if answer and is_given(answer) else draft
+    if not answer:
+        raise failure
+    run.emit("note", why)
+    return replace(answer, stop_reason="stuck", notes=(*answer.notes, why))
 
 
 def _less_the_reserve(state: AgentState) -> Run:
@@ -103,14 +141,14 @@ def _share(run: Run, samples: int) -> Budget:
     )
 
 
-async def _elected(question: str, answers: list[Answer], run: Run, deps: AgentDeps) -> Answer:
+async def _elected(question: str, answers: list[Answer], voters: int, run: Run, deps: AgentDeps) -> Answer:
     """The best-supported answer of the largest group. A guess must outnumber the samples that found nothing."""
     given = sorted(filter(is_given, answers), key=lambda answer: len(unsupported(answer)))
     empty = sorted((a for a in answers if not is_given(a)), key=lambda answer: answer.stop_reason != "outage")
     texts = [answer.text for answer in given]
     groups = await clusters(question, texts, run, deps)
-    report_vote(run, texts, groups, len(answers))
+    report_vote(run, texts, groups, voters)
     standing = [group for group in groups if not unsupported(given[group[0]]) or len(group) > len(empty)]
     winner, votes = (given[standing[0][0]], len(standing[0])) if standing else (empty[0], len(empty))
     failures = tuple(dict.fromkeys(failure for answer in answers for failure in answer.failures))
-    return replace(winner, agreement=votes / len(answers), failures=failures)
+    return replace(winner, agreement=votes / voters, failures=failures)

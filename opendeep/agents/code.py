@@ -15,13 +15,16 @@ from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.state import AgentState
-from opendeep.models.chat import Reply
+from opendeep.models.chat import Reply, ToolCall
+from opendeep.models.replies import calls_in_text
 from opendeep.runtime.run import Run
-from opendeep.tools.builtin import FinalAnswerTool
+from opendeep.tools.builtin import FinalAnswerTool, ThinkTool
+from opendeep.tools.public import OpenSearchTool
 from opendeep.tools.registry import CODE_TOOLS
 
 _OPENS, _CLOSES = "<code>", "</code>"
 _BLOCK = re.compile(r"(?:<code>\s*?)?```(?:python3?|py|tool_code)?[ \t]*\n(.*?)(?:```|\Z)|<code>(.*)", re.DOTALL | re.I)
+_CLOSED_FENCE = re.compile(r"```.*?\n```", re.DOTALL)
 _BROKEN_CLOSING = re.compile(r"\s*</(?:c|co|cod|code>?)?\s*\Z")
 _CALL_AT_LINE_START = re.compile(r"^(?:\w+ = )?(?:print|open_search|read_page|final_answer)\(", re.MULTILINE)
 
@@ -39,9 +42,30 @@ class ChainOfCodeAgent(AgentLoop, CodeAgent):  # type: ignore[misc]
 
     def parse_reply(self, reply: Reply) -> ChatMessage | None:
         thought, code = split_reply(reply.text)
-        if code is None and thought and not reply.cut_off:
+        if reply.cut_off and not _CLOSED_FENCE.search(reply.text):
+            return None
+        if code is None:  # some models call tools natively, though none was offered
+            words, calls = (thought, reply.tool_calls) if reply.tool_calls else calls_in_text(thought)
+            thought, code = (words, "\n".join(map(self._as_code, calls))) if calls else (thought, None)
+        if code is None and thought:
             thought, code = "", _call(FinalAnswerTool.name, thought)
         return ChatMessage(MessageRole.ASSISTANT, _written(thought, code)) if code and code.strip() else None
+
+    def _as_code(self, call: ToolCall) -> str:
+        """A call of a tool that the model knows from its training counts as the nearest of ours."""
+        name, arguments = call.name.rpartition(".")[2], call.arguments
+        if name not in self.tools:
+            if isinstance(arguments, str):
+                return arguments
+            if program := next(filter(None, map(arguments.get, ("code", "program", "script", "input"))), None):
+                return str(program)
+            if "query" not in arguments:
+                return ""
+            name, arguments = OpenSearchTool.name, {"query": arguments["query"]}
+        given = f"{arguments!r}"  # a tool takes its arguments as one dict too
+        if isinstance(arguments, dict) and all(map(str.isidentifier, arguments)):
+            given = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
+        return f"{name}({given})" if name in (FinalAnswerTool.name, ThinkTool.name) else f"print({name}({given}))"
 
     def write_step(self, step: ExampleStep) -> str:
         if step.code or step.tool == "calculate":

@@ -24,6 +24,7 @@ from smolagents import (
 
 from opendeep.agents.examples import ExampleStep, closest_examples
 from opendeep.agents.history import FENCE_OPENS, History, StepResult, fenced
+from opendeep.agents.released_steps import released_replies
 from opendeep.agents.state import AgentState
 from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import StoppedError
@@ -36,6 +37,8 @@ from opendeep.runtime.run import Run
 from opendeep.tools.registry import tools_for
 
 _MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
+_REPLY_GROWTH = 3  # after a reply was cut off
+_MAX_REPLY_GROWTH = 9
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -69,7 +72,9 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         """Steps are paid from `state.run`, which is `run` less a reserve for what follows them."""
         self.agent_state, self.options = state, options
         self._run, self._spent = run, run.meter.spent
-        self._history = History(state)
+        self._history = History(state, options.max_steps, self.write_result)
+        self._reply_tokens = state.deps.profile.reply_tokens
+        self._released = released_replies(run.released_journal, run.branch) if run.released_journal else []
         self._progress = _LoopDetector(state, options.max_idle_steps)
         self._cancelled = threading.Event()
         tools = tools_for(state, state.deps.remote, own_tools)
@@ -90,7 +95,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
 
     @abstractmethod
     def parse_reply(self, reply: Reply) -> ChatMessage | None:
-        """The reply as smolagents expects it, or None if it holds neither an action nor an answer."""
+        """The reply as smolagents expects it, or None if it holds neither a whole action nor an answer."""
 
     @abstractmethod
     def write_step(self, step: ExampleStep) -> str:
@@ -142,8 +147,11 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         return prompts.render(self.prompt_file, "system", rules=rules, tools=self.tools, examples=examples)
 
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
-        turns = self._history.messages(self.memory.system_prompt.system_prompt, self.steps, self.write_result)
-        return [ChatMessage(MessageRole(role), content) for role, content in turns]
+        """smolagents has no form for a native result, so the model is sent each message's `raw`."""
+        turns = self._history.messages(self.memory.system_prompt.system_prompt, self.steps)
+        return [
+            ChatMessage(MessageRole(t["role"].replace("tool", "tool-response")), t["content"], raw=t) for t in turns
+        ]
 
     def provide_final_answer(self, task: str) -> ChatMessage:
         """After the last step the caller answers from the evidence, so smolagents must not ask the model."""
@@ -158,12 +166,12 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
                 reply = self._ask_model(messages)
                 break
             except ContextTooLong:
-                if not self._history.shorten(self.steps):
+                if not self._history.shorten():
                     raise
                 self._run.emit("note", Message("agents.history_shortened"))
                 messages = self.write_memory_to_messages()
         # smolagents finds no action in the stand-in, and records a parsing error.
-        return self.parse_reply(reply) or ChatMessage(MessageRole.ASSISTANT, "…", raw=reply.text)
+        return self.parse_reply(reply) or ChatMessage(MessageRole.ASSISTANT, "…", raw=reply)
 
     def judged(self, step: StepResult) -> StepResult:
         """The step, which ends the run if it still has an answer.
@@ -178,8 +186,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         """Completes the step's record in the memory, reports it, and stops an agent that goes in circles."""
         state = self.agent_state
         if isinstance(record.error, AgentParsingError):
-            said = cut_to_tokens(record.model_output_message.raw or "", 100) or "…"
-            step = StepResult(said=said, action="no usable reply", remark=state.feedback("unusable_reply"))
+            step = self._unusable(record.model_output_message.raw)
         elif isinstance(record.action_output, StepResult):
             step = replace(record.action_output, said=record.action_output.said or record.model_output)
         elif record.error and record.model_output:  # smolagents would go on from the end of the budget, or a stop
@@ -200,11 +207,22 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         if self._progress.is_stuck:
             self.interrupt()
 
+    def _unusable(self, reply: Reply) -> StepResult:
+        state, said = self.agent_state, cut_to_tokens(reply.text, 100) or "…"
+        if not reply.cut_off:
+            return StepResult(said=said, action="no usable reply", remark=state.feedback("unusable_reply"))
+        longest = _MAX_REPLY_GROWTH * state.deps.profile.reply_tokens
+        self._reply_tokens = min(_REPLY_GROWTH * self._reply_tokens, longest)
+        return StepResult(said=said, action="reply cut off", remark=state.feedback("reply_cut"))
+
     def _ask_model(self, messages: list[ChatMessage]) -> Reply:
         deps, run = self.agent_state.deps, self.agent_state.run
-        plain = [{"role": message.role.value, "content": message.content} for message in messages]
+        if self._released:
+            run.meter.add(replace(self._released[0].usage, seconds=0))
+            return self._released.pop(0)
+        plain = [message.raw for message in messages]
         options: dict[str, Any] = self.request_options() | {"temperature": self.options.temperature}
-        options |= {"stop": [FENCE_OPENS, *options.get("stop", ())], "max_tokens": deps.profile.reply_tokens}
+        options |= {"stop": [FENCE_OPENS, *options.get("stop", ())], "max_tokens": self._reply_tokens, "cache": True}
 
         async def ask(run: Run) -> tuple[Reply | None, str]:
             try:

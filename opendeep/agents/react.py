@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from smolagents import ActionStep, ChatMessage, ChatMessageToolCall, MessageRole, Tool, ToolCallingAgent
@@ -10,12 +11,12 @@ from smolagents.agents import ToolOutput
 from smolagents.models import ChatMessageToolCallFunction
 
 from opendeep.agents.examples import ExampleStep
-from opendeep.agents.history import StepResult
+from opendeep.agents.history import CallResult, StepResult
 from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.state import AgentState
 from opendeep.models.chat import Reply, ToolCall, call_schema
-from opendeep.models.replies import json_values
+from opendeep.models.replies import calls_in_text
 from opendeep.runtime.run import Run
 from opendeep.tools.agent_session import MAX_AT_ONCE
 from opendeep.tools.builtin import FinalAnswerTool, SessionTool
@@ -55,13 +56,8 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         return {"json_schema": {"anyOf": choices}}
 
     def read_calls(self, reply: Reply) -> tuple[str, Sequence[ToolCall]]:
-        """The thought and the calls: native ones, or else one written as JSON, as the history shows them."""
-        if reply.tool_calls:
-            return reply.text, reply.tool_calls
-        for value in json_values(reply.text):
-            if isinstance(value, dict) and isinstance(value.get("name"), str) and "arguments" in value:
-                return reply.text.partition("{")[0].strip(), [ToolCall("", value["name"], value["arguments"])]
-        return reply.text, []
+        """The thought and the calls: native ones, or else those written as JSON, as the examples show them."""
+        return (reply.text, reply.tool_calls) if reply.tool_calls else calls_in_text(reply.text)
 
     def write_calls(self, thought: str, calls: Sequence[ToolCall]) -> str:
         lines = (json.dumps({"name": call.name, "arguments": call.arguments}, ensure_ascii=False) for call in calls)
@@ -71,20 +67,25 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         return self.write_calls(step.thought, [ToolCall("", step.tool, step.arguments)])
 
     def parse_reply(self, reply: Reply) -> ChatMessage | None:
+        if reply.cut_off:  # mended JSON would pass half a query or answer for the whole
+            return None
         thought, calls = self.read_calls(reply)
         if not calls:
-            if reply.cut_off or not thought or thought.startswith("{"):
+            if not thought or thought.startswith("{"):
                 return None
             thought, calls = "", [ToolCall("", _FINAL_ANSWER, {"answer": thought})]
         # An answer given beside other calls was written before their results.
         calls = [call for call in calls if call.name != _FINAL_ANSWER][:MAX_AT_ONCE] or calls[:1]
         functions = (ChatMessageToolCallFunction(call.arguments, call.name) for call in calls)
         numbered = [ChatMessageToolCall(function, str(n), "function") for n, function in enumerate(functions)]
-        return ChatMessage(MessageRole.ASSISTANT, thought, tool_calls=numbered)
+        return ChatMessage(
+            MessageRole.ASSISTANT, thought.strip(), tool_calls=numbered, raw=replace(reply, tool_calls=(*calls,))
+        )
 
     def process_tool_calls(self, chat_message: ChatMessage, memory_step: ActionStep) -> Iterator[ToolOutput]:
         """In the order written, where smolagents would use threads, so that passages get the same numbers each time."""
-        calls = [ToolCall(call.id, call.function.name, call.function.arguments) for call in chat_message.tool_calls]
+        reply, is_native = chat_message.raw, "tools" in self.request_options()
+        calls = [call if is_native else replace(call, id="") for call in reply.tool_calls]
         searched = self._search_at_once(calls)
         results, answer = [], ""
         for call in calls:
@@ -100,6 +101,9 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             action="; ".join(f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in calls),
             result="\n".join(filter(None, results)),
             answer=answer,
+            calls=tuple(map(CallResult, calls, results)),
+            words=chat_message.content,
+            reasoning=reply.reasoning,
         )
         memory_step.observations, memory_step.action_output = step.result, (step := self.judged(step))
         yield ToolOutput(

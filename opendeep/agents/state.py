@@ -26,29 +26,28 @@ class AgentDeps:
     wolfram: Wolfram
     remote: RemoteTools
     model: LanguageModel
+    profile: ModelProfile
     judge: LanguageModel | None
     checker: Checker
     prompts: Prompts  # in their short forms for a small model
     result_tokens: int  # the most that one search or page gives the model
 
     @classmethod
-    def of(cls, components: Components, remote: RemoteTools) -> Self:
+    async def of(cls, components: Components, remote: RemoteTools, run: Run) -> Self:
         model, settings = components.models.reasoning, components.settings
         assert model
+        profile = await model.profile_for(run)
         return cls(
             search=components.search,
             wolfram=Wolfram(components.api_client, settings.wolfram_app_id),
             remote=remote,
             model=model,
+            profile=profile,
             judge=components.models.judge,
             checker=components.checker,
-            prompts=components.prompts.for_model(short=model.profile.short_prompts),
-            result_tokens=min(settings.max_tokens, model.profile.result_tokens),
+            prompts=components.prompts.for_model(short=profile.short_prompts),
+            result_tokens=min(settings.max_tokens, profile.result_tokens),
         )
-
-    @property
-    def profile(self) -> ModelProfile:
-        return self.model.profile
 
     def messages(self, prompt_file: str, run: Run, /, **values: object) -> list[ChatTurn]:
         """The file's `system` entry, and its `task` filled with these values."""

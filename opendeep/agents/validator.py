@@ -7,7 +7,7 @@ from opendeep.agents.history import fenced, question_text
 from opendeep.agents.state import AgentState
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.core.answers import Answer
-from opendeep.core.errors import BudgetError
+from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.text import UNSPACED, cut_to_tokens, one_line
 from opendeep.runtime.run import Run
@@ -123,8 +123,11 @@ class AnswerValidator:
                 return answer
             self._repaired, self.draft = True, answer
             return self._object(Message("agents.no_source_supports", claim=claims[0][0]), "repair", claims=claims[:5])
-        if self._is_plain(answer) or not (problem := await self._review(answer)):
-            return answer
+        try:
+            if self._is_plain(answer) or not (problem := await self._review(answer)):
+                return answer
+        except (ModelError, UsageError) as failure:
+            return replace(answer, notes=(*answer.notes, Message("agents.not_reviewed", cause=describe(failure))))
         doubted = replace(answer, notes=(*answer.notes, Message("agents.judge_not_satisfied", problem=problem)))
         if self._reviews >= _MAX_REVIEWS:
             return doubted

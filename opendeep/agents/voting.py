@@ -12,8 +12,9 @@ from opendeep.agents.validator import answer_with, says_not_found
 from opendeep.citations.marks import without_marks
 from opendeep.citations.tokens import ARTICLES, tokenize
 from opendeep.core.answers import Answer
-from opendeep.core.errors import BudgetError
+from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.evidence import Passage
+from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line
 from opendeep.models.language_model import ContextTooLong
 from opendeep.runtime.bridge import all_of
@@ -61,6 +62,9 @@ async def _equivalent(question: str, wordings: list[str], run: Run, deps: AgentD
         )
     except BudgetError:
         said = _Grouping([])
+    except (ModelError, UsageError) as failure:
+        run.emit("note", Message("agents.not_grouped", cause=describe(failure)))
+        said = _Grouping([])
     given = _numbers(question)
     numbers = [_numbers(text) - given for text in wordings]
     free, merged = set(range(len(wordings))), []
@@ -100,7 +104,10 @@ async def self_consistency(state: AgentState, steps: Sequence[StepResult], run: 
         return None
     chains, room = run.decide("closing", lambda: _affordable(state, run), tuple[int, int])
     thinking = (_chain(state, steps, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
-    reached = [text for text in await all_of(thinking) if text]
+    outcomes = await all_of(thinking)
+    reached = [text for text in outcomes if text and isinstance(text, str)]
+    if not reached and (failures := [outcome for outcome in outcomes if isinstance(outcome, ModelError)]):
+        raise failures[0]
     answers = [text for text in reached if not says_not_found(text)]
     if not reached:
         return None
@@ -125,17 +132,24 @@ def _affordable(state: AgentState, run: Run) -> tuple[int, int]:
     return chains, max(_MIN_EVIDENCE, min(room, 2 * state.deps.result_tokens))
 
 
-async def _chain(state: AgentState, steps: Sequence[StepResult], run: Run, room: int, *, varied: bool) -> str | None:
+async def _chain(
+    state: AgentState, steps: Sequence[StepResult], run: Run, room: int, *, varied: bool
+) -> str | ModelError | None:
     while room >= _MIN_EVIDENCE:
         messages = _messages(state, facts(_most_useful(state, steps), room, each=room // 2))
         try:
             reply = await state.deps.model.complete(
-                run, messages, temperature=0.7 if varied else None, max_tokens=_REPLY_TOKENS
+                run,
+                messages,
+                temperature=state.deps.profile.sampling_temperature if varied else None,
+                max_tokens=_REPLY_TOKENS,
             )
         except ContextTooLong:
             room //= 2
         except BudgetError:
             return None
+        except ModelError as failure:  # the other chains may still answer
+            return failure
         else:
             *reasoning, answer = _LABEL.split(reply.text)
             return None if _ACTION.search(answer) or (reply.cut_off and not reasoning) else answer.strip()

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+DELTA = "delta"  # the kind of event that holds the next piece of a model's reply; it is not journalled
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Event:

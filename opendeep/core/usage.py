@@ -42,6 +42,8 @@ class Usage:
     steps: int = 0
     searches: int = 0
     pages: int = 0
+    cached_tokens: int = 0  # of the input, read from the provider's cache
+    reasoning_tokens: int = 0  # of the output
 
     @property
     def tokens(self) -> int:

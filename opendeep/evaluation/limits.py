@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from opendeep.core.errors import OpenDeepError, StoppedError
 from opendeep.core.settings import Settings
-from opendeep.models.chat import Backend, Chat, Reply
+from opendeep.models.chat import Backend, Chat, OnDelta, Reply
 from opendeep.models.errors import TransientError
-from opendeep.models.language_model import Models
-from opendeep.models.profile import ModelProfile, Price
+from opendeep.models.language_model import GetProfile, Models
+from opendeep.models.listing import Listing
 from opendeep.models.roles import Endpoint
 from opendeep.net.rate_limiter import RateLimiter
 
@@ -50,45 +50,46 @@ class LimitedModels(Models):
         super().__init__(settings)
         self._limits = limits
 
-    def _backend(self, endpoint: Endpoint, profile: ModelProfile) -> Backend:
-        return _LimitedBackend(
-            super()._backend(endpoint, profile), f"model {endpoint.model}", profile.price, self._limits
-        )
+    def _backend(self, endpoint: Endpoint, profile: GetProfile) -> Backend:
+        return _LimitedBackend(super()._backend(endpoint, profile), f"model {endpoint.model}", profile, self._limits)
 
 
 @dataclass(frozen=True, slots=True)
 class _LimitedBackend:
     backend: Backend
     name: str
-    price: Price | None
+    profile: GetProfile
     limits: Limits
 
-    async def send(self, chat: Chat) -> Reply:
+    async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
         while wait := await self.limits.rate_limiter.take_turn(self.name, 0.0):
             await asyncio.sleep(wait)
         try:
-            return await self._paid_for(chat)
+            return await self._paid_for(chat, on_delta)
         except TransientError as failure:
             if failure.wait and failure.wait <= _MAX_SHARED_WAIT:
                 await self.limits.rate_limiter.hold(self.name, failure.wait)
             raise
 
-    async def _paid_for(self, chat: Chat) -> Reply:
+    async def _paid_for(self, chat: Chat, on_delta: OnDelta) -> Reply:
         """Reserves the call's maximum cost first. A cancelled call keeps it reserved, as it may be billed."""
-        cost_cap = self.limits.cost_cap
-        if not (cost_cap and self.price):
-            return await self.backend.send(chat)
-        reserved = self.price.of(chat.estimate_tokens(), chat.max_tokens or 0)
+        cost_cap, profile = self.limits.cost_cap, self.profile()
+        if not cost_cap:
+            return await self.backend.send(chat, on_delta)
+        reserved = profile.price.of(chat.estimate_tokens(), chat.max_tokens or 0) if profile.price else 0.0
         if not await cost_cap.take(reserved):
             raise CapReached("The dollar cap is reached.")
         try:
-            reply = await self.backend.send(chat)
+            reply = await self.backend.send(chat, on_delta)
         except OpenDeepError:
             await cost_cap.give_back(reserved)
             raise
-        cost = reply.usage.dollars or self.price.of(reply.usage.input_tokens, reply.usage.output_tokens) or reserved
+        cost = profile.cost_of(reply.usage) or reserved
         await cost_cap.give_back(reserved - cost)
         return reply
+
+    async def describe(self) -> Listing | None:
+        return await self.backend.describe()
 
     async def check(self) -> None:
         await self.backend.check()

@@ -13,7 +13,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.urls import host_of
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.records import digest
-from opendeep.runtime.run_settings import ADDRESSES, to_store
+from opendeep.runtime.run_settings import ADDRESSES, MODEL_ROLES, to_store
 
 VERSION = 1
 GRADING_PROMPTS = "grading"
@@ -53,6 +53,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 def recorded_settings(settings: Settings) -> dict[str, Any]:
     """As they read back from JSON, with no key or password."""
     values = to_store(settings) | {"cache": settings.cache, "wolfram": bool(settings.wolfram_app_id)}
+    options = {role: getattr(settings, f"{role}model_options") for role in MODEL_ROLES}
+    values["model_options"] = digest(options)[:16] if any(options.values()) else None  # they may hold a key
     del values["agent"], values["prompts_dir"]  # a Setup says more about both
     return msgspec.json.decode(redact(msgspec.json.encode(values).decode()), type=dict[str, Any])
 

@@ -8,7 +8,7 @@ from opendeep.client import ClientCore
 from opendeep.core.agent_registry import BASELINES, MODEL_ALONE, SEARCH_ALONE
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError, UsageError, describe
-from opendeep.core.events import Event
+from opendeep.core.events import DELTA, Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.messages import Message, code_of
 from opendeep.core.prompts import Prompts
@@ -68,7 +68,7 @@ class EvalWorker:
     async def answer(self, trial: Trial) -> Result:
         """A failure is a result too. Only what no question could get past is raised, such as a refused key."""
         setup, steps = self._setup, list[Step]()
-        run = Run(budget=self._budget, on_event=lambda event: steps.append(_step(event)))
+        run = Run(budget=self._budget, on_event=lambda event: event.kind == DELTA or steps.append(_step(event)))
         run.today = setup.today
         search, given = search_for(
             trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages

@@ -1,13 +1,18 @@
 """What passes between opendeep and a language model, whatever serves it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
+from opendeep.models.listing import Listing
 
 ChatTurn = dict[str, Any]  # in the form of OpenAI's chat API, as are tools
+OnDelta = Callable[[str, str], None]  # takes "text", "reasoning" or "call", and the next piece of that
+# The fields of a turn in which providers want a model's reasoning back beside its tool calls.
+REASONING_FIELDS = ("reasoning_content", "thinking_blocks", "reasoning_details", "reasoning_items")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -20,10 +25,13 @@ class Chat:
     stop: list[str] | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    cache: bool = False  # the next request will begin with this one
+    without: frozenset[str] = frozenset()  # what the server has refused, by the names in `errors.py`
 
     def estimate_tokens(self) -> int:
         """Errs upwards: real tokenizers spend more on numbers and addresses than `count_tokens` does."""
-        sent = [*self.messages, *(self.tools or ())]
+        turns = [{name: turn[name] for name in turn if name not in REASONING_FIELDS[1:]} for turn in self.messages]
+        sent = [*turns, *(self.tools or ())]
         return round(1.1 * count_tokens(json.dumps(sent, ensure_ascii=False)))
 
     def response_format(self) -> dict[str, Any] | None:
@@ -45,11 +53,24 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     cut_off: bool = False  # it ended at the limit on its length
+    reasoning: dict[str, Any] = field(default_factory=dict)  # by the names in REASONING_FIELDS
+    withheld: str = ""  # the provider's word for why, if it did
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.tool_calls)
+
+    @property
+    def written(self) -> str:
+        return self.text + "".join(str(call.arguments) for call in self.tool_calls)
 
 
 class Backend(Protocol):
-    async def send(self, chat: Chat) -> Reply:
-        """The reply as it came. Usage that the model's server did not report stays zero."""
+    async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
+        """The reply as it came. Tokens that the server did not report stay zero, and an unknown cost is None."""
+
+    async def describe(self) -> Listing | None:
+        """What the server says of the model, if anything."""
 
     async def check(self) -> None:
         """Raise UsageError for what is known to be wrong without asking the model."""

@@ -1,63 +1,97 @@
 """Language models as the rest of opendeep uses them: within the budget, journalled, retried and tidied."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from opendeep.core.errors import ModelError, UsageError, describe, out_of_budget
+from opendeep.core.errors import ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
+from opendeep.models import fitting
 from opendeep.models.chat import Backend, Chat, ChatTurn, Reply, ToolCall
-from opendeep.models.errors import ContextTooLong, OptionRefused, TransientError
+from opendeep.models.errors import BadReply, ContextTooLong, FeatureRefused, TooManyTokens, TransientError
+from opendeep.models.listing import Listing, litellm_listing
 from opendeep.models.litellm_backend import LiteLLMBackend
 from opendeep.models.local_backend import LocalBackend
-from opendeep.models.profile import ModelProfile, is_local, profile_of
-from opendeep.models.replies import parse_as, schema_of, tidy
-from opendeep.models.roles import Endpoint, endpoint_for
+from opendeep.models.profile import ModelProfile, is_free, is_local, profile_of
+from opendeep.models.replies import calls_in_text, parse_as, schema_of, tidy
+from opendeep.models.roles import Endpoint, endpoint_for, options_for
 from opendeep.models.smolagents_backend import SmolagentsBackend
+from opendeep.models.streaming import Activity, ReplyStream
 from opendeep.runtime import bridge
-from opendeep.runtime.retry import MAX_ATTEMPTS, with_retries
+from opendeep.runtime.retry import with_retries
 from opendeep.runtime.run import Run
 
 __all__ = ["ContextTooLong", "LanguageModel", "Models", "Reply", "ToolCall"]
 
 T = TypeVar("T")
+GetProfile = Callable[[], ModelProfile]
 
-_USUAL_REPLY = 2048  # tokens
-_MIN_REPLY = 32
-_THINKING_ROOM = 6144
-_RETRY_WAITS = (0.5, 2.0)  # seconds, where the server names none
-_MAX_WAIT = 60.0
+# Seconds between attempts, where the server names none. Most rate limits count by the minute.
+_OUTAGE_WAITS = (0.5, 2.0)
+_RATE_LIMIT_WAITS = (1.0, 4.0, 10.0, 20.0, 30.0)
+_MAX_WAIT = 300.0
+_MAX_ADAPTATIONS = 12  # of one request
 
 
 class LanguageModel:
-    def __init__(self, model_id: str, settings: Settings, make_backend: Callable[[ModelProfile], Backend]) -> None:
-        self.id = model_id
-        self._settings = settings
-        self._make_backend = make_backend
+    def __init__(self, endpoint: Endpoint, settings: Settings, make_backend: Callable[[GetProfile], Backend]) -> None:
+        self.id = endpoint.model
+        self._endpoint, self._settings, self._make_backend = endpoint, settings, make_backend
         self._backend: Backend | None = None
         self._prompts = Prompts(settings.prompts_dir)
-        # Learnt from its replies:
-        self._refused_options: dict[str, Any] = {}
-        self._seen_thinking = False
+        is_served = not (endpoint.is_object or is_local(self.id))  # the others show no sign of life while they read
+        self._max_silence = settings.model_seconds if is_served else math.inf
+        self._activity = Activity()
+        self._server_was_asked = False
+
+    @cached_property
+    def listing(self) -> Listing:
+        return _listed(self.id)
 
     @cached_property
     def profile(self) -> ModelProfile:
-        return profile_of(self.id, self._settings)
+        """It is replaced as the model becomes better known."""
+        return profile_of(self._endpoint, self._settings, self.listing)
 
     async def check(self) -> None:
         """Raise the UsageError that the first call would for a wrong name or a missing key or extra. Sends nothing."""
         await self._open_backend().check()
 
+    async def ask_server(self) -> None:
+        """Once, about a model that litellm does not list."""
+        if self._server_was_asked or self.listing.context_tokens:
+            return
+        listing = await self._open_backend().describe()
+        if listing and not self._server_was_asked:
+            self.listing, self.profile = listing, profile_of(self._endpoint, self._settings, listing)
+        self._server_was_asked = True
+
+    async def profile_for(self, run: Run) -> ModelProfile:
+        """The profile that decides a run's prompts. It is the same when the run resumes, whatever the server says."""
+        await self.ask_server()
+        now = _listed(self.id) if run.released_journal else self.listing  # which asked no server
+        size = run.decide("model size", lambda: (now.context_tokens, now.parameters), tuple[int | None, int | None])
+        return profile_of(self._endpoint, self._settings, replace(now, context_tokens=size[0], parameters=size[1]))
+
     async def require_price(self) -> None:
         if self.profile.price is None:
-            raise UsageError(f"The price of {self.id} is not known, so a dollar cap cannot hold: cap tokens instead.")
+            await self.ask_server()
+        if self.profile.price is None and not self.profile.states_cost:
+            raise self._no_price()
+
+    def _no_price(self) -> UsageError:
+        return UsageError(
+            f"The price of {self.id} is not known, so a dollar cap cannot hold: cap tokens instead, or give "
+            "input_cost_per_token and output_cost_per_token in the setting model_options."
+        )
 
     async def complete(
         self,
@@ -69,6 +103,7 @@ class LanguageModel:
         stop: Sequence[str] = (),
         temperature: float | None = None,
         max_tokens: int | None = None,
+        cache: bool = False,
     ) -> Reply:
         """`max_tokens` is for the visible reply: a model that thinks first gets room for that on top."""
         if run.meter.left("dollars") is not None:
@@ -80,6 +115,7 @@ class LanguageModel:
             stop=list(stop) or None,
             temperature=temperature,
             max_tokens=max_tokens,
+            cache=cache,
         )
         return await run.call("model", [self.id, chat], lambda inner: self._reply(inner, chat), Reply)
 
@@ -104,96 +140,118 @@ class LanguageModel:
             await self._backend.aclose()
 
     def _open_backend(self) -> Backend:
-        self._backend = self._backend or self._make_backend(self.profile)
+        self._backend = self._backend or self._make_backend(lambda: self.profile)
         return self._backend
 
     async def _reply(self, run: Run, chat: Chat) -> Reply:
-        had_room = self._thinks
-        reply = await self._with_retries(run, chat)
-        if reply.cut_off and not (reply.text or reply.tool_calls or had_room):
-            self._seen_thinking = True
-            second = await self._with_retries(run, chat)
-            return replace(second, usage=reply.usage + second.usage)
-        return reply
+        """Asks again for as long as each refusal or reply teaches something that the next request can use."""
+        await self.ask_server()
+        sent, had_bad_reply = self._fitted(run, chat, sparing=True), False
+        for _ in range(_MAX_ADAPTATIONS):
+            try:
+                raw = await self._with_retries(run, sent)
+            except (FeatureRefused, TooManyTokens) as refusal:
+                self._learn_from(refusal, sent, run)
+                sent = self._fitted(run, chat, sparing=True)
+                continue
+            except BadReply as failure:
+                if had_bad_reply:
+                    raise
+                had_bad_reply = True
+                run.emit("note", Message("models.asking_again", cause=describe(failure)))
+                continue
+            reply = await bridge.compute(tidy, raw, chat)
+            self.profile = fitting.after_reply(self.profile, raw, reply, sent)
+            if reply.usage.dollars is None and run.meter.left("dollars") is not None:
+                raise self._no_price()
+            if fitting.was_ended_while_thinking(self.profile, reply, chat, sent):
+                roomier = self._fitted(run, chat, sparing=not reply.cut_off)
+                if not reply.cut_off or (roomier.max_tokens or 0) > 1.2 * (sent.max_tokens or 0):
+                    run.emit("note", Message("models.room_to_think", model=self.id))
+                    sent = roomier
+                    continue
+            return replace(reply, usage=replace(run.meter.spent, seconds=reply.usage.seconds))
+        raise ModelError(Message("models.kept_refusing", model=self.id))
 
-    @property
-    def _thinks(self) -> bool:
-        return self._seen_thinking or self.profile.thinks
+    def _fitted(self, run: Run, chat: Chat, *, sparing: bool) -> Chat:
+        chat = fitting.fitted(chat, self.profile, self._prompts)
+        return replace(chat, max_tokens=fitting.reply_limit(chat, self.profile, run.meter, sparing=sparing))
 
-    async def _with_retries(self, run: Run, chat: Chat) -> Reply:
+    def _learn_from(self, refusal: FeatureRefused | TooManyTokens, sent: Chat, run: Run) -> None:
+        if isinstance(refusal, TooManyTokens):
+            if not (lowered := fitting.after_too_many_tokens(self.profile, refusal, sent)):
+                raise refusal
+            self.profile = lowered
+        elif not (feature := fitting.after_refusal(self.profile, refusal, sent)):
+            raise refusal
+        elif feature not in self.profile.refuses:
+            self.profile = replace(self.profile, refuses=self.profile.refuses | {feature})
+            run.emit("note", Message("models.adapted", model=self.id, feature=feature))
+
+    async def _with_retries(self, run: Run, sent: Chat) -> Reply:
+        def give_up(failure: TransientError, attempts: int) -> ModelError:
+            if failure.wait and failure.wait > max_wait():
+                return ModelError(Message("models.long_wait", cause=describe(failure), wait=failure.wait))
+            return ModelError(Message("models.gave_up", cause=describe(failure), count=attempts))
+
+        def max_wait() -> float:
+            return min(_MAX_WAIT, run.meter.left("seconds") or _MAX_WAIT)
+
         return await with_retries(
-            lambda: self._without_refused_options(run, chat),
+            lambda: self._send(run, sent),
             TransientError,
-            backoff=_RETRY_WAITS,
+            backoff=lambda failure: _RATE_LIMIT_WAITS if failure.is_rate_limit else _OUTAGE_WAITS,
             asked_wait=lambda failure: failure.wait,
-            max_wait=lambda: _MAX_WAIT,
-            give_up=_final_error,
+            max_wait=max_wait,
+            give_up=give_up,
             on_retry=lambda failure, wait: run.emit(
                 "note", Message("models.retry", cause=describe(failure), wait=wait)
             ),
         )
 
-    async def _without_refused_options(self, run: Run, chat: Chat) -> Reply:
-        while True:
-            refused_before = set(self._refused_options)
-            try:
-                return await self._send(run, chat)
-            except OptionRefused as refusal:
-                if refusal.option in refused_before:
-                    raise ModelError(describe(refusal)) from None
-                self._refused_options[refusal.option] = None
+    async def _send(self, run: Run, sent: Chat) -> Reply:
+        asked, started = sent.estimate_tokens(), time.monotonic()
+        # A server of one's own may work on one request at a time, and is alive while it answers any.
+        is_hosted = self.profile.price and self.profile.price.output
+        stream = ReplyStream(run, self.id, Activity() if is_hosted else self._activity)
+        try:
+            with run.meter.holding(self._priced(Usage(input_tokens=asked, output_tokens=sent.max_tokens or 0))):
+                raw = await stream.wait_for(self._open_backend().send(sent, stream.on_delta), self._max_silence)
+        except ModelError as failure:
+            if isinstance(failure, BadReply) and failure.written:  # we may be able to read what the server could not
+                text, calls = (failure.written, ()) if sent.json_schema else calls_in_text(failure.written)
+                if calls or sent.json_schema:
+                    return self._counted(run, Reply(text=text, tool_calls=calls), asked, started)
+            if stream.received:
+                self._counted(run, Reply(text="".join(stream.received)), asked, started)
+            raise
+        raw = self._counted(run, raw, asked, started)
+        if raw.withheld:
+            raise BadReply(Message("models.withheld", model=self.id, why=raw.withheld))
+        return raw
 
-    async def _send(self, run: Run, chat: Chat) -> Reply:
-        asked = chat.estimate_tokens()
-        allowed = self._reply_limit(run, asked, chat.max_tokens or _USUAL_REPLY)
-        # A stop string would also end the thinking, so such a model's replies are cut on our side only.
-        sent = replace(chat, max_tokens=allowed, stop=None if self._thinks else chat.stop)
-        started = time.monotonic()
-        with run.meter.holding(self._usage(asked, allowed)):
-            raw = await self._open_backend().send(replace(sent, **self._refused_options))
-        written = count_tokens(raw.text + "".join(str(call.arguments) for call in raw.tool_calls))
-        usage = self._usage(raw.usage.input_tokens or asked, raw.usage.output_tokens or written, raw.usage.dollars)
+    def _counted(self, run: Run, raw: Reply, asked: int, started: float) -> Reply:
+        """Charges the reply to the run. What the server did not count is estimated."""
+        usage = raw.usage
+        if not usage.input_tokens:
+            written = count_tokens(raw.written + raw.reasoning.get("reasoning_content", ""))
+            usage = replace(usage, input_tokens=asked, output_tokens=max(usage.output_tokens, written), dollars=None)
+        usage = self._priced(usage)
         run.meter.add(usage)
         usage = replace(usage, seconds=round(time.monotonic() - started, 3))
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        thinking = f" ({usage.reasoning_tokens:,} reasoning)" if usage.reasoning_tokens else ""
         cost = f", ${usage.dollars:.4f}" if usage.dollars else ""
-        line = f"{self.id}: {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out{cost}"
+        line = f"{self.id}: {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out{thinking}{cost}"
         run.emit("model", line, model=self.id, usage=usage)
-        return await bridge.compute(tidy, replace(raw, usage=usage), chat)
+        return replace(raw, usage=usage)
 
-    def _reply_limit(self, run: Run, asked: int, wanted: int) -> int:
-        """The longest reply that the model and the budget allow after a prompt of `asked` tokens."""
-        profile = self.profile
-        least = min(wanted, _MIN_REPLY)
-        limits: list[float] = [
-            wanted + (_THINKING_ROOM if self._thinks else 0),
-            profile.max_reply_tokens or float("inf"),
-        ]
-        if not profile.context_is_assumed:
-            limits.append(profile.context_tokens - asked)
-            if limits[-1] < least:  # Ollama would drop the oldest messages without a word
-                raise ContextTooLong(
-                    Message("models.over_context", model=self.id, tokens=asked, context=profile.context_tokens)
-                )
-        affordable: dict[str, float] = {}
-        if (tokens := run.meter.left("tokens")) is not None:
-            affordable["tokens"] = tokens - asked
-        if (dollars := run.meter.left("dollars")) is not None and profile.price and profile.price.output:
-            affordable["dollars"] = (dollars - profile.price.of(asked, 1)) / profile.price.output
-        for name, limit in affordable.items():
-            if limit < least:
-                raise out_of_budget(name)
-        return int(min(*limits, *affordable.values()))
-
-    def _usage(self, input_tokens: int, output_tokens: int, billed: float | None = None) -> Usage:
-        price = self.profile.price
-        dollars = billed or (price.of(input_tokens, output_tokens) if price else None)
-        return Usage(input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars, model_calls=1)
+    def _priced(self, usage: Usage) -> Usage:
+        return replace(usage, dollars=self.profile.cost_of(usage), model_calls=1)
 
 
-def _final_error(failure: TransientError, attempts: int) -> ModelError:
-    if attempts == MAX_ATTEMPTS:
-        return ModelError(Message("models.gave_up", cause=describe(failure), count=attempts))
-    return ModelError(Message("models.long_wait", cause=describe(failure), wait=failure.wait))
+def _listed(model: str) -> Listing:
+    return (not is_free(model) and litellm_listing(model)) or Listing()
 
 
 class Models:
@@ -203,10 +261,8 @@ class Models:
         """`model` is a smolagents Model, which takes the place of the main model in the settings."""
         self._settings = settings
         self._made: dict[Endpoint, LanguageModel] = {}
-        self._given: LanguageModel | None = None
-        if model is not None:
-            backend = SmolagentsBackend(model)
-            self._given = LanguageModel(backend.id, settings, lambda _: backend)
+        self._embedded: dict[str, Backend] = {}
+        self._given = None if model is None else SmolagentsBackend(model)
         self.rewrite = self._for_role("rewrite")
         self.reasoning = self._for_role("reasoning")
         self.judge = self._for_role("judge")
@@ -217,19 +273,20 @@ class Models:
             await model.check()
 
     def _for_role(self, role: str) -> LanguageModel | None:
-        if self._given and not getattr(self._settings, f"{role}_model"):
-            return self._given
-        if not (endpoint := endpoint_for(role, self._settings)):
+        settings, given = self._settings, self._given
+        if given and not getattr(settings, f"{role}_model"):
+            theirs = Endpoint(model=given.id, options=options_for(role, settings, is_main=True), is_object=True)
+            return self._made.setdefault(theirs, LanguageModel(theirs, settings, lambda _: given))
+        if not (endpoint := endpoint_for(role, settings)):
             return None
-        made = LanguageModel(endpoint.model, self._settings, lambda profile: self._backend(endpoint, profile))
+        made = LanguageModel(endpoint, settings, lambda profile: self._backend(endpoint, profile))
         return self._made.setdefault(endpoint, made)
 
-    def _backend(self, endpoint: Endpoint, profile: ModelProfile) -> Backend:
-        if is_local(endpoint.model):
-            return LocalBackend(endpoint.model, profile.context_tokens, Prompts(self._settings.prompts_dir))
-        return LiteLLMBackend(
-            endpoint, openai_base_url=self._settings.openai_base_url, context_tokens=profile.context_tokens
-        )
+    def _backend(self, endpoint: Endpoint, profile: GetProfile) -> Backend:
+        if not is_local(endpoint.model):
+            return LiteLLMBackend(endpoint, profile, self._settings.openai_base_url)
+        made = LocalBackend(endpoint.model, profile().context_tokens, Prompts(self._settings.prompts_dir))
+        return self._embedded.setdefault(endpoint.model, made)  # roles with different options share the memory
 
     async def aclose(self) -> None:
         for model in self._made.values():

@@ -1,25 +1,38 @@
 """Models behind an HTTP API, through litellm."""
 
 import atexit
+import json
 import os
-from contextlib import suppress
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import aclosing, suppress
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
 from opendeep.core import secrets
-from opendeep.core.errors import ModelError, UsageError
+from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.messages import Message
 from opendeep.core.settings.sources import environment
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, Reply, ToolCall
-from opendeep.models.errors import TransientError, explain
-from opendeep.models.profile import OLLAMA
+from opendeep.models.chat import REASONING_FIELDS, Chat, OnDelta, Reply, ToolCall
+from opendeep.models.errors import FeatureRefused, TransientError, explain
+from opendeep.models.listing import Listing, served_listing
+from opendeep.models.profile import OLLAMA, ModelProfile
 from opendeep.models.roles import Endpoint, provider_of
 from opendeep.runtime import bridge
 
 _NO_KEY = "none"  # without some key, litellm would send the provider's from the environment
 _SIGNING_PROVIDERS = ("bedrock", "sagemaker", "vertex_ai")  # these use their cloud's credentials and no key
-_REPLY_SECONDS = 600
+_SERVERS_THAT_DESCRIBE = {
+    "ollama_chat": "http://localhost:11434",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "groq": "https://api.groq.com/openai/v1",
+}
+# The user's options that the profile has taken in.
+_IN_PROFILE = re.compile(r"max_(completion_)?tokens|temperature|reasoning_effort|num_ctx|stream|.*cost.*")
+_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+_NO_TIMEOUT = 86_400  # `streaming.py` watches the silence, and the budget the whole
 _SECONDS_AT_EXIT = 2
 
 
@@ -49,40 +62,87 @@ def _finish_callbacks_at_exit() -> None:
 
 
 class LiteLLMBackend:
-    def __init__(self, endpoint: Endpoint, *, openai_base_url: str | None, context_tokens: int) -> None:
+    def __init__(self, endpoint: Endpoint, profile: Callable[[], ModelProfile], openai_base_url: str | None) -> None:
         self._endpoint = endpoint
+        self._profile = profile
         self._openai_base_url = openai_base_url
-        self._context_tokens = context_tokens
         self._key_name = endpoint.key_variable
         self._connection: dict[str, Any] = {}
 
     async def check(self) -> None:
         self._connection = self._connection or await bridge.in_thread(self._connect)
 
-    async def send(self, chat: Chat) -> Reply:
+    async def describe(self) -> Listing | None:
         await self.check()
-        options = {
-            "messages": chat.messages,
+        provider, _, name = self._connection["model"].partition("/")
+        has_list = provider in (*_SERVERS_THAT_DESCRIBE, "openai", *load_litellm().openai_compatible_providers)
+        if not (has_list and (base_url := self._connection["api_base"] or _SERVERS_THAT_DESCRIBE.get(provider))):
+            return None
+        key = self._connection["api_key"]
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        headers |= self._endpoint.options.get("extra_headers", {})
+        return await served_listing(base_url, name, headers, is_ollama=provider in OLLAMA)
+
+    async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
+        await self.check()
+        arguments = self._arguments(chat)
+        try:
+            response = await load_litellm().acompletion(**arguments)
+            reply = await self._streamed(response, on_delta) if "stream" in arguments else _reply(response)
+        except OpenDeepError:
+            raise
+        except Exception as error:
+            raise explain(error, model=self._endpoint.model, key_name=self._key_name) from None
+        if not reply:
+            raise TransientError(Message("models.no_reply", model=self._endpoint.model))
+        return reply
+
+    def _arguments(self, chat: Chat) -> dict[str, Any]:
+        profile, without = self._profile(), chat.without
+        dropped = REASONING_FIELDS if "reasoning" in without else ()
+        ours = {
+            "messages": [{name: turn[name] for name in turn if name not in dropped} for turn in chat.messages],
             "tools": chat.tools,
             "response_format": chat.response_format(),
             "stop": chat.stop,
             "temperature": chat.temperature,
-            "max_tokens": chat.max_tokens,
-            **self._connection,
+            "max_completion_tokens" if "max_tokens" in without else "max_tokens": chat.max_tokens,
+            "cache_control_injection_points": _CACHE_MARKS if chat.cache else None,
+            "num_ctx": profile.context_tokens if provider_of(self._connection["model"]) in OLLAMA else None,
+            "drop_params": True,
+            "max_retries": 0,
+            "timeout": _NO_TIMEOUT,
         }
-        given = {name: value for name, value in options.items() if value is not None}
-        try:
-            response = await load_litellm().acompletion(
-                **given, drop_params=True, max_retries=0, timeout=_REPLY_SECONDS
-            )
-        except Exception as error:
-            raise explain(error, model=self._endpoint.model, key_name=self._key_name) from None
-        if not response.choices:
-            raise TransientError(Message("models.no_reply", model=self._endpoint.model))
-        reply = _reply(response)
-        if response.choices[0].finish_reason == "content_filter" and not (reply.text or reply.tool_calls):
-            raise ModelError(Message("models.content_filter", model=self._endpoint.model))
-        return reply
+        if profile.reasoning_effort and "reasoning_effort" not in without:
+            ours["reasoning_effort"] = profile.reasoning_effort
+            if provider_of(self._connection["model"]) in ("openai", "openrouter", "azure"):
+                ours["allowed_openai_params"] = ["reasoning_effort"]  # litellm drops it for a model that it lacks
+        if "stream" not in without:
+            ours |= {"stream": True, "stream_options": None if "stream_options" in without else {"include_usage": True}}
+        theirs = {name: value for name, value in self._endpoint.options.items() if not _IN_PROFILE.fullmatch(name)}
+        arguments = {name: value for name, value in (ours | self._connection).items() if value is not None}
+        return deepcopy(arguments | theirs)  # litellm changes what it is given
+
+    async def _streamed(self, stream: Any, on_delta: OnDelta) -> Reply | None:
+        if provider_of(self._connection["model"]) in OLLAMA:
+            _keep_thinking_tags(stream.completion_stream)
+        chunks, has_pieces = [], False
+        async with aclosing(stream):
+            response = getattr(stream.completion_stream, "response", None)  # of the routes that OpenAI's client takes
+            if response and "application/json" in response.headers.get("content-type", ""):  # the server cannot stream
+                return _reply(_whole(await response.aread()))
+            if response:
+                stream.completion_stream = _with_refusals(stream.completion_stream)
+            async for chunk in stream:
+                chunks.append(chunk)
+                for part, text in _pieces(chunk):
+                    has_pieces = True
+                    on_delta(part, text)
+        if not (stream.received_finish_reason or stream.intermittent_finish_reason):  # litellm would make one up
+            if has_pieces:
+                raise TransientError(Message("models.broke_off", model=self._endpoint.model))
+            raise FeatureRefused(Message("models.no_reply", model=self._endpoint.model), ["stream"])
+        return _reply(await bridge.compute(_joined, chunks))
 
     async def aclose(self) -> None:
         """litellm's connections belong to the process, and others may be using them."""
@@ -96,13 +156,15 @@ class LiteLLMBackend:
         if not base_url:  # only the provider's own server may see the provider's key
             base_url = (self._openai_base_url if provider == "openai" else None) or variables.get(f"{prefix}_API_BASE")
             key = key or self._provider_key(f"{provider}/{name}", prefix, variables, required=not base_url)
+        if provider in OLLAMA:  # or litellm asks the server about it after each reply, and blocks the event loop
+            free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
+            load_litellm().model_cost.setdefault(f"ollama_chat/{name}", {"litellm_provider": "ollama_chat", **free})
         return {
             # litellm's `ollama/` route flattens the messages and has no real tool calls.
             "model": f"{'ollama_chat' if provider in OLLAMA else provider}/{name}",
             "api_base": base_url,
             "api_key": key or (_NO_KEY if base_url and provider not in _SIGNING_PROVIDERS else None),
             "api_version": variables.get(f"{prefix}_API_VERSION"),
-            "num_ctx": self._context_tokens if provider in OLLAMA else None,
         }
 
     def _provider_and_name(self) -> tuple[str, str]:
@@ -117,7 +179,7 @@ class LiteLLMBackend:
             if self._openai_base_url:
                 return "openai", model
             raise UsageError(
-                f"Unknown model {model!r}: write provider/model, as in openai/gpt-4o-mini or ollama/qwen3, or `local`."
+                f"Unknown model {model!r}: write provider/model, as in openai/gpt-5.4-mini or ollama/qwen3, or `local`."
             ) from None
         return provider, name
 
@@ -135,16 +197,78 @@ class LiteLLMBackend:
         return None
 
 
-def _reply(response: Any) -> Reply:
-    choice, counted = response.choices[0], getattr(response, "usage", None)
-    calls = choice.message.tool_calls or ()
+def _keep_thinking_tags(lines: Any) -> None:
+    """litellm removes `<think>` and `</think>` from Ollama's stream, and leaves the thinking between them as text."""
+    parse = lines.chunk_parser
+
+    def renamed(chunk: dict[str, Any]) -> Any:
+        if text := chunk.get("message", {}).get("content"):
+            chunk["message"]["content"] = re.sub("(</?think)>", r"\1ing>", text)
+        return parse(chunk)
+
+    lines.chunk_parser = renamed
+
+
+async def _with_refusals(chunks: Any) -> AsyncIterator[Any]:
+    """litellm drops OpenAI's `refusal` from a stream, which would leave an empty reply."""
+    is_refused = False
+    async with chunks:
+        async for chunk in chunks:
+            for choice in chunk.choices or ():
+                is_refused = is_refused or bool(getattr(choice.delta, "refusal", None))
+                if is_refused and choice.finish_reason:
+                    choice.finish_reason = "content_filter"
+            yield chunk
+
+
+def _pieces(chunk: Any) -> Iterator[tuple[str, str]]:
+    for delta in (choice.delta for choice in chunk.choices):
+        calls = "".join(f"{c.function.name or ''}{c.function.arguments or ''}" for c in delta.tool_calls or ())
+        parts = {"reasoning": getattr(delta, "reasoning_content", None), "text": delta.content, "call": calls}
+        yield from ((part, text) for part, text in parts.items() if text)
+
+
+def _whole(body: bytes) -> Any:
+    reply = json.loads(body)
+    return load_litellm().ModelResponse(**reply) if reply.get("choices") else None
+
+
+def _joined(chunks: list[Any]) -> Any:
+    """litellm joins all but OpenRouter's `reasoning_details`, whose pieces share a type and an index."""
+    response = load_litellm().stream_chunk_builder(chunks)
+    details: dict[object, dict[str, Any]] = {}
+    for delta in (choice.delta for chunk in chunks for choice in chunk.choices):
+        for piece in getattr(delta, "reasoning_details", None) or ():
+            whole = details.setdefault((piece.get("type"), piece.get("index"), piece.get("data")), {})
+            for name, value in piece.items():
+                whole[name] = whole.get(name, "") + (value or "") if name in ("text", "summary") else value
+    if details:
+        response.choices[0].message.reasoning_details = list(details.values())
+    return response
+
+
+def _reply(response: Any) -> Reply | None:
+    if not (response and response.choices):
+        return None
+    choice, counted = response.choices[0].model_dump(), response.model_dump().get("usage") or {}
+    message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
+    ending = (choice.get("provider_specific_fields") or {}).get("native_finish_reason") or ""
+    is_withheld = choice["finish_reason"] == "content_filter" or "MALFORMED" in ending or message.get("refusal")
+    stated = counted.get("cost")
     return Reply(
-        text=choice.message.content or "",
-        tool_calls=tuple(ToolCall(call.id, call.function.name or "", call.function.arguments) for call in calls),
-        usage=Usage(
-            input_tokens=getattr(counted, "prompt_tokens", 0) or 0,
-            output_tokens=getattr(counted, "completion_tokens", 0) or 0,
-            dollars=response._hidden_params.get("response_cost") or 0.0,  # knows of discounts for cached prompts
+        text=message.get("content") or "",
+        tool_calls=tuple(
+            ToolCall(call["id"], call["function"]["name"] or "", call["function"]["arguments"])
+            for call in message.get("tool_calls") or ()
         ),
-        cut_off=choice.finish_reason == "length",
+        usage=Usage(
+            input_tokens=counted.get("prompt_tokens") or 0,
+            output_tokens=counted.get("completion_tokens") or 0,
+            cached_tokens=(counted.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+            reasoning_tokens=(counted.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0,
+            dollars=stated if isinstance(stated, int | float) else response._hidden_params.get("response_cost"),
+        ),
+        cut_off=choice["finish_reason"] == "length",
+        reasoning={name: message[name] for name in REASONING_FIELDS if message.get(name)},
+        withheld=(ending or message.get("stop_reason") or "content filter") if is_withheld else "",
     )

@@ -1,6 +1,7 @@
 """A GGUF model inside this process, through llama.cpp."""
 
 import asyncio
+import codecs
 import importlib.util
 import json
 import random
@@ -12,8 +13,9 @@ from opendeep.core.errors import ModelError, StoppedError, UsageError, describe,
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, ChatTurn, Reply, call_schema, plain_messages
+from opendeep.models.chat import Chat, ChatTurn, OnDelta, Reply, call_schema, plain_messages
 from opendeep.models.errors import ContextTooLong
+from opendeep.models.fitting import with_tools_listed
 from opendeep.models.gguf_files import locate, model_file
 from opendeep.runtime import bridge
 
@@ -35,12 +37,15 @@ class LocalBackend:
         if not importlib.util.find_spec("llama_cpp"):
             raise missing_extra("local", f"The model {self._model}")
 
-    async def send(self, chat: Chat) -> Reply:
+    async def describe(self) -> None:
+        """There is no server to ask."""
+
+    async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
         if not self._llama:
             await self.check()
         abandoned = threading.Event()
         try:
-            return await bridge.in_thread(self._reply, chat, abandoned)
+            return await bridge.in_thread(self._reply, chat, on_delta, abandoned)
         except asyncio.CancelledError:
             abandoned.set()
             raise
@@ -55,7 +60,7 @@ class LocalBackend:
                 self._llama.close()
             self._llama = None
 
-    def _reply(self, chat: Chat, abandoned: threading.Event) -> Reply:
+    def _reply(self, chat: Chat, on_delta: OnDelta, abandoned: threading.Event) -> Reply:
         with self._turn:
             self._llama = self._llama or _load(self._model, self._context_tokens)
             try:
@@ -63,7 +68,7 @@ class LocalBackend:
                 if (room := self._llama.n_ctx() - len(prompt)) < 1:
                     raise ContextTooLong(Message("models.context_full", model=self._model, tokens=len(prompt)))
                 self._read(prompt, abandoned)
-                return self._write(prompt, chat, min(room, chat.max_tokens or room), abandoned)
+                return self._write(prompt, chat, min(room, chat.max_tokens or room), on_delta, abandoned)
             except (UsageError, ModelError, StoppedError):
                 raise
             except Exception as error:
@@ -72,11 +77,8 @@ class LocalBackend:
     def _prompt(self, chat: Chat) -> list[int]:
         from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-        llama, messages = self._llama, chat.messages
-        if chat.tools:
-            listing = self._prompts.render("model", "tools", tools=[tool["function"] for tool in chat.tools])
-            after_system = int(messages[0]["role"] == "system")
-            messages = [*messages[:after_system], {"role": "system", "content": listing}, *messages[after_system:]]
+        llama = self._llama
+        messages = with_tools_listed(chat.messages, chat.tools, self._prompts) if chat.tools else chat.messages
         first, last = (
             llama.detokenize([token], special=True).decode(errors="replace") if token >= 0 else ""
             for token in (llama.token_bos(), llama.token_eos())
@@ -94,7 +96,7 @@ class LocalBackend:
             _raise_if(abandoned)
             next(llama.generate(prompt[:end], temp=0))
 
-    def _write(self, prompt: list[int], chat: Chat, limit: int, abandoned: threading.Event) -> Reply:
+    def _write(self, prompt: list[int], chat: Chat, limit: int, on_delta: OnDelta, abandoned: threading.Event) -> Reply:
         import llama_cpp
         from llama_cpp.llama_grammar import LlamaGrammar
 
@@ -103,20 +105,23 @@ class LocalBackend:
         calls = [call_schema(tool["function"]) for tool in chat.tools or ()]
         schema = {"oneOf": calls} if calls else chat.json_schema
         grammar = LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False) if schema else None
-        stops = [] if schema else [stop.encode() for stop in chat.stop or ()]
+        stops = [] if schema else chat.stop or []
         vocabulary = llama_cpp.llama_model_get_vocab(llama.model)
         llama.set_seed(random.getrandbits(31))  # or every sample of one prompt would be the same
         temperature = _TEMPERATURE if chat.temperature is None else chat.temperature
-        text, written, ended = b"", 0, False
+        text, written, ended = "", 0, False
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")  # a token may end inside a character
         for token in llama.generate(prompt, temp=temperature, grammar=grammar):
             _raise_if(abandoned)
             written += 1
-            text += llama.detokenize([token])
+            if piece := decoder.decode(llama.detokenize([token])):
+                text += piece
+                on_delta("text", piece)
             ended = llama_cpp.llama_vocab_is_eog(vocabulary, token) or any(stop in text for stop in stops)
             if ended or written == limit:
                 break
         usage = Usage(input_tokens=len(prompt), output_tokens=written)
-        return Reply(text=text.decode(errors="ignore"), usage=usage, cut_off=not ended)
+        return Reply(text=text, usage=usage, cut_off=not ended)
 
 
 def _inert(turn: ChatTurn) -> ChatTurn:

@@ -1,43 +1,46 @@
-"""One profile for each model: its price and limits, and how it is best prompted."""
+"""One profile for each model: its price and limits, its family's quirks, and how it is best prompted."""
 
-import importlib.util
 import re
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from opendeep.core.settings import Settings
-from opendeep.models.roles import provider_of
+from opendeep.core.usage import Usage
+from opendeep.models.listing import Listing, Price, price_in
+from opendeep.models.roles import Endpoint, provider_of
 
 OLLAMA = ("ollama", "ollama_chat")
+THINKING_TOKENS = 16_384
 _LOCAL_CONTEXT = 8192
 _OLLAMA_CONTEXT = 16_384
 _ASSUMED_CONTEXT = 32_768
+_RESULTS_IN_CONTEXT = 12  # so that an agent's history, which gets half, holds enough of them for a stable prefix
 _LARGEST_SMALL_MODEL = 8  # billions of parameters
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])e?(\d+(?:\.\d+)?(?=b)|\d{3}(?=m))([bm])(?![a-z])")
 
 
-@dataclass(frozen=True, slots=True)
-class Price:
-    """Dollars a token."""
-
-    input: float
-    output: float
-
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return input_tokens * self.input + output_tokens * self.output
-
-
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ModelProfile:
+    """`fitting.py` revises the first group of fields by what the server replies."""
+
+    id: str
     price: Price | None
-    context_tokens: int
-    context_is_assumed: bool
     max_reply_tokens: int | None
     thinks: bool  # it may spend tokens on reasoning before it replies
+    thinking_tokens: int = THINKING_TOKENS  # the room for that, on top of the reply's
+    request_tokens: int | None = None  # the most that its server takes of a prompt and a reply's limit together
+    refuses: frozenset[str] = frozenset()  # parts of a request, by the names in `errors.py`
+
+    # The user's choices:
+    given_price: Price | None
+    given_temperature: float | None
+    given_reply_tokens: int | None
+    reasoning_effort: str | None
+
+    marks_cache: bool = False  # its provider caches only what is marked
+    states_cost: bool = False  # in every reply
+    context_tokens: int
+    context_is_assumed: bool
     result_tokens: int  # the most that one search or page gives it
 
     # A capable model's treatment. `_SMALL` has a small one's.
@@ -51,6 +54,17 @@ class ModelProfile:
     organises: bool = True  # it outlines a report, words a plan's title and brief, and tells a topic's language
     writes_at_length: bool = True
     judges_well: bool = True
+
+    @property
+    def sampling_temperature(self) -> float:
+        """For replies that will vote, and so must differ."""
+        return self.given_temperature or 0.7
+
+    def cost_of(self, usage: Usage) -> float | None:
+        """At the user's price, or else as billed, or else at the price that is known."""
+        if not self.given_price and (usage.dollars or (self.states_cost and not self.price)):
+            return usage.dollars
+        return self.price.of(usage.input_tokens, usage.output_tokens, usage.cached_tokens) if self.price else None
 
 
 _SMALL: dict[str, Any] = {
@@ -67,56 +81,59 @@ _SMALL: dict[str, Any] = {
     "judges_well": False,  # it accepts nearly everything
 }
 
+# By a pattern in the model's id.
+_FAMILIES: dict[str, dict[str, Any]] = {
+    r"^(?!openai/).*claude": {"marks_cache": True},
+    r"^openrouter/": {"states_cost": True},
+    r"^(groq|cerebras|mistral)/": {"refuses": frozenset({"reasoning"})},
+}
+
 
 def is_local(model: str) -> bool:
     return model.partition("/")[0] == "local"
 
 
-def profile_of(model: str, settings: Settings) -> ModelProfile:
-    price: Price | None = Price(0.0, 0.0)
-    listed: dict[str, Any] = {}
-    if is_local(model):
-        context = settings.context_tokens or _LOCAL_CONTEXT
-    elif provider_of(model) in OLLAMA:
-        context = settings.context_tokens or _OLLAMA_CONTEXT
-    else:
-        listed = _listing(model)
-        rates = (listed.get("input_cost_per_token"), listed.get("output_cost_per_token"))
-        price = None if rates[0] is None or rates[1] is None else Price(rates[0], rates[1])
-        context = settings.context_tokens or listed.get("max_input_tokens", 0)
-    looks_small = _named_as_small(model) or 0 < context <= _LOCAL_CONTEXT
-    is_small = looks_small if settings.prompt_style == "auto" else settings.prompt_style == "short"
+def is_free(model: str) -> bool:
+    return is_local(model) or provider_of(model) in OLLAMA
+
+
+def profile_of(endpoint: Endpoint, settings: Settings, listing: Listing) -> ModelProfile:
+    model, options = endpoint.model, endpoint.options
+    context = listing.context_tokens or 0
+    if is_free(model):  # here the context is ours to choose, and it takes memory
+        usual = _LOCAL_CONTEXT if is_local(model) else _OLLAMA_CONTEXT
+        context = options.get("num_ctx") or min(usual, context or usual)
+    context = settings.context_tokens or context
+    effort = options.get("reasoning_effort", settings.reasoning_effort)
+    given_price, given_temperature = price_in(options), options.get("temperature", settings.temperature)
     profile = ModelProfile(
-        price=price,
+        id=model,
+        price=given_price or (Price(0.0, 0.0) if is_free(model) else listing.price),
+        max_reply_tokens=listing.max_reply_tokens,
+        thinks=listing.thinks or effort not in (None, "none"),
+        given_price=given_price,
+        given_temperature=given_temperature,
+        given_reply_tokens=options.get("max_tokens") or options.get("max_completion_tokens"),
+        reasoning_effort=effort,
         context_tokens=context or _ASSUMED_CONTEXT,
         context_is_assumed=not context,
-        max_reply_tokens=listed.get("max_output_tokens"),
-        thinks=bool(listed.get("supports_reasoning")),
-        result_tokens=(context or _ASSUMED_CONTEXT) // 8,
+        result_tokens=(context or _ASSUMED_CONTEXT) // _RESULTS_IN_CONTEXT,
     )
-    return replace(profile, **_SMALL) if is_small else profile
+    has_few_parameters = 0 < (listing.parameters or 0) <= _LARGEST_SMALL_MODEL * 1e9
+    looks_small = _named_as_small(model) or has_few_parameters or 0 < context <= _LOCAL_CONTEXT
+    if looks_small if settings.prompt_style == "auto" else settings.prompt_style == "short":
+        profile = replace(profile, **_SMALL)
+    for pattern, quirks in _FAMILIES.items():
+        if re.search(pattern, model, re.IGNORECASE):
+            profile = replace(profile, **quirks)
+    lacking = {"tools": not listing.takes_tools, "stream": options.get("stream") is False}
+    return replace(
+        profile,
+        refuses=profile.refuses | {feature for feature in lacking if lacking[feature]},
+        temperature=profile.temperature if given_temperature is None else given_temperature,
+    )
 
 
 def _named_as_small(model: str) -> bool:
     size = _SIZE_IN_NAME.search(model.lower())
     return size is not None and (size[2] == "m" or float(size[1]) <= _LARGEST_SMALL_MODEL)
-
-
-def _listing(model: str) -> dict[str, Any]:
-    catalogue = _catalogue()
-    if model in catalogue:
-        return msgspec.json.decode(catalogue[model], type=dict)
-    provider, _, name = model.partition("/")
-    listed = msgspec.json.decode(catalogue.get(name, b"{}"), type=dict)
-    # The same name costs something else at another provider.
-    return listed if listed.get("litellm_provider", "").startswith(provider) else {}
-
-
-@cache
-def _catalogue() -> dict[str, msgspec.Raw]:
-    """litellm's own list, read as a file: that takes milliseconds, and importing litellm takes seconds."""
-    package = importlib.util.find_spec("litellm")
-    if not (package and package.origin):
-        return {}
-    path = Path(package.origin).with_name("model_prices_and_context_window_backup.json")
-    return msgspec.json.decode(path.read_bytes(), type=dict[str, msgspec.Raw]) if path.is_file() else {}

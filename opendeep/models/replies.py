@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -18,19 +18,27 @@ _THINKING_STARTS = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷|<\|channel
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>", re.IGNORECASE)
 _JSON_START = re.compile(r"""\{|\[(?=\s*(?:["'“{\[\]\d-]|true|false))""")  # not a bracket around prose
 _DOUBLED_QUOTES = re.compile(r'""([^"\s,:\]}][^"]*)""')
+_CALLS_START = re.compile(r"<tool_call>|<\|python_tag\|>|\[TOOL_CALLS\]|```|\[?\s*\{")
 _MAX_STARTS = 20
 _MAX_REPAIRED = 20_000  # characters; repair can take quadratic time
 
 
 def tidy(reply: Reply, chat: Chat) -> Reply:
-    text = without_thinking(printable(reply.text))
+    text = whole = without_thinking(printable(reply.text))
     for stop in filter(None, chat.stop or ()):
         text = text.partition(stop)[0]
-    calls = reply.tool_calls
-    if chat.tools and not calls and (written := _call_in_text(text, chat.tools)):
-        text, calls = "", (written,)
+    cut_off, calls = reply.cut_off and text == whole, reply.tool_calls
+    if chat.tools and not calls:
+        text, calls = calls_in_text(text, [tool["function"]["name"] for tool in chat.tools])
     tidy_calls = tuple(_tidy_call(call, f"{len(chat.messages)}-{place}") for place, call in enumerate(calls))
-    return replace(reply, text=text.strip(), tool_calls=tidy_calls)
+    reasoning = reply.reasoning if chat.tools and calls else {}  # only there does a provider want it back
+    return replace(reply, text=text.strip(), tool_calls=tidy_calls, cut_off=cut_off, reasoning=reasoning)
+
+
+def has_thinking(text: str) -> bool:
+    """Models that are told not to think still write an empty pair of tags."""
+    thought, visible = (_THINKING_STARTS.sub("", _THINKING_ENDS.sub("", t)) for t in (text, without_thinking(text)))
+    return thought.split() != visible.split()
 
 
 def without_thinking(text: str) -> str:
@@ -55,16 +63,20 @@ def _tidy_call(call: ToolCall, place: str) -> ToolCall:
     return ToolCall(call.id or made_id, printable(call.name), arguments)
 
 
-def _call_in_text(text: str, tools: list[dict[str, Any]]) -> ToolCall | None:
-    """Servers without a parser for a model's tool calls pass them on as text."""
-    names = [tool["function"]["name"] for tool in tools]
-    if not any(name in text for name in names):
-        return None
-    for value in json_values(text):
-        call = value[0] if isinstance(value, list) and value else value
-        if isinstance(call, dict) and call.get("name") in names:
-            return ToolCall("", call["name"], call.get("arguments") or call.get("parameters") or {})
-    return None
+def calls_in_text(text: str, names: Collection[str] | None = None) -> tuple[str, tuple[ToolCall, ...]]:
+    """The text before them, and the calls (of these tools, if they are named) that are written as JSON.
+
+    Servers without a parser for a model's tool calls pass them on so.
+    """
+    calls: list[ToolCall] = []
+    for value in json_values(text) if any(name in text for name in names or ['"name"']) else ():
+        for call in value if isinstance(value, list) else [value]:
+            if not (isinstance(call, dict) and isinstance(name := call.get("name"), str)):
+                continue
+            if name in names if names else "arguments" in call:
+                found = ToolCall("", name, call.get("arguments") or call.get("parameters") or {})
+                calls += [] if found in calls else [found]
+    return (_CALLS_START.split(text)[0] if calls else text), tuple(calls)
 
 
 def json_values(text: str) -> Iterator[Any]:

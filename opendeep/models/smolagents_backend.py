@@ -6,7 +6,7 @@ from typing import Any
 
 from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, Reply, ToolCall, plain_messages
+from opendeep.models.chat import Chat, OnDelta, Reply, ToolCall, plain_messages
 from opendeep.models.errors import explain
 from opendeep.runtime import bridge
 
@@ -21,7 +21,10 @@ class SmolagentsBackend:
     async def check(self) -> None:
         """Only a call could tell."""
 
-    async def send(self, chat: Chat) -> Reply:
+    async def describe(self) -> None:
+        """A smolagents Model has no way to say."""
+
+    async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
         try:
             return await bridge.in_thread(self._generate, chat)
         except OpenDeepError:
@@ -41,6 +44,9 @@ class SmolagentsBackend:
         ]
         message = self._model.generate(messages, **self._options(chat))
         counted = message.token_usage
+        choices = getattr(message.raw, "choices", None)  # of the models that wrap an OpenAI-style client
+        choice = choices[0] if choices else None
+        thinking = getattr(getattr(choice, "message", None), "reasoning_content", None)
         return Reply(
             text=plain_messages([{"role": "assistant", "content": message.content}])[0]["content"],
             tool_calls=tuple(
@@ -48,6 +54,8 @@ class SmolagentsBackend:
                 for call in message.tool_calls or ()
             ),
             usage=Usage(input_tokens=counted.input_tokens, output_tokens=counted.output_tokens) if counted else Usage(),
+            cut_off=getattr(choice, "finish_reason", None) == "length",
+            reasoning={"reasoning_content": thinking} if thinking else {},
         )
 
     def _options(self, chat: Chat) -> dict[str, Any]:

@@ -120,7 +120,7 @@ class ApiClient:
                 return await with_retries(
                     lambda: self._attempt(service, request, deadline),
                     _Transient,
-                    backoff=_BACKOFF,
+                    backoff=lambda _: _BACKOFF,
                     asked_wait=lambda failure: failure.wait or None,
                     max_wait=lambda: deadline - time.monotonic(),
                     give_up=lambda failure, _: failure.error,

@@ -34,7 +34,7 @@ async def run_research(
     """The end of the budget gives a Report too. An error is raised only where resuming would lose nothing."""
     settings = components.settings
     async with remote_tools(settings.mcp_servers, run) as remote:
-        deps = AgentDeps.of(components, remote)
+        deps = await AgentDeps.of(components, remote, run)
         search = SharedSearch(components.search, request.profile, deps.result_tokens, settings.time_range)
         labels = Labels(language_of(request.question, settings.language), components.prompts)
         context = ResearchContext(request, settings.agent, deps, search, labels, failures=list(remote.failures))

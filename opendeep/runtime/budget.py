@@ -25,6 +25,11 @@ class Meter:
     def spent(self) -> Usage:
         return replace(self._spent, seconds=round(time.monotonic() - self._started, 3))
 
+    def limit(self, name: str) -> float | None:
+        """The tightest limit of this name, whatever has been spent."""
+        limits = (getattr(meter.budget, name) for meter in (self, *self._ancestors))
+        return min((limit for limit in limits if limit is not None), default=None)
+
     def left(self, limit: str) -> float | None:
         """What remains of a limit, named as in `Budget`; None if there is no such limit."""
         with self._lock:

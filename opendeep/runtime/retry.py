@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
@@ -11,14 +11,12 @@ from typing import TypeVar
 T = TypeVar("T")
 E = TypeVar("E", bound=Exception)
 
-MAX_ATTEMPTS = 3
-
 
 async def with_retries(
     send: Callable[[], Awaitable[T]],
     transient: type[E],
     *,
-    backoff: tuple[float, float],
+    backoff: Callable[[E], Sequence[float]],
     asked_wait: Callable[[E], float | None],
     max_wait: Callable[[], float],
     give_up: Callable[[E, int], Exception],
@@ -26,7 +24,8 @@ async def with_retries(
 ) -> T:
     """Calls `send` again after a `transient` error, waiting as long as the server asked, or else by `backoff`.
 
-    After the last attempt, or if the wait would be over `max_wait()`, it raises `give_up(error, attempts)`.
+    That has one wait for each further attempt. After the last, or if the wait would be over `max_wait()`, it raises
+    `give_up(error, attempts)`.
     """
     import tenacity
 
@@ -36,9 +35,12 @@ async def with_retries(
         return error
 
     def wait(state: tenacity.RetryCallState) -> float:
-        asked = asked_wait(error_of(state))
+        asked, waits = asked_wait(error_of(state)), backoff(error_of(state))
         jitter = random.uniform(0.75, 1.25)  # parallel callers should not retry as one
-        return backoff[state.attempt_number > 1] * jitter if asked is None else asked
+        return waits[min(state.attempt_number, len(waits)) - 1] * jitter if asked is None else asked
+
+    def stop(state: tenacity.RetryCallState) -> bool:
+        return state.attempt_number > len(backoff(error_of(state))) or state.upcoming_sleep > max_wait()
 
     def fail(state: tenacity.RetryCallState) -> None:
         raise give_up(error_of(state), state.attempt_number) from None
@@ -49,7 +51,7 @@ async def with_retries(
     retrying = tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception_type(transient),
         wait=wait,
-        stop=lambda state: state.attempt_number >= MAX_ATTEMPTS or state.upcoming_sleep > max_wait(),
+        stop=stop,
         before_sleep=lambda state: on_retry(error_of(state), state.upcoming_sleep),
         retry_error_callback=fail,
     )

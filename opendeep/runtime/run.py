@@ -22,7 +22,7 @@ from opendeep.core.text import one_line
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
-from opendeep.runtime.journal import CallRecord, EventRecord, Journal, request_digest
+from opendeep.runtime.journal import CallRecord, EventRecord, Journal, JournalContents, request_digest
 
 T = TypeVar("T")
 _FREE = Usage()
@@ -52,6 +52,11 @@ class Run:
         self._waiting: set[Future[Any]] = set()
         self._stopped = threading.Event()
 
+    @property
+    def released_journal(self) -> JournalContents | None:
+        """What the journal holds, if the first release began this run."""
+        return self._journal.contents if self._journal and self._journal.contents.header.key_version == 1 else None
+
     def child(self, name: str, budget: Budget | None = None) -> Self:
         """A branch, which spends from this run's budget. Work done in parallel needs a differently named one each."""
         child = self.part(name, budget)
@@ -75,13 +80,24 @@ class Run:
         """If the message has a code, `data` gets it as `code`, and `codes` has all that is needed to word it anew."""
         if not (self._journal or self._on_event):
             return
+        event = self._event(kind, message, data)
+        if self._journal:
+            self._journal.append(EventRecord(event))
+        self._hand_over(event)
+
+    def show(self, kind: str, message: str, /, **data: Any) -> None:
+        """An event for whoever is watching now, which the journal does not keep."""
+        if self._on_event:
+            self._hand_over(self._event(kind, message, data))
+
+    def _event(self, kind: str, message: str, data: dict[str, Any]) -> Event:
         if isinstance(message, Message):
             message = message.cleaned(one_line)
             data |= {"code": message.code, "codes": codes_in(message)}
         plain = msgspec.json.decode(redact(to_json(data).decode()))
-        event = Event(kind=kind, message=str(one_line(redact(message))), run_id=self.id, branch=self.branch, data=plain)
-        if self._journal:
-            self._journal.append(EventRecord(event))
+        return Event(kind=kind, message=str(one_line(redact(message))), run_id=self.id, branch=self.branch, data=plain)
+
+    def _hand_over(self, event: Event) -> None:
         if self._on_event:
             try:
                 self._on_event(event)

@@ -13,14 +13,16 @@ from opendeep.core.settings import Settings, variable_of
 
 _OF_THIS_MACHINE = frozenset(
     {"allow_networks", "browser_path", "cache", "cache_hours", "cache_megabytes", "contact", "home", "models_dir"}
-    | {"server_jobs", "server_queue"}
+    | {"model_seconds", "server_jobs", "server_queue"}
 )
 _STORED = tuple(
     spec.name for spec in fields(Settings) if not spec.metadata["secret"] and spec.name not in _OF_THIS_MACHINE
 )
 MODEL_ROLES = ("", "rewrite_", "reasoning_", "judge_")
 
-NO_MODELS: dict[str, Any] = {f"{role}{name}": None for role in MODEL_ROLES for name in ("model", "base_url", "api_key")}
+NO_MODELS: dict[str, Any] = {
+    f"{role}{name}": None for role in MODEL_ROLES for name in ("model", "base_url", "api_key", "model_options")
+}
 ADDRESSES = tuple(name for name in _STORED if name.endswith(("_url", "_urls")) or name == "endpoints")
 
 
@@ -36,6 +38,8 @@ def restored(stored: Mapping[str, Any], present: Settings) -> Settings:
     for role in MODEL_ROLES:
         then = stored.get(f"{role}model") or stored.get("model")
         now = getattr(present, f"{role}model") or present.model
+        if now and now != then:
+            changes[f"{role}model_options"] = None  # they belong to another model
         if not ((now and now == then) or stored.get(f"{role}base_url")):
             changes |= {f"{role}base_url": None, f"{role}api_key": None}  # they may belong to another model
     return replace(present, **changes)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from opendeep.agents.ask import answer_question
 from opendeep.components import Components
@@ -80,6 +81,10 @@ def purpose(request):
     return next((name for start, name in marks.items() if system.startswith(start)), "other")
 
 
+def steps_taken(request):
+    return sum(message["role"] == "assistant" for message in request["messages"])
+
+
 def by_purpose(**scripts):
     """A script with a list or function for each purpose. Steps are told apart by number, so samples can share them."""
     turns = {name: iter(script) for name, script in scripts.items() if isinstance(script, list)}
@@ -88,7 +93,7 @@ def by_purpose(**scripts):
         name = purpose(request)
         script = scripts.get(name, "{}")
         if name == "step" and isinstance(script, list):
-            return script[min(len(request["messages"]) // 2 - 1, len(script) - 1)]
+            return script[min(steps_taken(request), len(script) - 1)]
         return next(turns[name]) if name in turns else script(request) if callable(script) else script
 
     return reply
@@ -105,8 +110,9 @@ class Asked:
         return [request for request in self.requests if purpose(request) == name]
 
     def told(self, step):
-        """The last message that the model read before this step, counted from 1."""
-        return self.sent()[step - 1]["messages"][-1]["content"]
+        """What the model read between its last reply and this step, counted from 1."""
+        since = takewhile(lambda message: message["role"] != "assistant", self.sent()[step - 1]["messages"][:0:-1])
+        return "\n".join(reversed([message["content"] for message in since]))
 
     def happened(self, kind):
         return [event for event in self.events if event.kind == kind]

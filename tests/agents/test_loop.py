@@ -26,7 +26,7 @@ from tests.support.towers import ANSWER, FACT, QUESTION, search_then_answer
 def test_an_agent_is_one_of_smolagents_and_its_memory_holds_the_steps(web, use_model, name, base):
     async def finished_agent():
         async with aclosing(Components(Settings.load(wolfram_app_id="app-id-0123456789"))) as components:
-            state = AgentState(QUESTION, Run(), AgentDeps.of(components, RemoteTools()))
+            state = AgentState(QUESTION, Run(), await AgentDeps.of(components, RemoteTools(), Run()))
             agent = await new_agent(name, state, state.run, LoopOptions(temperature=None, max_idle_steps=2))
             assert await agent.answer() == ANSWER
             return agent

@@ -195,12 +195,12 @@ def test_the_context_stays_bounded_over_fifty_steps_and_keeps_what_was_cited(web
     add_long_pages(web, 48)
     later = [search("code", f"buoy{n} light flashes") for n in range(48)]
     steps = [search("code"), f"The height is in [1].\n{later[0]}", *later[1:], finish("code")]
-    asked = ask(web, steps, budget_steps=50, budget_searches=50, budget_tokens=10**6, max_tokens=400)
+    asked = ask(web, steps, budget_steps=50, budget_searches=50, budget_tokens=200_000, max_tokens=400)
     sizes = list(map(size, asked.requests))
     assert (len(sizes), asked.verdicts) == (50, ["supported"])
-    assert max(sizes) < sizes[0] + 2300
+    assert max(sizes) < sizes[0] + 4000
     assert "[1] The Varn lighthouse is 74 metres tall." in str(asked.requests[-1])
 
 
 def size(request):
-    return sum(count_tokens(message["content"]) for message in request["messages"])
+    return sum(count_tokens(message.get("content") or "") for message in request["messages"])

@@ -5,7 +5,7 @@ import pytest
 
 from opendeep.core.errors import ModelError
 from opendeep.runtime.journal import VERSION, Header, Journal
-from tests.agents.harness import ANSWER, act, ask_server, by_purpose, code, finish, search
+from tests.agents.harness import ANSWER, act, ask_server, by_purpose, code, finish, search, steps_taken
 from tests.support.model import ScriptedModel, error_reply, tool_call
 
 HEADER = Header(version=VERSION, id="run", job="ask", created="", today="2031-04-05", request={})
@@ -59,7 +59,7 @@ def test_after_an_outage_at_step_seven_only_that_step_is_asked_again(web, tmp_pa
     script, is_down = long_script(web, agent), True
 
     def reply(request):
-        fails = is_down and len(request["messages"]) == 14
+        fails = is_down and steps_taken(request) == 6
         return error_reply(500, "down", {"Retry-After": "0"}) if fails else script(request)
 
     with ScriptedModel(reply) as server:

@@ -15,7 +15,7 @@ def samples_that_say(agent, answers, **scripts):
         if len(request["messages"]) == 2:
             begun.wait(20)
             return search(agent)
-        kept = [answer for answer in answers if answer in request["messages"][-2]["content"]]
+        kept = [answer for answer in answers if answer in str(request["messages"][-2])]
         return finish(agent, kept[0] if kept else waiting.pop())
 
     return by_purpose(step=step, **scripts)

@@ -31,8 +31,12 @@ def scripted():
         server.close()
 
 
-def model_of(server, **settings):
-    return Models(Settings(**server.options | settings)).reasoning
+def model_of(server, role="reasoning", **settings):
+    return getattr(Models(Settings(**server.options | settings)), role)
+
+
+def notes(events):
+    return [event.data["code"] for event in events if event.kind == "note"]
 
 
 def say(model, messages=HELLO, run=None, **options):

@@ -32,7 +32,7 @@ def test_a_refused_key_is_named_and_never_shown_or_retried(scripted):
     [
         (400, "This model's maximum context length is 8192 tokens.", ContextTooLong, "too long"),
         (400, "the request exceeds the available context size", ContextTooLong, "too long"),
-        (429, "Request too large for model on tokens per min (TPM): Limit 30000", ContextTooLong, "too long"),
+        (429, "Request too large on tokens per min (TPM): Limit 30000, Requested 41000", ContextTooLong, "too long"),
         (429, "You exceeded your current quota: insufficient_quota", ModelError, "out of credit"),
         (404, "The model does not exist", UsageError, "check its name"),
         (400, "Messages must alternate", ModelError, "Messages must alternate"),
@@ -49,7 +49,7 @@ def test_a_withheld_reply_is_named_and_not_taken_for_an_empty_one(scripted):
     server = scripted(lambda request: completion(request, "", finish_reason="content_filter"))
     with pytest.raises(ModelError, match="content filter"):
         say(model_of(server))
-    assert len(server.requests) == 1
+    assert len(server.requests) == 2
 
 
 def test_retry_after_is_obeyed(scripted):

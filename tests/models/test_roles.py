@@ -14,7 +14,7 @@ from tests.support.web import json_reply
 
 
 def keys_seen(server):
-    return [request.headers["Authorization"].removeprefix("Bearer ") for request in server.site.requests]
+    return sorted({request.headers["Authorization"].removeprefix("Bearer ") for request in server.site.requests})
 
 
 def test_a_key_in_the_environment_names_no_model(monkeypatch):

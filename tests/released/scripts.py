@@ -35,7 +35,9 @@ def researching():
     def step(request):
         if len(request["messages"]) == 4:
             return act(request, "open_search", query="Penthal Tower")
-        shown = "\n".join(message["content"] for message in request["messages"][1:] if message["role"] == "user")
+        shown = "\n".join(
+            message["content"] for message in request["messages"][1:] if message["role"] in ("user", "tool")
+        )
         return Team().step({"messages": [request["messages"][0], {"content": shown}]})
 
     return Team(step=step, gaps={"questions": about("Kaldera")})

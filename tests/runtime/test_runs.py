@@ -166,7 +166,8 @@ def test_a_finished_run_replays_its_events_and_answer_with_no_request(web, use_m
         model.requests.clear()
         web.requests.clear()
         assert deep.resume(answer.run_id, on_event=replayed.append) == answer
-    assert (replayed, model.requests, web.requests) == (lived, [], [])
+    assert "delta" in {event.kind for event in lived}
+    assert (replayed, model.requests, web.requests) == ([event for event in lived if event.kind != "delta"], [], [])
 
 
 @pytest.fixture

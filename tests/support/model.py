@@ -58,6 +58,21 @@ def completion(request, said, *, finish_reason=None, usage=None):
     )
 
 
+def _as_stream(reply):
+    """A completion as server-sent events. Any other reply stays as it is."""
+    whole = json.loads(reply.body) if isinstance(reply.body, str) and reply.body.startswith("{") else {}
+    if not whole.get("choices"):
+        return reply
+    choice, head = whole["choices"][0], {"id": "scripted", "object": "chat.completion.chunk", "model": "scripted"}
+    for index, call in enumerate(choice["message"].get("tool_calls") or ()):
+        call["index"] = index
+    ending = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason", "stop")}
+    chunks = [{"choices": [{"index": 0, "delta": choice["message"]}]}, {"choices": [ending]}]
+    chunks += [{"choices": [], "usage": whole["usage"]}] if "usage" in whole else []
+    events = [*(json.dumps(head | chunk) for chunk in chunks), "[DONE]"]
+    return Reply("".join(f"data: {event}\n\n" for event in events), content_type="text/event-stream")
+
+
 class ScriptedModel:
     """`script` is a list of replies, or a function from the request's JSON to one.
 
@@ -85,7 +100,8 @@ class ScriptedModel:
         body = request.json
         self.requests.append(body)
         said = self._script(body)
-        return said if isinstance(said, Reply) else completion(body, said)
+        reply = said if isinstance(said, Reply) else completion(body, said)
+        return _as_stream(reply) if body.get("stream") else reply
 
     def close(self):
         self.site.close()

@@ -46,7 +46,7 @@ def served(path):
             **{option: request.get(option) for option in ("tools", "stop", "temperature", "max_tokens")},
         )
         try:
-            reply = tidy(bridge.wait(backend.send(chat)), chat)
+            reply = tidy(bridge.wait(backend.send(chat, lambda *_: None)), chat)
         except ContextTooLong:
             return error_reply(400, "the request exceeds the available context size")
         return completion(

@@ -17,7 +17,7 @@ from opendeep.client import ClientCore, checked_text
 from opendeep.core.answers import Answer
 from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError, OpenDeepError, ReadError, StorageError, UsageError
-from opendeep.core.events import Event, Listener
+from opendeep.core.events import DELTA, Event, Listener
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
@@ -116,6 +116,8 @@ class Job(Generic[T]):
 
     def _on_event(self, event: Event) -> None:
         """From any thread."""
+        if event.kind == DELTA:
+            return
         if event.kind == "start":
             self._run_id = event.run_id
         step = terminal.step_line(event)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from opendeep.core.errors import StorageError
-from opendeep.core.events import Event
+from opendeep.core.events import DELTA, Event
 from opendeep.core.text import one_line, printable
 from opendeep.index.progress import ProgressDisplay
 
@@ -17,6 +17,8 @@ from opendeep.index.progress import ProgressDisplay
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_STEP = 240  # characters, where no terminal gives a width
 _indexing = ProgressDisplay()
+_ERASE_LINE = "\x1b[K"
+_replies: dict[int, str] = {}  # the end of the reply that the terminal's last line shows, by its number
 
 
 def print_text(text: str) -> None:
@@ -32,12 +34,16 @@ def print_json(value: object) -> None:
 def say(line: str) -> None:
     """One line on stderr. If nobody listens there, the work goes on."""
     try:
-        _write(sys.stderr, one_line(line))
+        _write(sys.stderr, (_ERASE_LINE if _replies else "") + one_line(line))
+        _replies.clear()
     except OSError:
         abandon(sys.stderr)
 
 
 def show_step(event: Event) -> None:
+    if event.kind == DELTA:
+        _show_reply(event)
+        return
     if event.kind == "index":
         with suppress(OSError):
             _write(sys.stderr, _indexing.text(event), end="")
@@ -45,6 +51,18 @@ def show_step(event: Event) -> None:
     width = shutil.get_terminal_size().columns if sys.stderr.isatty() else _MAX_STEP
     line = step_line(event)
     say(line if event.kind in ("note", "failure") else shortened(line, width))
+
+
+def _show_reply(event: Event) -> None:
+    """On a terminal, the end of a reply as it is written, in a line that the next step replaces."""
+    number = event.data["reply"]
+    if not sys.stderr.isatty() or (_replies and number not in _replies):
+        return
+    width = shutil.get_terminal_size().columns - 1
+    text = _replies[number] = (_replies.get(number, "") + event.data["text"])[-width:]
+    shown = one_line(text) if text.isascii() else one_line(text)[-width // 2 :]  # characters may be twice as wide
+    with suppress(OSError):
+        _write(sys.stderr, _ERASE_LINE + shown, end="\r")
 
 
 def step_line(event: Event) -> str:

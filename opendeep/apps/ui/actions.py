@@ -148,14 +148,12 @@ class Actions:
                 raise UiError("research_needs_a_model")
             options = self._offer.research_options(choices)
             if turn.revises:
-                return lambda client, live: client.revise(
-                    turn.id, turn.revises, turn.question, options, live.events.append
-                )
-            return lambda client, live: client.research(turn.id, turn.question, options, live.events.append, live.user)
+                return lambda client, live: client.revise(turn.id, turn.revises, turn.question, options, live.on_event)
+            return lambda client, live: client.research(turn.id, turn.question, options, live.on_event, live.user)
         if turn.kind == "search" or not has_model:
             checked_query(turn.question, "question")
         if turn.kind == "search":
-            return lambda client, live: client.search(turn.question, None, live.events.append)
+            return lambda client, live: client.search(turn.question, None, live.on_event)
         samples, budget = self._offer.samples(choices), self._offer.budget(choices)
 
         async def ask(client: ClientCore, live: LiveRun) -> Answer:
@@ -164,7 +162,7 @@ class Actions:
             return await client.ask(
                 turn.id,
                 turn.question,
-                live.events.append,
+                live.on_event,
                 history=history,
                 agent=choices.agent,
                 samples=samples,
@@ -193,7 +191,7 @@ class Actions:
 
 
 async def _resume_job(client: ClientCore, live: LiveRun) -> Answer:
-    return await client.resume(live.turn.id, live.events.append, live.user)
+    return await client.resume(live.turn.id, live.on_event, live.user)
 
 
 def _reply(action: ReplyAction, live: LiveRun | None) -> None:

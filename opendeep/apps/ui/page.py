@@ -167,7 +167,7 @@ class Drawer:
         choices = [(offer.model, "server")] * bool(offer.model) + worded("whose_model", ("none", "own"))
         self._add("whose_model", gr.Radio, choices=choices, value=choices[0][1], show_label=False)
         with gr.Column(elem_id="own_model"):
-            self._text("model", placeholder="openai/gpt-4o-mini")
+            self._text("model", placeholder="openai/gpt-5.4-mini")
             self._text("api_key", type="password")
             if not offer.is_shared:
                 self._text("base_url", placeholder="http://localhost:8000/v1")

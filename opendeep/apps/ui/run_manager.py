@@ -17,7 +17,7 @@ from opendeep.apps.ui.visitors import Visitor
 from opendeep.client import ClientCore
 from opendeep.core.answers import Plan
 from opendeep.core.errors import OpenDeepError, StoppedError, describe
-from opendeep.core.events import Event
+from opendeep.core.events import DELTA, Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.settings import Settings
 from opendeep.factcheck.result import TextCheck
@@ -50,6 +50,10 @@ class LiveRun:
     @property
     def user(self) -> UserCallbacks:
         return UserCallbacks(self._ask, self._ask)
+
+    def on_event(self, event: Event) -> None:
+        if event.kind != DELTA:
+            self.events.append(event)
 
     async def _ask(self, asked: tuple[str, ...] | Plan) -> object:
         self._reply, self._paused = asyncio.get_running_loop().create_future(), time.monotonic()

@@ -31,6 +31,11 @@ def _key(about: str, variable: str | None = None) -> Any:
     return _setting(None, parse.key, about, variable, secret=True)
 
 
+def _options(about: str) -> Any:
+    """Kept out of journals like a key, since they can hold headers and addresses."""
+    return _setting(None, parse.model_options, about, secret=True)
+
+
 def _default_home() -> Path:
     return platformdirs.user_data_path("opendeep", appauthor=False)
 
@@ -79,6 +84,19 @@ class Settings:
     context_tokens: int | None = _setting(
         None, parse.whole(1024, 10_000_000), "The model's context size, where it is not known or should be smaller."
     )
+    temperature: float | None = _setting(
+        None, parse.number(0, 2), "The models' temperature. Unset: their own, or 0 for a small model."
+    )
+    reasoning_effort: str | None = _setting(
+        None,
+        parse.one_of("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+        "How long a reasoning model thinks, from `none` to `max`.",
+    )
+    model_seconds: float = _setting(180.0, parse.positive, "How long a model's server may stay silent.")
+    model_options: Mapping[str, Any] | None = _options("The main model's reply length, price and litellm arguments.")
+    rewrite_model_options: Mapping[str, Any] | None = _options("The same for the role that rewrites.")
+    reasoning_model_options: Mapping[str, Any] | None = _options("The same for the role that drives the agents.")
+    judge_model_options: Mapping[str, Any] | None = _options("The same for the role that checks.")
     prompt_style: str = _setting(
         "auto", parse.one_of("auto", "full", "short"), "`short` prompts suit small models; `auto` goes by the model."
     )
@@ -201,7 +219,7 @@ class Settings:
             except ValueError as problem:
                 raise UsageError(f"Bad setting {spec.name} ({variable_of(spec.name)}): {problem}.") from None
             object.__setattr__(self, spec.name, value)
-            if spec.metadata["secret"]:
+            if spec.metadata["secret"] and isinstance(value, str):
                 secrets.remember(value)
 
     @classmethod

@@ -1,12 +1,15 @@
 """Checks that turn a value from Python, a variable or TOML into a setting's type, or raise ValueError."""
 
+import json
 import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from opendeep.core import secrets
 from opendeep.core.urls import host_of, is_web_url
 
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
@@ -86,6 +89,16 @@ def positive(value: Any) -> float:
     return number
 
 
+def number(lowest: float, highest: float) -> Callable[[Any], float]:
+    def check(value: Any) -> float:
+        with suppress(ValueError):
+            if lowest <= float(str(value)) <= highest:
+                return float(str(value))
+        raise ValueError(f"expected a number from {lowest} to {highest}, not {value!r}")
+
+    return check
+
+
 def whole(lowest: int, highest: int) -> Callable[[Any], int]:
     def check(value: Any) -> int:
         digits = str(value).strip().replace("_", "")
@@ -152,3 +165,39 @@ def logins(value: Any) -> str:
     if len(passwords) < len([login for login in value.split(",") if login.strip()]):
         raise ValueError("a name stands there twice")
     return value
+
+
+_CHECKED_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "temperature": number(0, 2),
+    "reasoning_effort": text,
+    "stream": switch,
+    **dict.fromkeys(("max_tokens", "max_completion_tokens", "num_ctx"), whole(1, 10_000_000)),
+    **dict.fromkeys(("input_cost_per_token", "output_cost_per_token", "cache_read_input_token_cost"), number(0, 0.01)),
+}
+_RESERVED_OPTIONS = ("model", "base_url", "api_base", "api_key", "messages", "tools", "stop", "response_format", "n")
+_SECRET_OPTION = re.compile("key|token$|secret|password|auth|cookie|credential", re.IGNORECASE)
+
+
+def model_options(value: Any) -> dict[str, Any]:
+    """A table or JSON text. Of an option that may hold a key, no message repeats the value."""
+    try:
+        table = json.loads(value if isinstance(value, str) else json.dumps(dict(value)))
+    except (ValueError, TypeError):
+        table = None
+    if not isinstance(table, dict):
+        raise ValueError('expected a table or a JSON object, such as {"max_tokens": 4000}')
+    if reserved := [name for name in _RESERVED_OPTIONS if name in table]:
+        raise ValueError(f"{reserved[0]} is no option: opendeep sets it, or it has a setting of its own")
+    if ("input_cost_per_token" in table) != ("output_cost_per_token" in table):
+        raise ValueError("a price needs both input_cost_per_token and output_cost_per_token")
+    for name in table.keys() & _CHECKED_OPTIONS:
+        try:
+            table[name] = _CHECKED_OPTIONS[name](table[name])
+        except ValueError as problem:
+            raise ValueError(f"for {name}, {problem}") from None
+    if not isinstance(headers := table.get("extra_headers", {}), dict):
+        raise ValueError("for extra_headers, expected a table")
+    for name, item in (*table.items(), *((name, key(item)) for name, item in headers.items())):
+        if isinstance(item, str) and _SECRET_OPTION.search(name):
+            secrets.remember(item.removeprefix("Bearer "))
+    return table

@@ -242,7 +242,7 @@ research_needs_a_model: "Research needs a model: add one in Settings."
 no_source: "No source is chosen: tick one in Settings."
 bad_choice: "Check “{control}” in Settings: {problem}."
 above_the_limit: "“{control}” may be {most} at most here: change it in Settings."
-bad_model: Give your model's name in Settings, such as openai/gpt-4o-mini.
+bad_model: Give your model's name in Settings, such as openai/gpt-5.4-mini.
 unknown_provider: "Start the model's name with its provider and a slash. These can be used: {providers}."
 key_needed: "{model} needs a key of your own: paste it in Settings."
 bad_key: "That does not look like an API key: paste it again in Settings, or leave it empty if your server needs none."

@@ -234,7 +234,7 @@ research_needs_a_model: 研究需要模型，请在设置中添加。
 no_source: 尚未选择来源，请在设置中勾选一个。
 bad_choice: 请检查设置中的“{control}”：{problem}。
 above_the_limit: “{control}”在这里最多为 {most}，请在设置中修改。
-bad_model: 请在设置中填写模型名称，例如 deepseek/deepseek-chat。
+bad_model: 请在设置中填写模型名称，例如 openai/gpt-5.4-mini。
 unknown_provider: 模型名称须以服务商和斜杠开头。可用的服务商：{providers}。
 key_needed: "{model} 需要你自己的密钥，请在设置中粘贴。"
 bad_key: 这不像是 API 密钥。请在设置中重新粘贴；若你的服务器不需要密钥，请留空。
