@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.model import KEY, error_reply
+from tests.support.providers import Said, Vllm
 from tests.support.web import Reply
 
 
@@ -54,3 +55,26 @@ def test_online_it_finds_what_only_a_request_shows(web, use_model, opendeep):
     found = " ".join(problems(opendeep("doctor", "--online", "--json")))
     assert "OPENDEEP_API_KEY" in found
     assert "json" in found.lower()
+
+
+def test_online_it_runs_both_agents_and_says_what_it_learnt(web, provider, opendeep):
+    def reply(request):
+        if "tools" in request:
+            return server.error(400, "tool choice requires --enable-auto-tool-choice")
+        if "response_format" in request:
+            return '{"metres": 63}'
+        if "63 metres" in request["messages"][-1]["content"]:
+            return Said("The Brennock water tower is 63 metres tall [1].", thinking="So.")
+        return '{"name": "open_search", "arguments": {"query": "Brennock water tower"}}'
+
+    server = provider(Vllm, reply)
+    printed = opendeep("doctor", "--online", *(f"--set={name}={value}" for name, value in server.options.items()))
+    assert printed.code == 0
+    for fact in ("code agent searched and answered", "react agent searched and answered", "it thinks", "refuses tools"):
+        assert fact in printed.out
+    assert "Brennock" not in str(web.requests)
+
+
+def test_online_a_model_that_only_chats_is_a_problem(web, use_model, opendeep):
+    use_model(lambda _: "Hello.")
+    assert "code agent never searched" in problems(opendeep("doctor", "--online", "--json"))[0]

@@ -2,16 +2,18 @@
 
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from opendeep.apps.cli.model_trial import try_agent, try_json, what_is_known
 from opendeep.apps.cli.parser import given_settings, has_server_extra
 from opendeep.apps.common import terminal
 from opendeep.client import ClientCore
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
 from opendeep.core.evidence import Failure
 from opendeep.core.secrets import redact
@@ -22,12 +24,11 @@ from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.index.builder import Index
 from opendeep.index.catalog import describe_index
 from opendeep.index.folders import scan_folder
-from opendeep.models.language_model import Models
+from opendeep.models.language_model import LanguageModel, Models
 from opendeep.ranking.model_files import ready_files
 from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
-from opendeep.runtime.run import Run
 from opendeep.sources.registry import missing_variable, source_names
 
 _TRIAL_QUERY = "How tall is the Eiffel Tower?"
@@ -81,12 +82,26 @@ async def _models(settings: Settings, *, online: bool) -> list[Diagnosis]:
             duties = ", ".join(role for role in roles if roles[role] is model)
             try:
                 await model.check()
+                findings.append(Diagnosis("ok", "model", f"{model.id} for {duties}"))
+                if day := model.listing.retired_on:
+                    findings.append(Diagnosis("optional", "model", f"litellm dates the end of {model.id} to {day}."))
                 if online:
-                    await model.complete(Run(), [{"role": "user", "content": _TRIAL_QUERY}], max_tokens=32)
-                findings.append(Diagnosis("ok", "model", f"{model.id} for {duties}{'; it answers' if online else ''}"))
+                    async for finding in _tried(model, models, settings):
+                        findings.append(finding)
             except OpenDeepError as error:
                 findings.append(Diagnosis("problem", "model", str(error)))
     return findings
+
+
+async def _tried(model: LanguageModel, models: Models, settings: Settings) -> AsyncIterator[Diagnosis]:
+    """Only the agent in the settings must work."""
+    for agent in dict.fromkeys((settings.agent, *AGENTS)) if model is models.reasoning else ():
+        works, detail = await try_agent(agent, settings, models)
+        yield Diagnosis("ok" if works else "problem" if agent == settings.agent else "optional", "model", detail)
+    if model in (models.rewrite, models.judge):
+        works, detail = await try_json(model)
+        yield Diagnosis("ok" if works else "optional", "model", detail)
+    yield Diagnosis("ok", "model", what_is_known(model))
 
 
 def _search(settings: Settings) -> Iterator[Diagnosis]:
