@@ -95,7 +95,7 @@ async def _one_answer(state: AgentState, agent_name: str, temperature: float | N
 async def _despite(
     failure: ModelError, draft: Answer | None, state: AgentState, steps: Sequence[StepResult], run: Run
 ) -> Answer:
-    """An answer from what the agent had when its model failed. With none, the failure stands, and the run can resume."""
+    """An answer from what the agent had when its model failed. With none, the failure stands and the run can resume."""
     why = Message("agents.model_failed", cause=describe(failure))
     answer = draft if draft and not unsupported(draft) else None
     if not answer and isinstance(failure, BadReply | ContextTooLong):  # the server works, and may take another prompt

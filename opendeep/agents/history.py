@@ -1,4 +1,4 @@
-"""The conversation that an agent's model sees. It only grows at its end, which providers cache, until it is compacted."""
+"""The conversation that an agent's model sees. Until it is compacted it only grows, so providers can cache it."""
 
 import json
 import re

@@ -68,7 +68,9 @@ class EvalWorker:
     async def answer(self, trial: Trial) -> Result:
         """A failure is a result too. Only what no question could get past is raised, such as a refused key."""
         setup, steps = self._setup, list[Step]()
-        run = Run(budget=self._budget, on_event=lambda event: event.kind == DELTA or steps.append(_step(event)))
+        run = Run(
+            budget=self._budget, on_event=lambda event: None if event.kind == DELTA else steps.append(_step(event))
+        )
         run.today = setup.today
         search, given = search_for(
             trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages

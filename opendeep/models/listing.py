@@ -51,7 +51,7 @@ def price_in(values: Mapping[str, Any]) -> Price | None:
 def litellm_listing(model: str) -> Listing | None:
     catalogue = _catalogue()
     provider, _, name = model.partition("/")
-    listed = msgspec.json.decode(catalogue.get(model) or catalogue.get(name, b"{}"), type=dict)
+    listed = msgspec.json.decode(catalogue.get(model) or catalogue.get(name) or b"{}", type=dict)
     if model not in catalogue and not listed.get("litellm_provider", "").startswith(provider):
         return None  # the same name costs something else at another provider
     return Listing(

@@ -100,7 +100,7 @@ class LiteLLMBackend:
     def _arguments(self, chat: Chat) -> dict[str, Any]:
         profile, without = self._profile(), chat.without
         dropped = REASONING_FIELDS if "reasoning" in without else ()
-        ours = {
+        ours: dict[str, Any] = {
             "messages": [{name: turn[name] for name in turn if name not in dropped} for turn in chat.messages],
             "tools": chat.tools,
             "response_format": chat.response_format(),

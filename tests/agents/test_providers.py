@@ -140,11 +140,13 @@ def twenty_searches(web, agent, **options):
     return [json.dumps([request.get("tools"), request["messages"]]) for request in asked.sent()]
 
 
-@pytest.mark.parametrize("options", [{"budget_tokens": 300_000}, {"context_tokens": 16_384}, {"model": "openai/small-7b"}])
+@pytest.mark.parametrize(
+    "options", [{"budget_tokens": 300_000}, {"context_tokens": 16_384}, {"model": "openai/small-7b"}]
+)
 def test_over_twenty_searches_most_of_each_prompt_repeats_the_last(web, agent, options):
     prompts = twenty_searches(web, agent, **options)
-    repeated = sum(count_tokens(os.path.commonprefix(pair)) for pair in pairwise(prompts))
-    print(len(prompts), sum(map(count_tokens, prompts)), repeated / sum(map(count_tokens, prompts)))
+    repeated = sum(count_tokens(os.path.commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
+    print(f"{repeated / sum(map(count_tokens, prompts)):.0%} repeated")
     assert len(prompts) == 21
     assert repeated >= 0.75 * sum(map(count_tokens, prompts))
 
