@@ -29,7 +29,7 @@ from opendeep.search.pipeline import SearchPipeline
 _PARALLEL_READS = 6  # a page's time runs while it waits for a connection
 _PAGES_FOR_A_CLAIM = 3  # where it names none
 _MAX_CITED = 8
-_TOKENS, _MIN_TOKENS_PER_PAGE = 500, 200
+_TOKENS, _MIN_TOKENS_PER_PAGE = 1000, 300
 _SHARE_IN_A_COPY = 0.9
 _ERROR_TITLE = re.compile(
     r"(?:^|[|–—:-] )(?:(?:error )?404(?: error| not found)?|(?:page |file )?not found)!?(?:$| ?[|–—:-] )", re.I

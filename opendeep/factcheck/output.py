@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from opendeep.core.answer_text import usage_text
@@ -17,6 +18,7 @@ from opendeep.research.export.document import quoted, web_link
 
 STATUSES = ("unsupported", "unread", "unchecked", "supported", "computed")  # what needs the reader most is first
 _WORDS = {"unread": "source not read"}
+_COUNTED = {"unread": "with a source not read"}
 _OPENING = re.compile(r"(?P<heading>#{1,6}) |(?P<item>- |(?P<number>\d{1,9})\. )|(?P<row>\| )|")
 
 
@@ -82,13 +84,13 @@ def quotes_of(claim: PlacedClaim, check: TextCheck) -> list[Citation]:
 def claim_lines(number: int, claim: PlacedClaim, check: TextCheck) -> str:
     lines = [f"{number}. {_WORDS.get(claim.status, claim.status).upper()}: {claim.text}"]
     lines += [f"Why: {claim.reason}"] if claim.reason else []
-    for citation in quotes_of(claim, check):
-        lines.append(f"{quoted(citation)} {citation.url}")
+    for url, citations in groupby(quotes_of(claim, check), lambda citation: citation.url):
+        lines += [*map(quoted, citations), url]
     return "\n    ".join(map(one_line, lines))
 
 
 def summary_lines(check: TextCheck) -> list[str]:
-    counts = ", ".join(f"{count:,} {_WORDS.get(status, status)}" for status, count in tally(check))
+    counts = ", ".join(f"{count:,} {_COUNTED.get(status, status)}" for status, count in tally(check))
     lines = [
         *(f"Not read: {failure.where}: {failure.reason}" for failure in check.failures),
         *(f"Note: {note}" for note in check.notes),
@@ -114,6 +116,7 @@ def check_page(check: TextCheck) -> bytes:
         web_link=web_link,
         quoted=quoted,
         worded=lambda status: _WORDS.get(status, status),
+        counted=lambda status: _COUNTED.get(status, status),
         site=lambda url: file_name(url) if is_file_url(url) else host_of(url),
     )
     page = environment.get_template("page.html").render(

@@ -1,7 +1,7 @@
 """The stages of a check, from a text to its claims' verdicts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from opendeep.citations.links import cite
@@ -24,6 +24,7 @@ from opendeep.runtime.run import Run
 
 MAX_SOURCES = 500
 _CLAIMS_AT_A_TIME = 20
+_MAX_BETWEEN_SENTENCES = 150  # characters
 _MAX_TITLE = 120
 _CLOSING = re.compile(r"(?:[.。]| ?\|)?\Z")  # marks go before these
 
@@ -172,8 +173,8 @@ def _assembled(
     written, position, claims = "", 0, []
     for case, result in checked:
         numbers = []
-        for source in result.sources:
-            new = cite(len(citations) + 1, source.passage, source.quote(result.sentences))
+        for passage, quote in _quotes(result):
+            new = cite(len(citations) + 1, passage, quote)
             numbers.append(citations.setdefault((new.url, new.quote), new).number)
         numbers = sorted(set(numbers))
         start, end = case.claim.statement.span
@@ -194,6 +195,15 @@ def _assembled(
         )
         written, position = written + sentence, end
     return written + _without_marks(text[position:]), tuple(claims), tuple(citations.values())
+
+
+def _quotes(result: ClaimResult) -> Iterator[tuple[Passage, str]]:
+    """Sentences that are far apart are quoted one by one, without all that stands between them."""
+    for source in result.sources:
+        whole = source.quote(result.sentences)
+        apart = [source.quote([sentence]) for sentence in result.sentences if sentence.source is source]
+        is_spread = len(whole) - sum(map(len, apart)) > _MAX_BETWEEN_SENTENCES
+        yield from ((source.passage, quote) for quote in (sorted(apart, key=whole.find) if is_spread else [whole]))
 
 
 def _without_marks(text: str) -> str:

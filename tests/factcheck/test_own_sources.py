@@ -132,9 +132,9 @@ def test_documents_are_the_sources_but_no_copy_of_the_text_is(web, opendeep):
 def test_the_command_prints_and_saves(web, draft, opendeep):
     printed = opendeep("check", "draft.md", "--out", "page.html", "--out", "result.json")
     assert printed.code == 0
-    assert f"1. SUPPORTED: {FACT}\n    “{FACT}” {web.url}/Varnholt\n" in printed.out
+    assert f"1. SUPPORTED: {FACT}\n    “{FACT}”\n    {web.url}/Varnholt\n" in printed.out
     assert "3. SOURCE NOT READ: The Gone Tower" in printed.out
-    assert "3 claims: 1 unsupported, 1 source not read, 1 supported" in printed.out
+    assert "3 claims: 1 unsupported, 1 with a source not read, 1 supported" in printed.out
     assert json.loads(Path("result.json").read_text())["claims"][2]["unread"] == [f"{web.url}/gone"]
     saved = LexborHTMLParser(Path("page.html").read_text())
     assert saved.css_first("main .claim.unsupported .said").text() == WRONG

@@ -76,7 +76,7 @@ def test_the_official_client_uses_each_tool(world, serve, tmp_path):
 
         draft = f"{FACT} The Varnholt Tower is 90 metres tall. ({world.web.url}/Varnholt) It is old. {private.url}/x"
         counts, unread, *claims = (await text_of("check", text=draft)).split("\n\n")
-        assert counts.startswith("3 claims: 1 unsupported, 1 source not read, 1 supported")
+        assert counts.startswith("3 claims: 1 unsupported, 1 with a source not read, 1 supported")
         assert "not a public address" in unread
         assert [claim.partition(":")[0] for claim in claims] == ["2. UNSUPPORTED", "3. SOURCE NOT READ", "1. SUPPORTED"]
         assert "links no source" in await text_of("check", fails=True, text=f"{FACT} [notes]({secret.as_uri()})")
