@@ -9,6 +9,7 @@ from opendeep.core.languages import FUNCTION_WORDS, fold
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 from opendeep.factcheck.annotations import ADDRESS, ANNOTATION, ITEM, NOTE, RAISED, annotated, labels_only, link_target
+from opendeep.factcheck.author_year import PARENTHESIS, YEAR_ALONE, Bibliography
 from opendeep.factcheck.references import (
     LIST_HEADING,
     PLAIN_DIGITS,
@@ -40,14 +41,6 @@ _IN_PARENTHESES = re.compile(rf"\((?P<numbers>{_NUMBERS})\)")
 _AFTER_THE_STOP = re.compile(
     rf"(?:(?<=[^\W\d_]{{2}}[.,;])|(?<=[)%”\"。][.,;])|(?<=\b[12]\d{{3}}\.)|(?<=。))(?P<numbers>{_NUMBERS})(?=\s|$)"
 )
-_NAME = r"(?:(?:van|von|de|der|den|di|du|la|le) )*[A-ZÀ-ÞĀ-ſА-Я][\w'’&.-]*"
-_AUTHORS = rf"{_NAME}(?:(?:,? (?:and|&|und|y|et|of|for(?: the)?) |,? ){_NAME}){{0,6}}(?: et al\.?)?"
-_PAGES = r"(?:(?:, ?(?:pp?\.|S\.|ch\.|para\.)? ?|: ?)\d{1,4}(?:[–-]\d{1,4})?)?"
-_YEARS = rf"(?P<years>(?:{YEAR})(?:, (?:{YEAR}))*)"
-_WORK = re.compile(rf"(?:(?:see(?: also)?|e\.g\.,?|cf\.|vgl\.) )?(?P<authors>{_AUTHORS}),? \(?{_YEARS}\)?{_PAGES}")
-_PARENTHESIS = re.compile(r"[(\[]([^()\[\]\0]{6,400})[)\]]")
-_NARRATIVE = re.compile(rf"\({_YEARS}{_PAGES}\)")
-_AUTHORS_AT_END = re.compile(rf"(?<!\w)({_AUTHORS})(?:['’]s?)? $")
 _IBID = re.compile(r"\W*\d*\W*(?:ibid|id\.|ebd|同上)", re.IGNORECASE)
 _NO_PROSE = re.compile(
     r"\[\d{1,3}\]|[*†‡↗🔗]*|(?:https?://|www\.).*|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,12}(?:/\S*)?(?: ?\+\d+)?|.{1,40} ?\+\d+"
@@ -128,16 +121,12 @@ class _Marker:
         self.numbers: dict[Reference, int] = {}
         self.place = 0  # of the block in hand, since footnotes may count from 1 on each page
         self._labelled: dict[str, list[Entry]] = {}
-        self._works = [(entry, entry.words) for entry in entries if not entry.is_note]
+        self._bibliography = Bibliography((entry for entry in entries if not entry.is_note), labels_only(body))
         for before, entry in zip([None, *entries], entries, strict=False):
             if before and not entry.urls and _IBID.match(entry.text):
                 entry = replace(entry, urls=self._labelled[before.label][-1].urls)
             elif entry.is_note and not entry.urls:  # it may name a work of the bibliography
-                works = (
-                    work
-                    for found in _WORK.finditer(entry.text)
-                    for work in self._works_of(found["authors"], found["years"])
-                )
+                works = self._bibliography.named_in(entry.text)
                 entry = replace(entry, urls=tuple(url for work in works for url in work.urls))
             self._labelled.setdefault(entry.label, []).append(entry)
         links = {found["label"] for found in ANNOTATION.finditer(body) if is_web_url(found["target"])}
@@ -169,15 +158,12 @@ class _Marker:
         )
         text = _ONLY_LINKS.sub(self._source_links, text)
         text = labels_only(ANNOTATION.sub(self._annotation, text))
-        text = _LOST.sub(
-            lambda found: self._mark(Reference(found[0].strip("\ue200\ue201").replace("\ue202", " "), is_missing=True)),
-            text,
-        )
+        text = _LOST.sub(lambda found: self._missing(re.sub("[\ue200-\ue202]", " ", found[0]).strip()), text)
         text = _FOOTNOTE.sub(lambda found: self._note(found[1], found[0]), text)
         text = _BRACKETS.sub(lambda found: self._numbered(found["numbers"]), text)
         if self._loose_style:
             text = self._loose_style.sub(lambda found: self._if_listed(found["numbers"]) or found[0], text)
-        return _NARRATIVE.sub(self._narrative, _PARENTHESIS.sub(self._parenthesis, text))
+        return YEAR_ALONE.sub(self._year_alone, PARENTHESIS.sub(self._parenthesis, text))
 
     def _source_links(self, found: re.Match[str]) -> str:
         """Links that are alone in brackets name their sources, unless they give a figure."""
@@ -234,43 +220,14 @@ class _Marker:
         )
 
     def _parenthesis(self, found: re.Match[str]) -> str:
-        """(Author, year), but not (Paris, 1889): the bibliography must have one of its works, or it says et al."""
-        parts = [_WORK.fullmatch(part.strip()) for part in found[1].split(";")]
-        works = [(part, self._works_of(part["authors"], part["years"])) for part in parts if part]
-        if len(works) < len(parts) or not any(entries or "et al" in part[0] for part, entries in works):
-            return found[0]
-        return "".join(
-            "".join(map(self._entry, entries)) or self._mark(Reference(part[0], is_missing=True))
-            for part, entries in works
+        works = self._bibliography.in_parenthesis(found[1])
+        return (
+            "".join(self._missing(work) if isinstance(work, str) else self._entry(work) for work in works) or found[0]
         )
 
-    def _narrative(self, found: re.Match[str]) -> str:
-        authors = _AUTHORS_AT_END.search(found.string[max(found.start() - 100, 0) : found.start()])
-        words = authors[1].split() if authors else []
-        for start in range(len(words)):  # a capitalised word may stand before the first name
-            if entries := self._works_of(" ".join(words[start:]), found["years"]):
-                return "".join(map(self._entry, entries))
-        return found[0]
-
-    def _works_of(self, authors: str, years: str) -> list[Entry]:
-        """For each year, the entry that has it and in which the first author stands nearest to the start."""
-        names = [word for word in re.findall(r"[^\W_]+", fold(authors)) if word not in ("et", "al", "and", "und", "y")]
-        found = []
-        for year in re.findall(YEAR, years) if names else ():
-            dated = (
-                (entry, words)
-                for entry, words in self._works
-                if re.search(rf"(?<![\w/]){re.escape(year)}(?!\w)", entry.text)
-            )
-            fitting = [
-                (-sum(name in words for name in names), (words.index(names[0]) if names[0] in words else 0), n, entry)
-                for n, (entry, words) in enumerate(dated)
-                if names[0] in words[:4]
-                or names[0]
-                == "".join(word[0] for word in re.findall(r"\b[A-Z]\w+", entry.text.partition(".")[0])).lower()
-            ]
-            found += [min(fitting)[-1]] if fitting else []
-        return found
+    def _year_alone(self, found: re.Match[str]) -> str:
+        before = found.string[max(found.start() - 100, 0) : found.start()]
+        return "".join(map(self._entry, self._bibliography.after(before, found["years"]))) or found[0]
 
     def _if_listed(self, numbers: str) -> str:
         return self._numbered(numbers) if all(str(n) in self._labelled for n in _numbers_in(numbers)) else ""
@@ -282,12 +239,15 @@ class _Marker:
     def _note(self, label: str, written: str) -> str:
         entries = self._labelled.get(label) or self._labelled.get(label.removeprefix("^"))
         if not entries:
-            return self._mark(Reference(written, is_missing=True))
+            return self._missing(written)
         return self._entry(next((entry for entry in entries if entry.place > self.place), entries[-1]))
 
     def _entry(self, entry: Entry) -> str:
         name = one_line(entry.text)
         return self._mark(Reference(name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}…", entry.urls))
+
+    def _missing(self, written: str) -> str:
+        return self._mark(Reference(written, is_missing=True))
 
     def _link(self, url: str) -> str:
         return self._mark(Reference(url, (url,)))

@@ -1,6 +1,7 @@
 """Finds the claims of a text, and the references that each rests on."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,9 @@ from opendeep.factcheck.citing import CitedText, Reference
 
 MARK = re.compile(r"`[^`\n]*`| ?\[(\d+)\]")  # or code, in which there is none
 
-_CLOSING_MARKS = re.compile(r"(?:\[\d+\])+(?=[.!?][\"”’)]*(?: |$)|[。！？]|$)|(?<=[.!?。！？\"”]) ?(?:\[\d+\])+")
+_CLOSING_MARKS = re.compile(
+    r"(?m)(?<!\])(?:\[\d+\])++(?=[.!?][\"”’)]*(?: |$)|[。！？]|$)|(?<=[.!?。！？\"”]) ?(?:\[\d+\])+"
+)
 _LEAD_IN = re.compile(r"[:：](?: ?(?:\[\d+\])+)?$")
 # Also a short line with no stop and no figure, since many texts make their headings only bold.
 _WORD = rf"[^\s\d|{UNSPACED}]+"
@@ -35,15 +38,16 @@ class CitedClaim:
 def claims_of(cited: CitedText) -> list[CitedClaim]:
     """A sentence with no citation rests on the next that closes a sentence of its paragraph, or on its list's."""
     text, claims = cited.text, []
-    by_line_start = dict(_lead_ins(text))
+    by_line_start, closings = dict(_lead_ins(text)), list(_CLOSING_MARKS.finditer(text))
     for statement in statements(text, range(1, len(cited.references) + 1), Facts([])):
         start, end = statement.span
         line_start, line_end = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1 or len(text) + 1) - 1
         own = _numbers(text[start:end])
         if not own and _HEADING.fullmatch(text, line_start, line_end):
             continue
-        closing = _CLOSING_MARKS.search(text, end, line_end)
-        numbers = own or _numbers(closing[0] if closing else by_line_start.get(line_start, ""))
+        following = bisect_left(closings, end, key=re.Match.start)
+        closing = "".join(found[0] for found in closings[following : following + 1] if found.end() <= line_end)
+        numbers = own or _numbers(closing or by_line_start.get(line_start, ""))
         references = [cited.references[number - 1] for number in numbers if 0 < number <= len(cited.references)]
         claims.append(CitedClaim(statement, _without_attribution(statement, text[start:end]), references, bool(own)))
     return claims

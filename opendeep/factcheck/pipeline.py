@@ -21,10 +21,13 @@ from opendeep.factcheck.formats import MAX_CHARACTERS, TextFile, read_annotated
 from opendeep.factcheck.result import PlacedClaim, TextCheck
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
+from opendeep.search.finder import terms_of
 
 MAX_SOURCES = 500
+MAX_CLAIMS = 5_000
 _CLAIMS_AT_A_TIME = 20
 _MAX_BETWEEN_SENTENCES = 150  # characters
+_MIN_SHARED = 0.4  # of the words of a claim that cites nothing; a quote with fewer is about something else
 _MAX_TITLE = 120
 _CLOSING = re.compile(r"(?:[.。]| ?\|)?\Z")  # marks go before these
 
@@ -79,8 +82,7 @@ async def check_against_own_sources(run: Run, components: Components, file: Text
         ]
         asked = [(case.claim.to_check, case.passages) for case in cases if case.passages]
         results, more_notes = await components.checker.check_claims(run, question, asked) if asked else ([], [])
-        nothing = ClaimResult("unsupported", reason=Message("factcheck.not_in_documents"))
-        checked += [(case, _excused(case, results.pop(0) if case.passages else nothing)) for case in cases]
+        checked += [(case, _excused(case, results.pop(0) if case.passages else _not_found())) for case in cases]
         notes += more_notes
         counts = {"done": len(checked), "total": len(claims)}
         run.emit("progress", Message("factcheck.progress", **counts), **counts)
@@ -113,6 +115,8 @@ def _urls_to_read(cited: CitedText, claims: Sequence[CitedClaim]) -> list[str]:
 def _require_work(claims: Sequence[CitedClaim], urls: Sequence[str], *, has_documents: bool) -> None:
     if not claims:
         raise UsageError(Message("factcheck.no_claims"))
+    if len(claims) > MAX_CLAIMS:
+        raise UsageError(Message("factcheck.too_many_claims", count=len(claims), maximum=MAX_CLAIMS))
     if not (urls or has_documents):
         raise UsageError(Message("factcheck.no_sources"))
     if len(urls) > MAX_SOURCES:
@@ -157,9 +161,20 @@ def _unread(failure: Failure, *, is_only_source: bool) -> Message:
     return Message("factcheck.source_unread" if is_only_source else "factcheck.other_source_unread", failure=cause)
 
 
+def _not_found() -> ClaimResult:
+    return ClaimResult("unsupported", reason=Message("factcheck.not_in_sources"))
+
+
 def _excused(case: _Case, result: ClaimResult) -> ClaimResult:
     if result.verdict in ("supported", "computed"):
         return result
+    quoted = " ".join(quote for _, quote in _quotes(result))
+    if not case.claim.is_cited and terms_of(case.claim.to_check.text, [quoted]).best_coverage([quoted]) < _MIN_SHARED:
+        result = (
+            _not_found()
+            if result.verdict == "unsupported"
+            else replace(result, sentences=(), reason=_not_found().reason)
+        )
     if case.excuse:
         return replace(result, verdict="unchecked", reason=case.excuse, confidence=None)
     return replace(result, reason=result.reason or Message("factcheck.left_open"))
@@ -183,7 +198,7 @@ def _assembled(
         sentence = _CLOSING.sub(rf"{marks and ' '}{marks}\g<0>", _without_marks(text[start:end]), count=1)
         claims.append(
             PlacedClaim(
-                text=case.claim.statement.text,
+                text=case.claim.statement.text.strip("| "),
                 verdict=result.verdict,
                 citations=tuple(numbers),
                 reason=result.reason,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from opendeep.core.documents import Block
-from opendeep.core.languages import fold
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url, page_key
 from opendeep.factcheck.annotations import ADDRESS, ANNOTATION, NOTE_START, annotated, labels_only, link_target
@@ -52,10 +51,6 @@ class Entry:
     urls: tuple[str, ...]
     place: int  # how many blocks of the body stand before it
     is_note: bool = False
-
-    @property
-    def words(self) -> list[str]:
-        return re.findall(r"[^\W_]+", fold(self.text))
 
 
 @dataclass(slots=True)

@@ -123,6 +123,7 @@ LISTED = f"\n\n# References\n\n[1] Ito, K. (2019). {A}\n[2] {B}\n[3] {C}\n[4] Ro
         (f"{TALL}.<sup>1,3</sup>", [(f"{TALL}.", [A, C])]),
         (f"{TALL} [4, 9].", [(f"{TALL}.", ["Roy, B. (1950). Dams. Leeds: Low.", "[9]"])]),
         (f"{TALL} (Ito, 2019; Lee et al., 2001).", [(f"{TALL}.", [A, "Lee et al., 2001"])]),
+        ("It is red (Ito, 2019). It fell (May 2020) (Lee, 2001).", [("It fell (May 2020).", ["Lee, 2001"])]),
         (f"It is red. {TALL} [1]. It is round.", [("It is red.", [A]), (f"{TALL}.", [A]), ("It is round.", [])]),
         (f"It is red. The [dam]({B}) is grey.", [("It is red.", []), ("The dam is grey.", [B])]),
         ("It has these parts [2]:\n\n- A gate of 4 tons", [("A gate of 4 tons", [B])]),

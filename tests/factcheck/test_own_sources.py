@@ -77,6 +77,8 @@ def test_a_claim_that_cites_nothing_can_be_borne_out_but_not_rejected(web):
     answer = check(f"{RIGHT}\n\n{WRONG}\n\n{RIGHT} {web.url}/Ostrella")
     assert verdicts(answer) == ["supported", "unchecked", "supported"]
     assert answer.claims[1].reason.startswith("it cites no source")
+    aside = check(f"Nobody visits in winter.\n\n{RIGHT} {web.url}/Ostrella").claims[0]
+    assert (aside.verdict, aside.citations) == ("unchecked", ())  # no quote about something else
 
 
 def test_a_list_of_sources_alone_is_for_the_whole_text(web):
@@ -183,6 +185,7 @@ def test_it_is_an_outage_if_no_source_can_be_read(web, opendeep):
         (b"# Towers", "no sentence that claims"),
         (b"x" * 25_000_001, "over 25 MB"),
         (b"Towers are tall. " * 18_000, "over 300,000 characters"),
+        (b"It is. " * 5001, "5,001 claims"),
         (b"".join(b"It is tall. http://127.0.0.1:1/%d\n\n" % n for n in range(501)), "cites 501 sources"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
