@@ -43,7 +43,10 @@ class Bibliography:
     def in_parenthesis(self, inside: str) -> list[Entry | str]:
         """Each entry, or the words for one that is not listed. In a text of another style, (Paris, 1889) has none."""
         works = _works_in(inside) if self._is_the_style else []
-        return [found for work in works for found in self._entries(work["authors"], work["years"]) or (work[0],)]
+        entries = [self._entries(work["authors"], work["years"]) for work in works]
+        if not any(entries) and "," not in inside and "et al" not in inside:  # as in (Expo 2010)
+            return []
+        return [one for work, found in zip(works, entries, strict=True) for one in found or (work[0],)]
 
     def after(self, before: str, years: str) -> list[Entry]:
         """Of the authors with whom `before` ends. A capitalised word may stand before the first."""

@@ -19,6 +19,7 @@ from opendeep.factcheck.references import (
     split_references,
 )
 
+_MIN_TO_BE_A_STYLE = 3
 _MAX_RANGE = 30
 _MAX_NAME = 80  # characters of a reference that are shown
 _MAX_SOURCE_NAME = 10  # words; a longer label of a link is prose
@@ -48,10 +49,11 @@ _NO_PROSE = re.compile(
 )
 _SEE = r"(?:(?i:see(?: also)?|sources?|via|per|cf\.|from|quellen?|来源)[:：]? ?)?"
 _LINK = "\ufff9[^\ufffa]*\ufffahttp[^\ufffb]*\ufffb"
+_CLOSING_LINKS = re.compile(rf"(?<!\w)(\w++)[%)”\"]? (?=\ufff9[A-Z])(?:{_LINK},? ?)++[.;]")  # "… is tall Reuters."
 _ONLY_LINKS = re.compile(rf"[(\[（]{_SEE}(?:{_LINK}(?:[,;，、 ]| and )*)+(?:, (?:{YEAR}))?[)\]）]")
 _WRAPPED_MARKS = re.compile(rf"[(\[（<]{_SEE}((?:{_MARK}[,;，、 ]*)+)[)\]）>]")
 _BETWEEN_MARKS = re.compile("(?<=\1)[ ,;，、]+(?=\0)")
-_SOURCE_LINE = re.compile(rf"[(\[]?(?:{LIST_HEADING.pattern}|see(?: also)?|read more) ?[:：]", re.IGNORECASE)
+_SOURCE_LINE = re.compile(rf"[(\[]?(?!notes)(?:{LIST_HEADING.pattern}|see(?: also)?|read more) ?[:：]", re.IGNORECASE)
 _BULLET = re.compile(r"^[•▪●◦‣] ?")
 
 
@@ -131,6 +133,9 @@ class _Marker:
             self._labelled.setdefault(entry.label, []).append(entry)
         links = {found["label"] for found in ANNOTATION.finditer(body) if is_web_url(found["target"])}
         self._links_are_numbered = "1" in links  # or else a figure may be a link
+        closing = [word for word in _CLOSING_LINKS.findall(body) if fold(word) not in FUNCTION_WORDS["en"]]
+        count = len(re.findall(f"(?:{_LINK},? ?)+", body))
+        self._links_close_sentences = len(closing) >= max(_MIN_TO_BE_A_STYLE, count * 2 / 3)
         # Looser styles count only in a text that has a numbered list and cites it in no other way.
         is_clear = _BRACKETS.search(labels_only(body)) or _SUPERSCRIPT.search(body) or f"\ufffa{RAISED}\ufffb" in body
         loose = [] if is_clear or "1" not in self._labelled else [_AFTER_THE_STOP, _IN_PARENTHESES]
@@ -188,6 +193,7 @@ class _Marker:
             return self._raised(label, before)
         if not is_web_url(target):
             return label
+        label = re.sub(rf" \((?:{YEAR})\)$", "", label)  # of the work, which need not state it
         return ("" if self._is_no_prose(label, before, found.string[found.end() :][:30]) else label) + self._link(
             target
         )
@@ -197,6 +203,13 @@ class _Marker:
             return len(label) < 4 and (self._links_are_numbered or bool(re.search(r"[.\[\ufffb]$", before)))
         if _NO_PROSE.fullmatch(label) and not (re.search(r"\w $|^$", before) and re.match(r",? [a-z]", after)):
             return True
+        last_word = fold("".join(before.split()[-1:]))
+        if (
+            self._links_close_sentences
+            and re.match(r"[.;]|,? ?\ufff9", after)
+            and last_word not in FUNCTION_WORDS["en"]
+        ):
+            return label[:1].isupper()
         # The name of a source, after the sentence that it stands for.
         next_word = re.match(r"\.? ([A-Z]\w*)", after)
         starts_nothing = re.match(r"\W*(?:$|\ufff9)", after) or (
@@ -209,7 +222,7 @@ class _Marker:
         if _BRACKETS.search(label) or _FOOTNOTE.search(label):
             return label
         numbers = re.fullmatch(rf"\(?({_NUMBERS})\)?,?", label.replace("˒", ",").replace("⁻", "-"))
-        if numbers and not _POWER_BASE.search(before):
+        if numbers and before.strip() and not _POWER_BASE.search(before):
             return self._numbered(numbers[1])
         if not re.fullmatch(r"[-−+]?\d+", label):
             return label

@@ -18,7 +18,7 @@ _CLOSING_MARKS = re.compile(
 _LEAD_IN = re.compile(r"[:：](?: ?(?:\[\d+\])+)?$")
 # Also a short line with no stop and no figure, since many texts make their headings only bold.
 _WORD = rf"[^\s\d|{UNSPACED}]+"
-_HEADING = re.compile(rf"#.*|(?:\d+(?:\.\d+)+\.? )?(?!- )(?:{_WORD} ){{0,5}}{_WORD}(?<=\w)")
+_HEADING = re.compile(rf"#.*|[\W\d]*|(?:\d+(?:\.\d+)+\.? )?(?!- )(?:{_WORD} ){{0,5}}{_WORD}(?<=\w)")
 _ITEM_OR_ROW = re.compile(r"- |\d+\. |\|")
 _SAYS = r"(?:found|said|wrote|(?:find|say|writ|show|report|not|stat|argu|estimat|conclud|observ|confirm)e?[ds]?)"
 _ATTRIBUTION = re.compile(

@@ -28,7 +28,7 @@ _MAX_ADDRESSES = 3  # of one entry
 _HEADING = re.compile(rf"(?:[\dIVX]{{1,4}}\.? )?(?:{LIST_HEADING.pattern}) ?(?:[:：] ?|$)", re.IGNORECASE)
 _NOTE_START = re.compile(rf"\ufff9\ufffa{NOTE_START}([^\ufffb]*)\ufffb|\[\^([^\]\s]{{1,40}})\]: ?")
 _ITEM = re.compile("\ufff9\ufffa-(\\d*)\ufffb ?(?:\\1\\. |[-•] )?|[-•*▪●◦] ")
-_LABEL = r"\ufff9?[\[【(]?(?P<number>\d{1,3})[\]】)]?(?:\ufffa[^\ufffb]*\ufffb)?[\]】.:)]?"
+_LABEL = r"(?:\ufff9?[\[【(]?|\[\ufff9)(?P<number>\d{1,3})[\]】)]?(?:\ufffa[^\ufffb]*\ufffb)?[\]】.:)]?"
 _NUMBER = re.compile(rf"{_LABEL}(?!\d|[,.]\d)(?:(?<!\d)\s*|\s+)")
 _CLEAR_NUMBER = re.compile(rf"\ufff9?[\[【]\ufff9?\d{{1,3}}\b|\ufff9\d{{1,3}}\ufffa\^|[{SUPERSCRIPTS}]")
 _RAISED_NUMBER = re.compile(rf"\ufff9(\d{{1,3}})\ufffa\^|([{SUPERSCRIPTS}]+)")
@@ -37,6 +37,8 @@ _AUTHOR = r"[A-ZÀ-Þ][\w'’-]+, [A-ZÀ-Þ](?:\.|\w+[.,])"
 _NEXT_WORK = re.compile(
     rf"(?<=\ufffb) (?=[A-ZÀ-Þ])|(?<=[\w\ufffb)]{{2}}\.) (?={_AUTHOR}[^\ufff9()]{{0,150}}?\(?(?:{YEAR}))"
 )
+_CITED_SENTENCE = re.compile(r"(?: [a-z\d][\w%,]{0,30}){4}\.? \(\ufff9(?!http)[^\ufffb]*\ufffb\)\.?$")
+_BEFORE_A_LINKED_NUMBER = re.compile(r"(?<=\S\S) (?=\[\ufff9\d{1,3}\ufffa)")
 _DOI = re.compile(r"(?<![/\w])10\.\d{4,9}/[^\s\"<>\ufff9-\ufffb]+(?<![.,;)\]])")
 _ARXIV = re.compile(r"arXiv:? ?(\d{4}\.\d{4,5})", re.IGNORECASE)
 _WWW = re.compile(r"(?<![\w/.])www\.[\w-]+\.\S+")
@@ -129,6 +131,8 @@ def _is_work(block: Block) -> bool:
     plain = labels_only(text)
     if re.search(r"\w\.? ?\[\d+\]\W*$", plain) and not _CLEAR_NUMBER.match(text):
         return False
+    if _CITED_SENTENCE.search(text) and not _labelled(block.text)[0]:
+        return False
     is_listed = bool(_ITEM.match(block.text) or _NUMBER.match(text))
     is_dated = bool(re.search(rf"\((?:{YEAR})[,)]|[.,] (?:{YEAR})[.,;]", plain))
     return bool(addresses_in(text) or _CLEAR_NUMBER.match(text) or (is_dated and (is_listed or len(plain) < 400)))
@@ -143,13 +147,14 @@ def _is_entry_by_itself(block: Block) -> bool:
     """A footnote at the foot of a PDF's page, or "[1] an address" with no heading above it."""
     if block.kind != "text" or not (number := _NUMBER.match(block.text.translate(PLAIN_DIGITS))):
         return False
-    is_entry = _RAISED_NUMBER.match(block.text) or (_CLEAR_NUMBER.match(block.text) and _is_numbered_work(block.text))
+    is_raised = _RAISED_NUMBER.match(block.text) and number[0].endswith(" ")  # and not as in ¹⁴C
+    is_entry = is_raised or (_CLEAR_NUMBER.match(block.text) and addresses_in(block.text[number.end() :]))
     return bool(is_entry and labels_only(block.text[number.end() :]).strip(" [],"))
 
 
 def _entries(texts: list[str]) -> Iterator[tuple[str, str]]:
     """Each label and text. A PDF's reader may have run entries together, or cut one in two."""
-    labelled = [_labelled(text) for text in texts]
+    labelled = [_labelled(piece) for text in texts for piece in _BEFORE_A_LINKED_NUMBER.split(text)]
     if sum(bool(label) for label, _ in labelled) * 4 >= len(labelled) > 0:
         yield from _numbered(labelled)
         return
@@ -172,8 +177,10 @@ def _labelled(text: str) -> tuple[str, str]:
         label, text = item[1] or "", text[item.end() :]
     text = re.sub(f"^[{SUPERSCRIPTS}]+", lambda found: f"[{found[0].translate(PLAIN_DIGITS)}]", text)
     if (number := _NUMBER.match(text)) and (not label or _CLEAR_NUMBER.match(text)):
-        links = (annotated("", url) for url in addresses_in(number[0]))  # the number may be the link
-        return number["number"], "".join([text[number.end() :], *links])
+        rest = text[number.end() :]
+        if links := addresses_in(number[0]):  # the number is the link, and what follows may run into the next entry
+            rest = annotated(labels_only(rest), links[0])
+        return number["number"], rest
     return label, text
 
 

@@ -35,6 +35,8 @@ MARKDOWN = {
     ),
     "a line of sources": f"{TALL}.\n\nSource: {A}\n\n{LONG}.\n\n*Sources: [Dams]({B})*",
     "bold headings": f"**The old tower**\n\n{TALL}. {A}\n\n2.1 The dam\n\n{LONG}. {B}",
+    "all in a fence": f"```markdown\n{TALL}. {A}\n\n{LONG}. {B}\n```\n",
+    "cited under Notes": f"## Notes\n\n- {TALL} ([Towers]({A})).\n- {LONG} ([Dams]({B})).",
     "list items": f"# Facts from 2020\n\n- {TALL}. [source]({A})\n- {LONG}. [source]({B})",
 }
 
@@ -107,6 +109,11 @@ def test_pdf_with_footnotes_that_count_from_one_on_each_page():
     assert sources_in(pdf_file(*page(TALL, A), None, *page(LONG, B)), "draft.pdf") == BOTH
 
 
+def test_pdf_whose_list_links_the_numbers():
+    listed = f'Dams <a href="{B}">[2]</a> “1931” Weirs {C} <a href="{A}">[1]</a> “74 m”'
+    assert sources_in(pdf_file(f"{TALL} [1]. {LONG} [2].", "# Sources", listed), "draft.pdf") == BOTH
+
+
 def test_pdf_whose_references_run_together_and_break_an_address():
     listed = f"[1] A. Ito. Towers. 2019. {A}<br/>[2] B. Roy. Dams. https://b.example/<br/>dam_b_?id=2"
     assert sources_in(pdf_file(f"{TALL} [1]. {LONG} [2].", "# References", listed), "draft.pdf") == BOTH
@@ -124,6 +131,8 @@ LISTED = f"\n\n# References\n\n[1] Ito, K. (2019). {A}\n[2] {B}\n[3] {C}\n[4] Ro
         (f"{TALL} [4, 9].", [(f"{TALL}.", ["Roy, B. (1950). Dams. Leeds: Low.", "[9]"])]),
         (f"{TALL} (Ito, 2019; Lee et al., 2001).", [(f"{TALL}.", [A, "Lee et al., 2001"])]),
         ("It is red (Ito, 2019). It fell (May 2020) (Lee, 2001).", [("It fell (May 2020).", ["Lee, 2001"])]),
+        ("It is red (Ito, 2019). It fell at a fair (Expo 2010).", [("It fell at a fair (Expo 2010).", [])]),
+        ("A <style> tag is red.\n\n¹⁴C dates it [2].", [("¹⁴C dates it.", [B])]),
         (f"It is red. {TALL} [1]. It is round.", [("It is red.", [A]), (f"{TALL}.", [A]), ("It is round.", [])]),
         (f"It is red. The [dam]({B}) is grey.", [("It is red.", []), ("The dam is grey.", [B])]),
         ("It has these parts [2]:\n\n- A gate of 4 tons", [("A gate of 4 tons", [B])]),
@@ -141,6 +150,17 @@ LISTED = f"\n\n# References\n\n[1] Ito, K. (2019). {A}\n[2] {B}\n[3] {C}\n[4] Ro
 )
 def test_what_a_claim_rests_on(text, expected):
     assert sources_in(text + LISTED)[-len(expected) :] == expected
+
+
+def test_a_name_before_the_stop_is_a_citation_only_where_that_is_the_text_s_style():
+    cited = f"{TALL} [Tower Weekly]({A}). {LONG} [Dams]({B}), [Weirs]({C}). It is red [Dams]({B})."
+    assert sources_in(f"{cited} It was built by [Ito]({C}).") == [
+        BOTH[0],
+        (f"{LONG}.", [B, C]),
+        ("It is red.", [B]),
+        ("It was built by Ito.", [C]),
+    ]
+    assert sources_in(f"The town bought [Tower Weekly]({A}).") == [("The town bought Tower Weekly.", [A])]
 
 
 def test_an_identifier_stands_for_its_address():

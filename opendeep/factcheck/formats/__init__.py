@@ -9,7 +9,7 @@ from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.limits import MEGABYTE
 from opendeep.core.messages import Message
-from opendeep.core.text import decode_text
+from opendeep.core.text import decode_text, printable
 from opendeep.core.urls import file_name, file_url
 from opendeep.factcheck.annotations import with_texts, without_signs
 from opendeep.factcheck.formats import html, markdown, pdf, word
@@ -80,7 +80,7 @@ async def _read(data: bytes, url: str) -> Document:
         if rewritten := await bridge.compute(word.annotate, data):
             return _with_notes(word.joined(await FileReader().read(rewritten[0], url)), rewritten[1])
         return replace(document, blocks=tuple(with_texts(block, without_signs) for block in document.blocks))
-    text = await bridge.compute(lambda: html.without_embedded_files(without_signs(decode_text(data))))
+    text = await bridge.compute(lambda: html.without_embedded_files(without_signs(printable(decode_text(data)))))
     if kind is not HTML:
         _require_short(len(text), _MAX_MARKDOWN)
         text = await bridge.compute(markdown.to_html, text)

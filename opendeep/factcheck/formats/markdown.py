@@ -7,6 +7,7 @@ from opendeep.factcheck.annotations import ADDRESS
 from opendeep.factcheck.references import LIST_HEADING
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*\n(?:.*\n){0,60}?---[ \t]*\n")
+_ALL_IN_A_FENCE = re.compile(r"\A```(?:markdown|md|text)?\n(.*)\n```\Z", re.DOTALL)  # as models hand a report over
 _FENCED = re.compile(r"(^ {0,8}(?:```|~~~)[^\n`]*\n[\s\S]*?(?:^ {0,8}(?:```|~~~)|\Z))", re.MULTILINE)
 _FOOTNOTE = re.compile(r"^ {0,3}(\[\^[^\]\s]{1,40}\]):?[ \t]*(.*(?:\n+(?: {2,}|\t).*)*)", re.MULTILINE)
 _INLINE_NOTE = re.compile(r"\^\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\](?!\()")
@@ -15,13 +16,14 @@ _NUMBERS = re.compile(r"`[^`\n]*`|(?<![\]\\])(?:\[\d{1,3}\])++(?![(:\]])")
 _ENTRY = re.compile(r"^(?= {0,3}\[\d{1,3}\]:? +(?:[^\sa-z]|https?:|www))", re.MULTILINE)
 _HEADING_LINE = re.compile(rf"^[*_ ]{{0,5}}(?:{LIST_HEADING.pattern})[*_:： ]{{0,6}}$", re.MULTILINE | re.IGNORECASE)
 _BARE_ADDRESS = re.compile(rf"(?<![^\s])(?<!\]: )({ADDRESS.pattern})", re.IGNORECASE)
+_HIDE_THEIR_TEXT = "script style title textarea template select iframe svg video audio pre nav del s".split()
 _MAX_WRAPPED_LINE = 160
 
 
 def to_html(text: str) -> str:
     from markdown_it import MarkdownIt
 
-    parts = _FENCED.split(_FRONT_MATTER.sub("", plain_line_ends(text)))
+    parts = _FENCED.split(_FRONT_MATTER.sub("", _ALL_IN_A_FENCE.sub(r"\1", plain_line_ends(text).strip())))
     notes: list[str] = []
     defined = set(_DEFINED_NUMBER.findall("".join(parts[::2])))
     parts[::2] = [_prepared(prose, notes, defined) for prose in parts[::2]]
@@ -31,6 +33,9 @@ def to_html(text: str) -> str:
     # People indent paragraphs more often than code.
     parser = MarkdownIt("commonmark", {"breaks": is_unwrapped}).enable(["table", "strikethrough"]).disable("code")
     body: str = parser.render("\n\n".join(["".join(parts), *notes]))
+    for tag in _HIDE_THEIR_TEXT:
+        if not re.search(f"(?i)</{tag}>", body):  # the text only speaks of it
+            body = re.sub(rf"(?i)<(?={tag}[\s>])", "&lt;", body)
     return f"<!doctype html><body>{body}"
 
 
