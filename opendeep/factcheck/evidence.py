@@ -14,7 +14,7 @@ from opendeep.core.errors import ReadError, describe
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.languages import fold
 from opendeep.core.messages import Message
-from opendeep.core.urls import file_name, is_web_url, page_key
+from opendeep.core.urls import file_name, host_of, is_web_url, page_key
 from opendeep.ranking.chunking import split
 from opendeep.ranking.pages import Page
 from opendeep.ranking.ranker import lexical_scores
@@ -26,11 +26,12 @@ from opendeep.search.finder import terms_of
 from opendeep.search.packing import pack
 from opendeep.search.pipeline import SearchPipeline
 
-_PARALLEL_READS = 6  # a page's time runs while it waits for a connection
+_PARALLEL_READS = 16
+_READS_PER_HOST = 4  # a page's time would run while it waited for a connection
 _PAGES_FOR_A_CLAIM = 3  # where it names none
 _MAX_CITED = 8
 _TOKENS, _MIN_TOKENS_PER_PAGE = 1000, 300
-_SHARE_IN_A_COPY = 0.9
+_SHARE_IN_A_COPY = 0.75  # of its words that the text has too; the rest may be markup or page headers
 _ERROR_TITLE = re.compile(
     r"(?:^|[|–—:-] )(?:(?:error )?404(?: error| not found)?|(?:page |file )?not found)!?(?:$| ?[|–—:-] )", re.I
 )
@@ -58,13 +59,17 @@ class TextSources:
         self._failures: dict[str, Failure] = {}
         self._linked: list[ReadSource] = []
         self._pages_with: Counter[str] = Counter()
-        self.other_failures: list[Failure] = []
-        self.notes: list[Message] = []
-        self.is_any_read = False
+        self._other_failures: list[Failure] = []
+        self.own_copies: list[str] = []  # their names
+
+    @property
+    def is_any_read(self) -> bool:
+        indexes = self._search.documents.indexes if self._search.documents else ()
+        return bool(self._linked) or sum(index.state.totals.documents for index in indexes) > len(self.own_copies)
 
     @property
     def failures(self) -> tuple[Failure, ...]:
-        return tuple(dict.fromkeys([*filter(None, map(self._failures.get, self._read)), *self.other_failures]))
+        return tuple(dict.fromkeys([*filter(None, map(self._failures.get, self._read)), *self._other_failures]))
 
     def failure_of(self, url: str) -> Failure | None:
         """Why the page was not read, or only in part."""
@@ -76,9 +81,10 @@ class TextSources:
     async def read_links(self, urls: Sequence[str]) -> None:
         """Each address is of a page of its own."""
         slots = asyncio.Semaphore(_PARALLEL_READS)
+        hosts = {host_of(url): asyncio.Semaphore(_READS_PER_HOST) for url in urls}
 
         async def read(url: str) -> ReadSource | None:
-            async with slots:
+            async with hosts[host_of(url)], slots:
                 return await self._source(url)
 
         self._read |= dict.fromkeys(map(page_key, urls))  # so that failures keep the text's order
@@ -99,8 +105,7 @@ class TextSources:
             return []
         terms = terms_of(claim, [], self._search.language)
         results = await documents.search(terms, claim, _PAGES_FOR_A_CLAIM + 2, Run())  # with no step for each claim
-        self.other_failures += [self._run.report(new) for new in results.failures if new not in self.other_failures]
-        self.is_any_read |= results.answered
+        self._other_failures += [self._run.report(new) for new in results.failures if new not in self._other_failures]
         found: list[ReadSource] = []
         for url in dict.fromkeys(hit.url for hits in zip_longest(*results.rankings) for hit in hits if hit):
             if len(found) < _PAGES_FOR_A_CLAIM:
@@ -130,10 +135,9 @@ class TextSources:
         except ReadError as error:
             source, self._failures[key] = None, self._run.report(Failure(where=url, reason=describe(error)))
         if source and not is_web_url(url) and self._is_the_text(source):
-            self.notes.append(Message("factcheck.own_copy", name=file_name(url)))
+            self.own_copies.append(file_name(url))
             source = None
         self._read[key] = source
-        self.is_any_read |= bool(source)
         return source
 
     def _is_the_text(self, source: ReadSource) -> bool:

@@ -87,6 +87,7 @@ async def check_against_own_sources(run: Run, components: Components, file: Text
         counts = {"done": len(checked), "total": len(claims)}
         run.emit("progress", Message("factcheck.progress", **counts), **counts)
 
+    notes += (Message("factcheck.own_copy", name=name) for name in sources.own_copies)
     text, placed, citations = _assembled(cited.text, checked)
     return TextCheck(
         question=question,
@@ -95,7 +96,7 @@ async def check_against_own_sources(run: Run, components: Components, file: Text
         stop_reason="answered" if sources.is_any_read else "outage",
         citations=citations,
         claims=placed,
-        notes=tuple(dict.fromkeys([*notes, *sources.notes])),
+        notes=tuple(dict.fromkeys(notes)),
         failures=sources.failures,
         usage=run.meter.spent,
     )
@@ -151,7 +152,7 @@ async def _case(
     elif is_any_cited and not (claim.references or has_documents):
         excuse = Message("factcheck.uncited")
     elif has_documents and not sources.is_any_read:
-        excuse = _unread(sources.failures[0], is_only_source=True) if sources.failures else None
+        excuse = Message("factcheck.no_documents")
     unread = tuple(failure.where for failure in map(sources.failure_of, lacking) if failure)
     return _Case(claim, [NumberedPassage(*pair) for pair in enumerate(passages, 1)], unread, excuse)
 

@@ -131,6 +131,12 @@ def test_documents_are_the_sources_but_no_copy_of_the_text_is(web, opendeep):
     assert checked("--links")[0] == ["supported", "unsupported", "supported"]
 
 
+def test_a_text_that_is_its_only_document_is_not_called_false(draft):
+    draft.write_text(FACT)
+    answer = check(draft, docs=[str(draft)])
+    assert (answer.stop_reason, verdicts(answer)) == ("outage", ["unchecked"])
+
+
 def test_the_command_prints_and_saves(web, draft, opendeep):
     printed = opendeep("check", "draft.md", "--out", "page.html", "--out", "result.json")
     assert printed.code == 0

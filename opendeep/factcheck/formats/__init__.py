@@ -49,7 +49,7 @@ class TextFile:
     def at(cls, path: Path) -> "TextFile":
         try:
             with path.expanduser().open("rb") as file:
-                return cls(cls.read(file).data, file_url(path.expanduser().absolute().as_posix()))
+                return cls(cls.read(file).data, file_url(path.expanduser().resolve().as_posix()))
         except OSError as problem:
             raise UsageError(Message("factcheck.cannot_open", path=str(path), cause=problem.strerror)) from None
 
@@ -63,7 +63,7 @@ async def read_annotated(file: TextFile) -> Document:
     if len(file.data) > MAX_MEGABYTES * MEGABYTE:
         raise UsageError(Message("factcheck.file_too_large", megabytes=MAX_MEGABYTES))
     try:
-        return await _read(file.data, file.url)
+        return replace(await _read(file.data, file.url), url=file.url)
     except ReadError as problem:
         raise UsageError(Message("factcheck.unreadable", reason=describe(problem))) from None
 

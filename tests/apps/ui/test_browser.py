@@ -254,4 +254,3 @@ def test_check_a_pasted_page_and_an_upload_on_a_narrow_screen(app, open_tab):
     tab.locator("#attach input").set_input_files(draft)
     button(tab, "Check draft.md").click()
     expect(tab.locator(".claim.unread")).to_have_text(FACT)
-    assert "HTTP 404" in tab.request.get(app.url + tab.locator(".exports a").nth(2).get_attribute("href")).text()

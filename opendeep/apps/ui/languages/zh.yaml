@@ -275,6 +275,7 @@ messages:
   factcheck.no_address: "其来源没有链接（{name}）"
   factcheck.not_listed: "引用了 {name}，但文本中未列出"
   factcheck.uncited: 未注明来源，文本的其他来源也未能佐证
+  factcheck.no_documents: 没有可供核查的文件
   factcheck.not_in_sources: 所有来源中都没有这样的说法
   factcheck.left_open: 无法判定，请阅读引文
   models.key_refused: "{model} 的服务器拒绝访问（HTTP {status}）：请检查密钥（你在设置中填写的，或服务器的 {key_name}）。"
