@@ -37,6 +37,8 @@ class Chat:
     def response_format(self) -> dict[str, Any] | None:
         if self.json_schema is None:
             return None
+        if "json_schema" in self.without:  # the older form, in which some servers still follow a schema
+            return {"type": "json_object", "schema": self.json_schema}
         return {"type": "json_schema", "json_schema": {"name": "reply", "schema": self.json_schema}}
 
 

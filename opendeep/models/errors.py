@@ -44,13 +44,15 @@ _FEATURES = {
     "stop": re.compile(r"\bstop(?:_sequences)?\b"),
     "temperature": _any_case(r"\btemperature\b"),
     "json_schema": _any_case(r"response_format|json[_ ](?:schema|mode)|response_schema"),
+    "json_object": _any_case(r"response_format|json[_ ](?:object|schema|mode)|response_schema"),
     "tools": _any_case(r"\btools\b|tool[ _-](?:choice|use|call)|function[ _]call"),
     "reasoning_effort": _any_case(r"reasoning[._ ]effort|support thinking"),
     "stream_options": _any_case(r"stream_options|include_usage"),
     "stream": _any_case(r"\bstream(?:ing)?\b|KeyError: 'delta'"),
     "system": _any_case(r"system (?:role|message|prompt)|developer instruction|role.{0,30}'system'"),
 }
-_LACKS_TOOLS = _any_case(r"support tool|tools param requires")  # OpenRouter says so with a 404, llama.cpp with a 500
+# OpenRouter refuses these with a 404, and llama.cpp's servers with a 500.
+_REFUSED_UNDER_ANY_STATUS = _any_case(r"support tool|tools param requires|\d validation error")
 _WAIT_IN_BODY = _any_case(
     r"(?:(?:retry|again|wait)(?: in| after| for)?|retry_?(?:delay|after)\W+) ?((?:[\d.]+ ?[a-z]+ ?)+)"
 )
@@ -118,7 +120,7 @@ def explain(error: Exception, *, model: str, key_name: str) -> OpenDeepError:
         return UsageError(Message("models.access_refused", model=model, detail=detail))
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
         return ContextTooLong(Message("models.request_too_long", model=model, detail=detail))
-    if status in (400, 422) or _LACKS_TOOLS.search(said):
+    if status in (400, 422) or _REFUSED_UNDER_ANY_STATUS.search(said):
         named = f"{detail} {body.get('param') or ''}"
         features = [feature for feature, name in _FEATURES.items() if name.search(named)]
         return FeatureRefused(Message("models.request_refused", model=model, detail=detail), features)

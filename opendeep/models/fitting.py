@@ -35,7 +35,8 @@ def fitted(chat: Chat, profile: ModelProfile, prompts: Prompts) -> Chat:
         temperature = None  # greedy decoding makes such models think in circles
     # A stop string would also end the thinking, so such a model's replies are cut on our side only.
     chat = replace(chat, messages=messages, temperature=temperature, stop=None if profile.thinks else chat.stop)
-    left_out: dict[str, Any] = dict.fromkeys(refuses & {"stop", "temperature", "json_schema", "tools"})
+    left_out: dict[str, Any] = dict.fromkeys(refuses & {"stop", "temperature", "tools"})
+    left_out |= {"json_schema": None} if "json_object" in refuses else {}
     return replace(chat, **left_out, cache=chat.cache and profile.marks_cache, without=refuses)
 
 
@@ -78,6 +79,7 @@ def after_refusal(profile: ModelProfile, refusal: FeatureRefused, sent: Chat) ->
         "stop": sent.stop,
         "temperature": sent.temperature is not None,
         "json_schema": sent.json_schema,
+        "json_object": sent.json_schema,
         "tools": sent.tools,
         "tool_history": any(turn["role"] == "tool" for turn in sent.messages),
         "reasoning_effort": profile.reasoning_effort,

@@ -150,6 +150,17 @@ def test_a_server_that_refuses_max_tokens_gets_the_other_name(provider):
     assert server.requests[-1]["max_completion_tokens"] == 99
 
 
+@pytest.mark.parametrize("taken", ["json_object", None])
+def test_a_refused_schema_is_sent_in_the_older_form_and_then_left_out(provider, taken):
+    def reply(request):
+        is_taken = request.get("response_format", {}).get("type") == taken
+        return "{}" if is_taken else server.error(500, "1 validation error: {'loc': ('body', 'response_format')}")
+
+    server = provider(Vllm, reply)
+    assert say(model_of(server), json_schema={"type": "object"}).text == "{}"
+    assert len(server.requests) == (2 if taken else 3)
+
+
 def test_a_moderation_403_names_its_cause_and_not_the_key(provider):
     server = provider(OpenRouter, lambda _: server.error(403, 'Your input was flagged for "violence"'))
     with pytest.raises(ModelError, match=r"for its content.*violence") as caught:
