@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from opendeep.apps.api.chat_tasks import is_chat_task, reply_without_model
 from opendeep.apps.api.completions import without_appendix
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job, JobService
@@ -17,6 +18,7 @@ ASK, RESEARCH = MODELS = ("opendeep-ask", "opendeep-research")
 _MAX_ITEMS = 2000
 _EXAMPLE = "How tall is the Eiffel Tower?"
 _MAX_TOPIC_TURNS = 4
+_PLAIN_ROLES = {"system": "system", "developer": "system", "assistant": "assistant"}
 _ECHOED_STEPS = re.compile(r"\A<(think|details)\b.*?</\1>\s*", re.DOTALL)  # as some chat apps store them
 
 
@@ -86,9 +88,13 @@ def require_model(name: str) -> None:
 
 def start_chat(request: ChatRequest, service: JobService) -> Job[Answer]:
     require_model(request.model)
+    instructions = _joined([message for message in request.messages if message.role in ("system", "developer")])
+    asked = [message.text for message in request.messages if message.role == "user"]
+    if is_chat_task(asked[-1] if asked else "", instructions):
+        turns = [{"role": _PLAIN_ROLES.get(m.role, "user"), "content": m.text} for m in request.messages if m.text]
+        return service.reply(turns, reply_without_model(turns[-1]["content"], asked[0] if len(asked) > 1 else ""))
     request.reject_unsupported_fields()
     question, history = _thread(request.messages)
-    instructions = _joined([message for message in request.messages if message.role in ("system", "developer")])
     if request.model == RESEARCH:  # "and the costs?" is no topic without what came before
         asked = [*(answer.question for answer in history), question]
         job = service.research("\n\n".join(asked[-_MAX_TOPIC_TURNS:]), "messages")

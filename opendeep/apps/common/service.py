@@ -20,13 +20,14 @@ from opendeep.core.errors import ModelError, OpenDeepError, ReadError, StorageEr
 from opendeep.core.events import DELTA, Event, Listener
 from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings
+from opendeep.core.settings import Settings, default_budget
 from opendeep.factcheck.formats import TextFile
 from opendeep.factcheck.result import TextCheck
+from opendeep.models.chat import ChatTurn
 from opendeep.research.request import PRESETS, ResearchOptions
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import UserCallbacks
-from opendeep.runtime.run import new_run_id
+from opendeep.runtime.run import Run, new_run_id
 from opendeep.search.pipeline import checked_query
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ _MAX_STEP = 400  # characters
 NO_RETRY = {"x-should-retry": "false"}
 _RETRY_AFTER = "5"  # seconds
 _MAX_CAUSES = 3
+_REPLY_TOKENS = 400
 
 
 class Job(Generic[T]):
@@ -194,6 +196,17 @@ class JobService:
                 new_run_id(), topic, self._research_options, on_event, UserCallbacks()
             )
         )
+
+    def reply(self, messages: list[ChatTurn], default: str) -> Job[Answer]:
+        """One short call to the rewrite model, with no search and no journal. `default` stands in if there is none."""
+
+        async def work(on_event: Listener) -> Answer:
+            run = Run(budget=default_budget(self.client.settings), on_event=on_event)
+            model = self.client.models.rewrite
+            text = (await model.complete(run, messages, max_tokens=_REPLY_TOKENS)).text if model else ""
+            return Answer(question="", text=text or default, stop_reason="answered", usage=run.meter.spent)
+
+        return self._start(work)
 
     async def aclose(self) -> None:
         """Stops every job. Its client gets a 503, and its run can be resumed."""
