@@ -14,6 +14,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import Models
+from opendeep.net.allowance import Allowances
 from opendeep.net.api_client import ApiClient
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.ranking.cross_encoder import shared_cross_encoder
@@ -22,7 +23,7 @@ from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.remote import REMOTE_RERANKERS, RemoteReranker
 from opendeep.reading.page_reader import PageReader
 from opendeep.runtime.cache import Cache
-from opendeep.search.finder import Finder
+from opendeep.search.finder import FOUND_BY, Finder
 from opendeep.search.pipeline import SearchPipeline
 from opendeep.sources.pool import SourcePool
 from opendeep.sources.registry import build_sources
@@ -44,7 +45,13 @@ class Components:
     ) -> None:
         self.settings = settings
         self.prompts = Prompts(settings.prompts_dir)
-        self.api_client = ApiClient(endpoints=settings.endpoints, contact=settings.contact, rate_limiter=rate_limiter)
+        self.api_client = ApiClient(
+            endpoints=settings.endpoints,
+            contact=settings.contact,
+            rate_limiter=rate_limiter,
+            allowances=Allowances(settings.home / "cache"),
+            min_timeout=settings.search_seconds * FOUND_BY,
+        )
         self.models = models or Models(settings, model)
         self.checker = Checker(self.models.judge, self.prompts)
         self._cache = Cache(

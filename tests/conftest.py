@@ -7,7 +7,7 @@ from hypothesis import settings as hypothesis_settings
 
 from opendeep.core.settings import Settings, variable_of
 from tests.support.fixtures import opendeep, use_model, web  # noqa: F401
-from tests.support.mediawiki import mediawiki  # noqa: F401
+from tests.support.mediawiki import front, mediawiki  # noqa: F401
 from tests.support.providers import kind, provider  # noqa: F401
 from tests.support.web import Site
 

@@ -23,6 +23,7 @@ from opendeep.core.messages import Message
 from opendeep.core.secrets import redact
 from opendeep.core.settings.sources import environment
 from opendeep.core.text import one_line
+from opendeep.net.allowance import Allowances
 from opendeep.net.proxies import proxy_for
 from opendeep.net.rate_limiter import RateLimiter
 from opendeep.runtime import bridge
@@ -33,6 +34,7 @@ T = TypeVar("T")
 OUT_OF_CREDIT = Message("net.out_of_credit")
 MAX_REPLY_BYTES = 32_000_000
 
+_USUAL_TIMEOUT = 10.0
 _BACKOFF = (0.2, 0.4)
 _RATE_LIMIT_WAIT = 1.0  # when a 429 does not say how long; most limits count by the second
 _MAX_HOLD = 3600.0
@@ -47,6 +49,8 @@ class Service:
     key_variable: str | None = None  # named when the key is refused
     min_interval: float = 0.0  # seconds between the starts of two requests
     serial: bool = False  # one request at a time
+    per_minute: int | None = None  # the most requests that it allows
+    max_wait: float = math.inf  # seconds that a request waits for its turn
     rate_limit_hint: str = ""  # how to raise its rate limit
     # Names the cause of an error reply that has a meaning of its own at this service. Such a reply is not retried.
     explain: Callable[[httpx.Response], str | None] | None = None
@@ -59,6 +63,10 @@ class StatusError(ServiceError):
         super().__init__(message)
         self.status = status
         self.body = redact(body)
+
+
+class NotAsked(ServiceError):
+    """No request was sent, so this is no new failure of the service."""
 
 
 class _Transient(Exception):
@@ -81,14 +89,22 @@ class ApiClient:
         endpoints: Mapping[str, str] | None = None,
         contact: str | None = None,
         rate_limiter: RateLimiter | None = None,
+        allowances: Allowances | None = None,
+        min_timeout: float = 0.0,
     ) -> None:
-        self._endpoints, self._contact = endpoints or {}, contact
+        self._endpoints, self.contact = endpoints or {}, contact
+        self._allowances = allowances or Allowances()
+        self._min_timeout = min_timeout
         self._transports: dict[httpx.URL, httpx.AsyncHTTPTransport] = {}
         self._rate_limiter = rate_limiter or RateLimiter()
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def base_url(self, service: Service) -> str:
         return self._endpoints.get(service.name, service.base_url)
+
+    def timeout(self, usual: float) -> float:
+        """More than the usual seconds, if the user has given searches more time."""
+        return max(usual, self._min_timeout)
 
     async def request(
         self,
@@ -99,16 +115,17 @@ class ApiClient:
         params: Mapping[str, Any] | None = None,
         json: Any = None,
         headers: Mapping[str, str] | None = None,
-        timeout: float = 10.0,
+        timeout: float | None = None,
     ) -> httpx.Response:
         """A successful reply, read whole, or ServiceError. `timeout` covers all attempts and the waits between."""
+        timeout = self.timeout(_USUAL_TIMEOUT) if timeout is None else timeout
         try:
             request = httpx.Request(
                 method,
                 self.base_url(service) + path,
                 params=params,
                 json=json,
-                headers={"User-Agent": user_agent(self._contact), "Accept-Encoding": "gzip", **(headers or {})},
+                headers={"User-Agent": user_agent(self.contact), "Accept-Encoding": "gzip", **(headers or {})},
             )
         except (httpx.InvalidURL, UnicodeError) as problem:
             raise ServiceError(Message("net.bad_request", cause=describe(problem))) from None
@@ -122,7 +139,7 @@ class ApiClient:
                     _Transient,
                     backoff=lambda _: _BACKOFF,
                     asked_wait=lambda failure: failure.wait or None,
-                    max_wait=lambda: deadline - time.monotonic(),
+                    max_wait=lambda: min(service.max_wait, deadline - time.monotonic()),
                     give_up=lambda failure, _: failure.error,
                 )
         except TimeoutError:
@@ -156,9 +173,16 @@ class ApiClient:
         return wait
 
     async def _wait_for_turn(self, service: Service, deadline: float) -> None:
+        latest = min(deadline, time.monotonic() + service.max_wait)
         while wait := await self._rate_limiter.take_turn(service.name, service.min_interval):
-            if time.monotonic() + wait >= deadline:
-                raise ServiceError(_rate_limited(service, wait))
+            if time.monotonic() + wait >= latest:
+                raise NotAsked(_rate_limited(service, wait))
+            await asyncio.sleep(wait)
+        while (most := service.per_minute) and (
+            wait := await bridge.in_thread(self._allowances.take, service.name, most)
+        ):
+            if time.monotonic() + wait >= latest:
+                raise NotAsked(_hinted(service, Message("net.allowance_spent", maximum=most, seconds=math.ceil(wait))))
             await asyncio.sleep(wait)
 
     async def _follow(self, request: httpx.Request) -> httpx.Response:
@@ -236,6 +260,10 @@ def _usual_cause(service: Service, response: httpx.Response) -> Message:
 
 def _rate_limited(service: Service, wait: float | None) -> Message:
     cause = Message("net.rate_limited_for", seconds=math.ceil(wait)) if wait else Message("net.rate_limited")
+    return _hinted(service, cause)
+
+
+def _hinted(service: Service, cause: Message) -> Message:
     return Message("net.with_hint", cause=cause, hint=service.rate_limit_hint) if service.rate_limit_hint else cause
 
 

@@ -19,13 +19,17 @@ from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
 from opendeep.net.api_client import user_agent
 from opendeep.net.connections import Connections
+from opendeep.net.rate_limiter import SitePauses
 from opendeep.net.ssrf import web_url
+from opendeep.runtime.retry import retry_after
 
 _GZIP_START = b"\x1f\x8b"
 _PLAIN = ("", "identity", "none", "utf-8", "utf8")  # some servers put the charset in this header
 _ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,text/*;q=0.9,*/*;q=0.5"
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _PRINTABLE_ASCII = bytes(range(0x21, 0x7F))
+_MAX_ATTEMPTS = 4
+_USUAL_WAIT = 1.0
 _DRAIN_BYTES = 32_000
 _DRAIN_SECONDS = 0.05
 
@@ -42,6 +46,10 @@ class Response:
         self._data = bytearray()
         self._compressed = b""
         self._inflater: zlib._Decompress | None = None
+
+    @property
+    def is_challenge(self) -> bool:
+        return self.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in self.headers
 
     async def first(self, size: int) -> bytes:
         """The first `size` bytes after decompression, or all if there are fewer. A later call may ask for more."""
@@ -110,20 +118,24 @@ class Fetcher:
         if language:
             self._headers["Accept-Language"] = f"{language}, *;q=0.5"
         self._connections = connections
+        self._pauses = SitePauses()
         self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # of hosts now in use
 
     @asynccontextmanager
     async def open(
-        self, url: httpx.URL, check: Callable[[httpx.URL], Awaitable[None]] | None = None
+        self, url: httpx.URL, check: Callable[[httpx.URL], Awaitable[None]] | None = None, deadline: float | None = None
     ) -> AsyncIterator[Response]:
-        """The first reply that is no redirect, with its body unread. `check` may refuse the address of each hop."""
+        """The first reply that is no redirect, with its body unread. `check` may refuse the address of each hop.
+
+        With a `deadline`, a site that asks for a pause gets it, and is asked again if there is time.
+        """
         cookies: httpx.Cookies | None = None  # some sites redirect until theirs comes back
         for _ in range(limits.REDIRECTS + 1):
             if check:
                 await check(url)
             request = httpx.Request("GET", url, headers=self._headers, cookies=cookies)
             slot = self._slots.setdefault(url.host, asyncio.Semaphore(limits.CONNECTIONS_PER_HOST))
-            async with slot, self._send(request) as response:
+            async with slot, self._send_patiently(request, deadline) if deadline else self._send(request) as response:
                 if response.status not in _REDIRECTS or "location" not in response.headers:
                     yield response
                     return
@@ -133,6 +145,19 @@ class Fetcher:
                 cookies.extract_cookies(httpx.Response(response.status, headers=response.headers, request=request))
             url = _redirect_target(response)
         raise TooManyRedirects
+
+    @asynccontextmanager
+    async def _send_patiently(self, request: httpx.Request, deadline: float) -> AsyncIterator[Response]:
+        site = request.url.netloc
+        for attempt in range(1, _MAX_ATTEMPTS + 1):
+            async with self._pauses.turn(site, deadline), self._send(request) as response:
+                wait = None if response.is_challenge else _asked_wait(response, attempt)
+                if wait is not None:
+                    self._pauses.begin(site, wait)
+                if wait is None or attempt == _MAX_ATTEMPTS:
+                    yield response
+                    return
+                await response.discard()
 
     @asynccontextmanager
     async def _send(self, request: httpx.Request) -> AsyncIterator[Response]:
@@ -148,6 +173,12 @@ class Fetcher:
             except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError) as problem:
                 raise ReadError(_cause(problem)) from None
             yield Response(url, reply)
+
+
+def _asked_wait(response: Response, attempt: int) -> float | None:
+    """A 429 that names no wait gets one more try."""
+    wait = retry_after(response.headers) if response.status in (429, 503) else None
+    return _USUAL_WAIT if wait is None and (response.status, attempt) == (429, 1) else wait
 
 
 def _redirect_target(response: Response) -> httpx.URL:

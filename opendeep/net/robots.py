@@ -19,7 +19,7 @@ from opendeep.runtime.cache import Cache
 _PRODUCT = "opendeep"
 _AGENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*user-agent[ \t]*:[ \t]*(\*(?!\w)|[a-z_-]*)[^\r\n]*", re.I)
 _DAY = 24 * 3600
-_SECONDS_AFTER_FAILURE = 60
+_SECONDS_AFTER_FAILURE = 5  # for the other pages of one search; the next question tries again
 _CHARACTERS_IN_MEMORY = 1_500_000
 _MIN_WEIGHT = 1_000  # in characters, so that hosts without rules count too
 

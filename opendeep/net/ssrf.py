@@ -22,6 +22,7 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _HOST = re.compile(rb"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*\.?|[0-9a-fA-F.]*:[0-9a-fA-F:.]+")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_FAKE_IP = ipaddress.ip_network("198.18.0.0/15")  # some proxies resolve every name into it
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 # Not public, though `is_global` says so in some releases of Python. The last is Azure's host endpoint.
 _NOT_PUBLIC = tuple(map(ipaddress.ip_network, ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20", "168.63.129.16/32")))
@@ -65,6 +66,8 @@ class SsrfGuard:
 
 
 def _refusal(address: Address) -> ReadError:
+    if address in _FAKE_IP:
+        return ReadError(Message("reading.address_of_proxy", address=str(address)))
     return ReadError(Message("reading.address_not_public", address=str(address)))
 
 

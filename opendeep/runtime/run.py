@@ -5,6 +5,7 @@ import copy
 import logging
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import CancelledError, Future
@@ -42,6 +43,7 @@ class Run:
         self.id = journal.contents.header.id if journal else new_run_id()
         self.today = date.fromisoformat(journal.contents.header.today) if journal else date.today()
         self.branch = ""
+        self.started = time.monotonic()
         self.meter = Meter(budget)
         self._scope = ""  # the branch, and the calls that this one is nested in
         self._journal = journal

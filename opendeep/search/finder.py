@@ -33,7 +33,7 @@ _MIN_HITS = 10
 _SECONDS_TO_REWRITE = 45
 # As shares of the search's time:
 _INDEX_READY_BY = 0.2  # when another process is building it
-_FOUND_BY = 0.5
+FOUND_BY = 0.5
 _RANK_DAMPING = 2  # small, because the lists are short and their order is good
 _WORDS_WEIGHT = 0.2
 _SAME_HOST = 0.8  # for each better page from the same host
@@ -80,7 +80,7 @@ class Finder:
 
     async def _search(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         request = replace(self._template, query=query)
-        on_the_web = self._pool.search(request, run, seconds=deadline.until(_FOUND_BY))
+        on_the_web = self._pool.search(request, run, seconds=deadline.until(FOUND_BY))
         if not self._documents:
             return await on_the_web
         in_documents = self._documents.search(terms_of(query, [], request.language), query, self._pages, run)

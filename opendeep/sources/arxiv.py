@@ -35,7 +35,8 @@ class Arxiv(HttpSource):
             first, last = range_start(request.time_range, date.today()), date.today() + timedelta(days=1)
             query = f"({query}) AND submittedDate:[{first:%Y%m%d}0000 TO {last:%Y%m%d}2359]"
         params = {"search_query": query, "max_results": min(request.count, 100), "sortBy": "relevance"}
-        response = await self._api_client.request(self.service, "GET", "/api/query", params=params, timeout=_SECONDS)
+        seconds = self._api_client.timeout(_SECONDS)
+        response = await self._api_client.request(self.service, "GET", "/api/query", params=params, timeout=seconds)
         return [_hit(entry) for entry in _feed(response.content).iterfind("entry", _ATOM)]
 
 

@@ -84,7 +84,8 @@ class Nvd(AdvisorySource):
 
     async def _ask(self, query: str) -> Json:
         """The query is written out, since NVD's switches take no value."""
-        reply = await self._request("GET", f"/rest/json/cves/2.0?{query}", headers=self._headers, timeout=_SECONDS)
+        seconds = self._api_client.timeout(_SECONDS)
+        reply = await self._request("GET", f"/rest/json/cves/2.0?{query}", headers=self._headers, timeout=seconds)
         if not reply["totalResults"].text.isdecimal():
             raise ServiceError(Message("sources.other_service", service="NVD"))
         return reply

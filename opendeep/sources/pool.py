@@ -14,6 +14,7 @@ from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest, Source
+from opendeep.net.api_client import NotAsked
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
@@ -37,9 +38,9 @@ class CircuitBreaker:
         self._until = -math.inf
         self._cause = ""
 
-    def reason(self, now: float) -> Message | None:
-        """Why the source is not to be asked now, if it is not."""
-        if now >= self._until:
+    def reason(self, now: float, run_started: float = -math.inf) -> Message | None:
+        """Why the source is not to be asked now, if it is not. A run that began after the last failure may try."""
+        if now >= self._until or run_started > self._last_failure:
             return None
         return Message("sources.suspended", seconds=math.ceil(self._until - now), cause=self._cause)
 
@@ -57,10 +58,6 @@ class CircuitBreaker:
             self._until = now + _FIRST_SUSPENSION * 2 ** min(excess - 1, _MAX_DOUBLINGS)
 
 
-class _Suspended(ServiceError):
-    """The source was not asked, so this is no new failure of it."""
-
-
 class ManagedSource:
     """A source with a cache, a circuit breaker and a timeout around it."""
 
@@ -73,19 +70,19 @@ class ManagedSource:
         self._breaker = CircuitBreaker()
         self._built_in = isinstance(source, HttpSource | Ddgs)
 
-    async def hits(self, request: SearchRequest, today: date, seconds: float) -> tuple[Hit, ...]:
+    async def hits(self, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...]:
         """The hits that pass the request's filters. Whatever goes wrong is a ServiceError."""
-        started = time.monotonic()
+        started, today = time.monotonic(), run.today
         try:
             async with asyncio.timeout(seconds):
                 hits = await self._cache.get_or_make(
                     self._key(request, today),
-                    lambda: self._fresh(request, today),
+                    lambda: self._fresh(request, run, seconds),
                     self.result_type,
                     # An empty result may be an outage; a user's source may hold private or changing data.
                     keep=lambda hits: bool(hits) and self._built_in,
                 )
-        except _Suspended:
+        except NotAsked:
             raise
         except (TimeoutError, ServiceError) as problem:
             timed_out = Message("net.timed_out", seconds=f"{max(seconds, 0):.2g}")
@@ -98,12 +95,14 @@ class ManagedSource:
         origin = self._source.address if isinstance(self._source, HttpSource) else type(self._source).__module__
         return f"search {self.result_type} {self.name} {origin} {request!r} {today if request.time_range else ''}"
 
-    async def _fresh(self, request: SearchRequest, today: date) -> tuple[Hit, ...]:
-        if reason := self._breaker.reason(time.monotonic()):
-            raise _Suspended(reason)
+    async def _fresh(self, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...]:
+        if reason := self._breaker.reason(time.monotonic(), run.started):
+            raise NotAsked(reason)
         try:
-            returned = await self._call(request)  # perhaps a generator that waits, so not for the CPU pool
-            hits = await bridge.in_thread(clean_hits, returned, today, web_only=self._built_in)
+            returned = await self._call(request, seconds)  # perhaps a generator that waits, so not for the CPU pool
+            hits = await bridge.in_thread(clean_hits, returned, run.today, web_only=self._built_in)
+        except NotAsked:
+            raise
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
@@ -113,7 +112,9 @@ class ManagedSource:
         self._breaker.succeeded()
         return hits
 
-    async def _call(self, request: SearchRequest) -> object:
+    async def _call(self, request: SearchRequest, seconds: float) -> object:
+        if isinstance(self._source, Ddgs):  # it gives what it has in time
+            return await self._source.search(request, seconds)
         if inspect.iscoroutinefunction(self._source.search):
             return await self._source.search(request)
         returned = await bridge.in_thread(self._source.search, request)  # a plain function would block the loop
@@ -155,7 +156,7 @@ class SourcePool:
 
 async def _ask(managed: ManagedSource, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
     async def work(inner: Run) -> tuple[Hit, ...]:
-        hits = await managed.hits(request, run.today, seconds)
+        hits = await managed.hits(request, run, seconds)
         message = Message("sources.results", source=managed.name, count=len(hits), query=request.query)
         inner.emit("source", message, source=managed.name, query=request.query, hits=len(hits))
         return hits

@@ -1,6 +1,5 @@
 """Wikipedia's own search."""
 
-from dataclasses import replace
 from urllib.parse import quote
 
 from opendeep.core.errors import ServiceError
@@ -8,7 +7,8 @@ from opendeep.core.evidence import Hit
 from opendeep.core.languages import base_language, language_by_script
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
-from opendeep.net.api_client import Service, decode
+from opendeep.net.api_client import decode
+from opendeep.net.wikipedia import WIKIPEDIA, wikipedia_api
 from opendeep.sources.base import HttpSource, Json, keywords, shortened
 
 _MAX_QUERY = 300
@@ -16,39 +16,34 @@ _ESSENTIAL_WORDS = 4
 
 
 class Wikipedia(HttpSource):
-    service = Service(
-        "wikipedia", "https://en.wikipedia.org", serial=True, rate_limit_hint=Message("sources.wikipedia_contact")
-    )
+    service = WIKIPEDIA
 
     async def search(self, request: SearchRequest) -> list[Hit]:
         language = base_language(request.language or language_by_script(request.query) or "en")
         site = f"https://{'no' if language == 'nb' else language}.wikipedia.org"
-        words = keywords(request.query)
-        hits = await self._articles(site, words, request.count) if words else []
-        # An article must hold every word of the query, which a whole question seldom allows.
-        if not hits and (fewer := _essential(words)) != words:
-            hits = await self._articles(site, fewer, request.count)
-        return hits
-
-    async def _articles(self, site: str, words: list[str], count: int) -> list[Hit]:
-        params = {
-            "action": "query",
-            "list": "search",
-            "srsearch": shortened(" ".join(words).lower(), _MAX_QUERY),  # in capitals, OR and NOT are operators
-            "srwhat": "text",
-            "srlimit": min(count, 50),
-            "srprop": "snippet|timestamp",
-            "format": "json",
-            "formatversion": 2,
-        }
-        edition = replace(self.service, base_url=site)
-        reply = Json(decode(await self._api_client.request(edition, "GET", "/w/api.php", params=params), dict))
+        if not (words := keywords(request.query)):
+            return []
+        params = {"action": "query", "format": "json", "formatversion": 2, "list": "search"}
+        params |= _search("sr", words, request.count)
+        # An article must hold every word of the query, which a whole question seldom allows. The search for fewer
+        # words goes in the same request.
+        if (fewer := _essential(words)) != words:
+            params |= {"generator": "search", **_search("gsr", fewer, request.count)}
+        api = wikipedia_api(site, self._api_client.contact)
+        reply = Json(decode(await self._api_client.request(api, "GET", "/w/api.php", params=params), dict))
         if error := reply["error"]:
             detail, code = error["info"].text[:160], error["code"].text[:60]
             raise ServiceError(Message("sources.wikipedia_failed", detail=detail, code=code))
-        if not reply["query"]:
+        if not (found := reply["query"]):
             raise ServiceError(Message("sources.other_service", service="MediaWiki"))
-        return [_hit(site, row) for row in reply["query"]["search"] if row["title"].text]
+        rows = list(found["search"]) or sorted(found["pages"], key=lambda page: int(page["index"].text or 0))
+        return [_hit(site, row) for row in rows if row["title"].text]
+
+
+def _search(prefix: str, words: list[str], count: int) -> dict[str, object]:
+    query = shortened(" ".join(words).lower(), _MAX_QUERY)  # in capitals, OR and NOT are operators
+    options = {"search": query, "what": "text", "limit": min(count, 50), "prop": "snippet|timestamp"}
+    return {prefix + name: value for name, value in options.items()}
 
 
 def _essential(words: list[str]) -> list[str]:

@@ -2,6 +2,7 @@ import gzip
 import itertools
 import socket
 import threading
+import time
 import tracemalloc
 import zlib
 
@@ -194,3 +195,27 @@ def test_a_users_reader_goes_first_and_its_faults_are_named(serve, shelf):
     assert (mine.text, other.text, site.asked("/mine")) == ("From my notes.", FACT, [])
     assert (type(broken), str(broken)) == (ReadError, "KeyError: 'no such note'")
     assert str(wrong) == "Notes.read returned str, not a Document"
+
+
+def test_a_site_that_asks_for_pauses_gets_them_and_all_its_pages_are_read(serve, shelf):
+    turns, served = threading.Lock(), []
+
+    def one_at_a_time(_):
+        with turns:
+            if served and time.monotonic() < served[-1] + 0.1:
+                return Reply("slow down", 429, headers={"Retry-After": "0.1"})
+            served.append(time.monotonic())
+        return PAGE
+
+    site = serve({"*": one_at_a_time})
+    pages = shelf(robots=False).read_together([f"{site.url}/{number}" for number in range(5)])
+    assert [page.text for page in pages] == [FACT] * 5
+    assert len(site.requests) <= 13
+
+
+def test_a_pause_that_outlasts_the_search_fails_at_once_and_binds_the_sites_other_pages(serve, shelf):
+    site, reader = serve({"*": Reply("slow down", 429, headers={"Retry-After": "600"})}), shelf(robots=False)
+    for page in "ab":
+        with pytest.raises(ReadError, match="asks to wait 600 s"):
+            reader.read(f"{site.url}/{page}")
+    assert len(site.requests) == 1

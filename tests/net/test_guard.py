@@ -8,6 +8,8 @@ import pytest
 import trustme
 
 from opendeep.core.errors import ReadError
+from opendeep.net.ssrf import SsrfGuard
+from opendeep.runtime import bridge
 from tests.reading.support import FACT, PAGE, python_running, redirect, tls_of
 
 ONLY_FIRST = ("127.0.0.1/32",)
@@ -92,3 +94,12 @@ def test_a_trusted_certificate_must_match_the_name_and_plain_pages_import_nothin
     assert right_name == FACT
     assert "certificate could not be verified" in wrong_name
     assert imported == "[]"
+
+
+def test_an_address_from_a_proxy_in_fake_ip_mode_names_the_setting_that_allows_it():
+    async def pretend_to_connect(address):
+        return address
+
+    with pytest.raises(ReadError, match=r"proxy.*OPENDEEP_ALLOW_NETWORKS=198\.18\.0\.0/15"):
+        bridge.wait(SsrfGuard(()).connect("198.19.0.7", pretend_to_connect))
+    assert bridge.wait(SsrfGuard(("198.18.0.0/15",)).connect("198.19.0.7", pretend_to_connect)) == "198.19.0.7"

@@ -15,30 +15,30 @@ LEAD = "Marlow Tower is a lighthouse on the island of Skerry."
 
 
 @pytest.fixture
-def front(serve, mediawiki):
-    """Records requests and passes them on to the wiki, but for the actions in `front.faults`."""
-
-    def answer(request):
-        if fault := site.faults.get(request.query["action"]):
-            return fault(request) if callable(fault) else fault
-        reply = client.get(mediawiki.url + request.path, params=request.query)
-        return Reply(reply.content, reply.status_code, reply.headers["Content-Type"])
-
-    site = serve({"/w/api.php": answer})
-    site.faults = {}
-    with httpx.Client(timeout=60, trust_env=False, verify=False) as client:
-        yield site
-
-
-@pytest.fixture
 def wikipedia(shelf, front):
     return shelf(endpoints={"wikipedia": front.url}, allow_networks=(), contact="ops@example.org")
 
 
-def test_an_article_has_its_prose_infobox_and_tables_in_two_requests(wikipedia, front):
+@pytest.fixture
+def mirror(wikipedia, front):
+    """It has only the API."""
+    front.faults["page"] = Reply("not found", 404)
+    return wikipedia
+
+
+@pytest.mark.parametrize("route", ["website", "parsoid", "api"])
+def test_an_article_has_its_prose_infobox_and_tables(wikipedia, front, mediawiki, route):
+    if route == "parsoid":
+        made = httpx.get(f"{mediawiki.api_url}/rest.php/v1/page/Marlow_Tower/html", timeout=60, trust_env=False)
+        assert "data-mw-section-id" in made.text
+        front.faults["page"] = made.text
+    if route == "api":
+        front.faults["page"] = Reply("not found", 404)
     document = wikipedia.read(TOWER)
-    assert (document.title, document.date, document.language, document.cut) == ("Marlow Tower", EDITED, "en", None)
-    lead, infobox, *sections = document.blocks
+    assert (document.title, document.language, document.cut) == ("Marlow Tower", "en", None)
+    assert document.date == (None if route == "website" else EDITED)  # unlike Wikipedia's, this website marks no date
+    lead, infobox = sorted(document.blocks[:2], key=lambda block: block.kind == "table")
+    sections = document.blocks[2:]
     assert lead.text == LEAD
     assert ("Height", "74 m") in infobox.rows
     assert [(block.level, block.full_text) for block in sections] == [
@@ -52,8 +52,35 @@ def test_an_article_has_its_prose_infobox_and_tables_in_two_requests(wikipedia, 
         (0, "The trawler Northern Star"),
         (2, "References"),
     ]
-    assert [request.query["action"] for request in front.requests] == ["query", "parse"]
+    actions = [request.query.get("action") for request in front.requests]
+    assert actions == ([None, "query", "parse"] if route == "api" else [None])
     assert all("ops@example.org" in request.headers["User-Agent"] for request in front.requests)
+
+
+def test_the_date_and_name_come_from_the_page_and_its_frame_is_left_out(wikipedia, front):
+    front.faults["page"] = """<link rel="canonical" href="https://en.wikipedia.org/wiki/IPod">
+        <h1 id="firstHeading">iPod</h1><div class="mw-indicator"><div class="mw-parser-output">Protected</div></div>
+        <div id="mw-content-text"><div class="mw-parser-output"><section data-mw-section-id="1">
+        <div class="mw-heading mw-heading2"><h2 id="Sales">Sales</h2><span class="mw-editsection">[edit]</span></div>
+        <p>It sold 450<span typeof="mw:Entity">&nbsp;</span>million<sup class="mw-ref reference">[1]</sup>.</p>
+        </section></div></div><footer>Privacy policy</footer>
+        <script type="application/ld+json">{"datePublished":"2001-11-02","dateModified":"2026-03-04T10:00Z"}</script>"""
+    document = wikipedia.read("https://en.wikipedia.org/wiki/iPod")
+    assert (document.title, document.date, document.text) == ("iPod", "2026-03-04", "Sales\n\nIt sold 450 million.")
+    assert (document.canonical_url, front.requests[0].path) == ("https://en.wikipedia.org/wiki/IPod", "/wiki/IPod")
+
+
+@pytest.mark.parametrize("status", [403, 429, 503])
+def test_a_refusal_by_the_website_is_not_gone_around_through_the_api(wikipedia, front, status):
+    front.faults["page"] = Reply("no", status, headers={"Retry-After": "600"})
+    with pytest.raises(ReadError, match=f"HTTP {status}"):
+        wikipedia.read(TOWER)
+    assert front.api_requests == []
+
+
+def test_a_page_that_is_no_article_is_read_through_the_api(wikipedia, front):
+    assert "Architect" in wikipedia.read("https://en.wikipedia.org/wiki/Template:Infobox").text
+    assert front.api_requests == front.requests
 
 
 def test_a_mobile_address_of_a_redirect_with_a_section_leads_to_the_article(wikipedia):
@@ -98,24 +125,24 @@ NO_EXTRACTS = json_reply({"query": {"pages": {"3": {"title": "Marlow Tower"}}}})
 
 
 @pytest.mark.parametrize("fault", [BUSY, NO_EXTRACTS, Reply("<p>Down</p>")], ids=["error", "no-extension", "not-json"])
-def test_without_the_extract_the_html_gives_everything(wikipedia, front, fault):
+def test_without_the_extract_the_html_gives_everything(mirror, front, fault):
     front.faults["query"] = fault
-    document = wikipedia.read(TOWER)
+    document = mirror.read(TOWER)
     assert (document.text.count(LEAD), document.cut) == (1, None)
     assert "1902|Oil|19 km" in document.text
 
 
-def test_without_the_html_the_prose_is_kept_and_marked(wikipedia, front):
+def test_without_the_html_the_prose_is_kept_and_marked(mirror, front):
     front.faults["parse"] = BUSY
-    document = wikipedia.read(TOWER)
+    document = mirror.read(TOWER)
     assert document.text.startswith(LEAD)
     assert document.cut == "its tables could not be fetched: Too many requests."
 
 
-def test_an_outage_is_a_failure(wikipedia, front):
-    front.faults = {"query": BUSY, "parse": BUSY}
+def test_an_outage_is_a_failure(mirror, front):
+    front.faults |= {"query": BUSY, "parse": BUSY}
     with pytest.raises(ReadError, match="the wiki's API failed: Too many requests"):
-        wikipedia.read(TOWER)
+        mirror.read(TOWER)
 
 
 @pytest.mark.parametrize("edition", ["de", "simple", "zh-yue"])

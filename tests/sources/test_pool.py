@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from opendeep import OpenDeep
 from opendeep.core.errors import StoppedError, UsageError
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.protocols import SearchRequest
@@ -58,11 +59,25 @@ def test_fallbacks_are_tried_in_turn_until_one_finds_something(serve, searcher):
 
 def test_a_source_that_keeps_failing_is_no_longer_asked(serve, searcher):
     site = serve({"/search": Reply("bad request", 400)})
-    search = searcher("searxng", at=site)
-    reasons = [search.failure(f"query {number}") for number in range(5)]
+    search, run = searcher("searxng", at=site), Run()
+    reasons = [search.failure(f"query {number}", run=run) for number in range(5)]
     assert len(site.requests) == 3
     assert reasons[-1].startswith("suspended for")
     assert reasons[-1].endswith(reasons[0])
+
+
+def test_the_next_question_tries_a_suspended_source(searcher):
+    source, run = OwnSource(RuntimeError("down")), Run()
+    search = searcher(source)
+    assert [search.failure(run=run) for _ in range(4)][-1].startswith("suspended")
+    source.outcome = [HIT]
+    assert search.hits(run=Run()) == [HIT]
+
+
+def test_a_slow_service_is_waited_for_as_long_as_a_search_may_take(serve):
+    site = serve({"/search": lambda _: site.closing.wait(10.3) or searxng_reply([])})
+    with OpenDeep(searxng_url=site.url, search_seconds=120, reranker="none") as deep:
+        assert deep.search("tower").failures == ()
 
 
 def test_queries_that_fail_together_count_as_one_failure(searcher):

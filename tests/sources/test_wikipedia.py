@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
+from opendeep import OpenDeep
 from tests.support.mediawiki import EDITED
-from tests.support.web import json_reply
+from tests.support.towers import QUESTION
+from tests.support.web import Reply, json_reply
 
 ONE_ARTICLE = json_reply({"query": {"search": [{"title": "A b"}]}})
 
@@ -58,3 +62,49 @@ def test_only_a_querys_keywords_are_sent(serve, searcher, query, sent):
 def test_an_error_sent_with_200_is_a_failure(serve, searcher):
     busy = json_reply({"error": {"code": "cirrussearch-too-busy-error", "info": "Search is too busy."}})
     assert "Search is too busy." in searcher("wikipedia", at=serve({"*": busy})).failure()
+
+
+def searching(front, **options):
+    quick = {"reranker": "none", "cache": False, "browser": False, "endpoints": {"wikipedia": front.url}}
+    return OpenDeep(**{"sources": "wikipedia", **quick, **options})
+
+
+def test_within_ten_api_requests_a_minute_eight_searches_all_give_articles(front):
+    with searching(front) as deep:
+        found = [deep.search(f"How tall is Marlow Tower, in survey {number}?") for number in range(8)]
+    assert all(not evidence.failures and "74 m" in str(evidence.passages) for evidence in found)
+    assert (len(front.api_requests), front.refused) == (8, 0)
+
+
+def test_when_the_allowance_is_spent_by_any_client_the_other_sources_go_on(front, web):
+    for _ in range(2):
+        with searching(front) as deep:
+            assert not any(deep.search(f"zeppelin {number}").failures for number in range(5))
+    with searching(front, sources="wikipedia,searxng") as deep:
+        evidence = deep.search(QUESTION)
+    assert (len(front.api_requests), front.refused, evidence.outage, bool(evidence.passages)) == (10, 0, False, True)
+    assert [failure.where for failure in evidence.failures] == ["wikipedia"]
+    assert re.search("not asked.*10 requests a minute.*OPENDEEP_CONTACT", evidence.failures[0].reason)
+
+
+@pytest.mark.parametrize(("contact", "sent"), [("ops@example.org", 11), ("https://example.org/bot", 11), ("ops", 10)])
+def test_only_an_address_raises_the_allowance(serve, searcher, contact, sent):
+    search = searcher("wikipedia", at=(site := serve({"/w/api.php": ONE_ARTICLE})), contact=contact)
+    for number in range(11):
+        search(f"tower {number}", language=("en", "de")[number % 2])
+    assert len(site.requests) == sent
+
+
+def test_a_wait_that_wikipedia_asks_for_is_kept_and_delays_no_search(serve, searcher):
+    site = serve({"/w/api.php": Reply("Too many requests", 429, headers={"Retry-After": "8"})})
+    search = searcher("wikipedia", at=site)
+    assert ["try again in" in search.failure() for _ in range(2)] == [True, True]
+    assert len(site.requests) == 1
+
+
+@pytest.mark.parametrize("content", [b"", b"{", b"[1e300]", b'["x"]'])
+def test_a_damaged_count_of_requests_stops_no_search(front, tmp_path, content):
+    (tmp_path / "home/cache").mkdir(parents=True)
+    (tmp_path / "home/cache/wikipedia-requests-v1.json").write_bytes(content)
+    with searching(front) as deep:
+        assert deep.search("zeppelin").failures == ()

@@ -3,15 +3,18 @@
 Its content language is Chinese, so that it converts between scripts; the English articles are not affected.
 """
 
+import re
 import socket
 import subprocess
 import time
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import httpx
 import pytest
 
 from tests.support.needs import lacking, program
+from tests.support.web import Reply, Site
 
 INSTALLATION = Path("/usr/share/mediawiki")
 EDITED = "2021-03-04"
@@ -55,9 +58,10 @@ _SETTINGS = """
 $wgServer = WebRequest::detectServer();
 $wgArticlePath = '/wiki/$1';
 $wgJobRunRate = 0;
+$wgDefaultSkin = 'vector-2022';
 """
 _ROUTER = """<?php
-$script = str_starts_with($_SERVER['REQUEST_URI'], '/w/api.php') ? 'api.php' : 'index.php';
+$script = preg_match('~^/w/((?:api|rest)[.]php)~', $_SERVER['REQUEST_URI'], $found) ? $found[1] : 'index.php';
 $_SERVER['SCRIPT_NAME'] = "/w/$script";
 unset($_SERVER['PATH_INFO']);
 define('MW_CONFIG_FILE', __DIR__ . '/LocalSettings.php');
@@ -88,7 +92,7 @@ class MediaWiki:
         self._maintain(
             "install.php",
             *("--dbtype=sqlite", f"--dbpath={folder}", f"--confpath={folder}", "--server=http://127.0.0.1"),
-            *("--scriptpath=/w", "--lang=zh", "--skins=MonoBook", "--extensions=TextExtracts,Cite"),
+            *("--scriptpath=/w", "--lang=zh", "--skins=Vector", "--extensions=TextExtracts,Cite"),
             *("--pass=only-for-this-test", "Testwiki", "Admin"),
         )
         settings.write_text(f"{settings.read_text()}{_SETTINGS}$wgCacheDirectory = '{folder}/cache';\n")
@@ -111,6 +115,38 @@ class MediaWiki:
         self._server.wait()
 
 
+class Front(Site):
+    """Stands before the wiki as Wikimedia's servers do: a client with no contact gets ten API requests a minute.
+
+    `faults` maps an API action, or "page" for the website, to the reply that takes the wiki's place.
+    """
+
+    def __init__(self, wiki):
+        super().__init__({"*": self._forward})
+        self.faults, self.refused, self._wiki = {}, 0, wiki
+        self._client = httpx.Client(timeout=60, trust_env=False, verify=False)
+
+    @property
+    def api_requests(self):
+        return [request for request in self.requests if request.path.startswith("/w/")]
+
+    def _forward(self, request):
+        is_anonymous = not re.search("@|https?://", request.headers["User-Agent"])
+        if request.path.startswith("/w/") and is_anonymous and len(self.api_requests) > 10:
+            self.refused += 1
+            return Reply("Too many requests", 429, headers={"Retry-After": "39"})
+        if fault := self.faults.get(request.query.get("action", "page")):
+            return fault
+        headers = {name: request.headers.get(name, "") for name in ("Host", "Accept-Language")}
+        reply = self._client.get(self._wiki.url + request.path, params=request.query, headers=headers)
+        moved = {"Location": reply.headers["Location"]} if reply.has_redirect_location else {}
+        return Reply(reply.content, reply.status_code, reply.headers["Content-Type"], moved)
+
+    def close(self):
+        super().close()
+        self._client.close()
+
+
 def _listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -121,3 +157,10 @@ def mediawiki(tmp_path_factory):
     wiki = MediaWiki(tmp_path_factory.mktemp("mediawiki"))
     yield wiki
     wiki.close()
+
+
+@pytest.fixture
+def front(mediawiki):
+    site = Front(mediawiki)
+    yield site
+    site.close()

@@ -1,7 +1,8 @@
-"""Puts an article together from its plain-text extract and its HTML."""
+"""An article's blocks, from its HTML, or from that and its plain-text extract."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -12,13 +13,21 @@ from opendeep.reading.formats.html import parse_html
 
 _BOILERPLATE = (
     ".navbox,.vertical-navbox,.sidebar,.navbar,.ambox,.hatnote,.sistersitebox,.portalbox,.authority-control,"
-    ".toc,.noprint,ol.references,.reflist,.mw-cite-error"
+    ".toc,.noprint,ol.references,.reflist,.mw-cite-error,.mw-references,.printfooter,.shortdescription"
 )
 # An extract spells a formula twice: a symbol on each indented line, then as TeX.
 _FORMULA = re.compile(r"\n {2}\n(?: {4}(?!\{\\).*\n|\n)*+ {4}(\{\\.*)\n {2}\n")
 _HEADING = re.compile(r"(={2,6}) ?(.+?) ?\1")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LETTERS_COMPARED = 30
+
+
+@dataclass(frozen=True, slots=True)
+class ArticleText:
+    title: str
+    blocks: Sequence[Block]
+    edited: str | None = None
+    name: str | None = None  # in its address, if the title that is shown may differ
 
 
 def paragraphs(extract: str) -> Iterator[Block]:

@@ -1,12 +1,11 @@
-"""Reads Wikipedia and other MediaWiki sites through their API.
+"""Reads an article of Wikipedia from its website, and any other page of a MediaWiki site through the API.
 
-An article takes two requests, one after the other: wikipedia-api gets its prose, and its HTML gives what that lacks.
+There it takes two requests, one after the other: wikipedia-api gets its prose, and its HTML gives what that lacks.
 """
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +16,10 @@ from opendeep.core.errors import ReadError, ServiceError, describe
 from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.net.api_client import ApiClient, Service, decode, user_agent
-from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
+from opendeep.net.wikipedia import wikipedia_api
+from opendeep.reading.wiki.blocks import ArticleText, combine, html_blocks, paragraphs
 from opendeep.reading.wiki.urls import Article
+from opendeep.reading.wiki.website import from_website
 from opendeep.runtime import bridge
 
 if TYPE_CHECKING:
@@ -28,13 +29,6 @@ _SHARE_FOR_PROSE = 0.5  # of the time left, so that the other request still has 
 _SHARE_FOR_HTML = 0.85
 
 
-@dataclass(frozen=True, slots=True)
-class _ArticleText:
-    title: str
-    blocks: Sequence[Block]
-    edited: str | None = None
-
-
 class _WikiApi(httpx.AsyncBaseTransport):
     """One wiki's API. As a transport it carries wikipedia-api's requests there, with our retries and limits."""
 
@@ -42,10 +36,9 @@ class _WikiApi(httpx.AsyncBaseTransport):
         self.last_reply: dict[str, Any] = {}
         self._api_client = api_client
         if article.language:  # an endpoint of this name replaces the host
-            name, base_url, self._path = "wikipedia", article.api_base.removesuffix("/w"), "/w/api.php"
+            self._service, self._path = wikipedia_api(article.site, api_client.contact), "/w/api.php"
         else:
-            name, base_url, self._path = article.api_base, article.api_base, "/api.php"
-        self._service = Service(name, base_url, serial=True)
+            self._service, self._path = Service(article.api_base, article.api_base, serial=True), "/api.php"
 
     async def get(self, params: Mapping[str, Any], seconds: float) -> httpx.Response:
         response = await self._api_client.request(self._service, "GET", self._path, params=params, timeout=seconds)
@@ -67,9 +60,26 @@ class WikiReader:
         self._api_client = api_client
 
     async def read(self, article: Article, deadline: float) -> Document:
-        api = _WikiApi(self._api_client, article)
         preferred = self._language if article.language == "zh" and self._language.startswith("zh-") else None
         variant = article.variant or preferred
+        try:
+            page = await from_website(self._api_client, article, variant, deadline - time.monotonic())
+        except ServiceError as problem:
+            raise ReadError(describe(problem)) from None
+        text, cut = (page, None) if page else await self._from_api(article, variant, deadline)
+        return Document(
+            url=article.url,
+            title=one_line(text.title),
+            blocks=tuple(text.blocks),
+            date=text.edited,
+            language="en" if article.language == "simple" else variant or article.language,
+            canonical_url=article.canonical_url(text.name or text.title),
+            cut=cut,
+        )
+
+    async def _from_api(self, article: Article, variant: str | None, deadline: float) -> tuple[ArticleText, str | None]:
+        """The article, and why it is not all of it, if it is not."""
+        api = _WikiApi(self._api_client, article)
         prose = html = cut = None
         with suppress(ServiceError):  # the HTML holds the prose too
             prose = await self._prose(api, article, variant, (deadline - time.monotonic()) * _SHARE_FOR_PROSE)
@@ -80,18 +90,10 @@ class WikiReader:
             if not (prose and prose.blocks):
                 raise ReadError(Message("reading.wiki_failed", reason=describe(problem))) from None
             cut = Message("reading.cut_without_tables", reason=describe(problem))
-        title = html.title if html else title
-        return Document(
-            url=article.url,
-            title=one_line(title),
-            blocks=await bridge.compute(combine, prose.blocks if prose else (), html.blocks if html else ()),
-            date=prose.edited if prose else None,
-            language="en" if article.language == "simple" else variant or article.language,
-            canonical_url=article.canonical_url(title),
-            cut=cut,
-        )
+        blocks = await bridge.compute(combine, prose.blocks if prose else (), html.blocks if html else ())
+        return ArticleText(html.title if html else title, blocks, prose.edited if prose else None), cut
 
-    async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> _ArticleText:
+    async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> ArticleText:
         wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")
         client = wikipediaapi.AsyncWikipedia(
             user_agent(self._contact),
@@ -113,7 +115,7 @@ class WikiReader:
         if "missing" in info or "invalid" in info:
             raise ReadError(Message("reading.wiki_no_article"))
         edited = next((revision.get("timestamp", "")[:10] for revision in info.get("revisions", ())), None)
-        return _ArticleText(info.get("title", article.title), blocks, edited or None)
+        return ArticleText(info.get("title", article.title), blocks, edited or None)
 
 
 def _section_blocks(sections: Sequence["WikipediaPageSection"]) -> Iterator[Block]:
@@ -123,11 +125,11 @@ def _section_blocks(sections: Sequence["WikipediaPageSection"]) -> Iterator[Bloc
         yield from _section_blocks(section.sections)
 
 
-async def _html(api: _WikiApi, title: str, variant: str | None, seconds: float) -> _ArticleText:
+async def _html(api: _WikiApi, title: str, variant: str | None, seconds: float) -> ArticleText:
     params = {"action": "parse", "page": title, "prop": "text", "format": "json", "formatversion": 2}
     switches = dict.fromkeys(("redirects", "disabletoc", "disableeditsection", "disablelimitreport"), 1)
     await api.get(params | switches | ({"variant": variant} if variant else {}), seconds)
     parsed = api.last_reply.get("parse")
     if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
         raise ServiceError(Message("reading.wiki_sent_no_article"))
-    return _ArticleText(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))
+    return ArticleText(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))

@@ -22,6 +22,11 @@ class Article:
     language: str | None = None  # known only for Wikipedia
     variant: str | None = None  # the script to convert to, such as "zh-tw"
 
+    @property
+    def site(self) -> str:
+        """Of an article of Wikipedia."""
+        return self.api_base.removesuffix("/w")
+
     def canonical_url(self, title: str) -> str:
         path = quote(title.replace(" ", "_"), safe="/:,()")
         if self.language:

@@ -78,3 +78,8 @@ def test_online_it_runs_both_agents_and_says_what_it_learnt(web, provider, opend
 def test_online_a_model_that_only_chats_is_a_problem(web, use_model, opendeep):
     use_model(lambda _: "Hello.")
     assert "code agent never searched" in problems(opendeep("doctor", "--online", "--json"))[0]
+
+
+def test_it_asks_for_a_contact_if_wikipedia_is_searched(opendeep):
+    assert "OPENDEEP_CONTACT" in opendeep("doctor", "--sources", "wikipedia").out
+    assert "OPENDEEP_CONTACT" not in opendeep("doctor", "--sources", "wikipedia", "--set", "contact=me@example.org").out

@@ -25,6 +25,7 @@ from opendeep.index.builder import Index
 from opendeep.index.catalog import describe_index
 from opendeep.index.folders import scan_folder
 from opendeep.models.language_model import LanguageModel, Models
+from opendeep.net.wikipedia import ANONYMOUS_PER_MINUTE, IDENTIFIED_PER_MINUTE, is_identified
 from opendeep.ranking.model_files import ready_files
 from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
@@ -145,6 +146,13 @@ def _documents(index: Index) -> Diagnosis:
 def _sources(settings: Settings) -> Iterator[Diagnosis]:
     fallbacks = "".join(f"; then {name}" for name in settings.fallback_sources)
     yield Diagnosis("ok", "sources", ", ".join(settings.sources) + fallbacks)
+    if "wikipedia" in (*settings.sources, *settings.fallback_sources) and not is_identified(settings.contact):
+        yield Diagnosis(
+            "optional",
+            "contact",
+            f"Set OPENDEEP_CONTACT to your URL or e-mail address. Wikipedia then allows {IDENTIFIED_PER_MINUTE} "
+            f"searches a minute, and not {ANONYMOUS_PER_MINUTE}.",
+        )
     lacking = {name: missing_variable(name, settings) for name in source_names()}
     if needs := [f"{name} ({missing})" for name, missing in lacking.items() if missing]:
         yield Diagnosis("optional", "sources", f"Not set up: {', '.join(needs)}")

@@ -1,0 +1,31 @@
+"""Wikipedia's API and its limits, which the search and the reader share."""
+
+import re
+from dataclasses import replace
+
+from opendeep.core.messages import Message
+from opendeep.net.api_client import Service
+
+ANONYMOUS_PER_MINUTE = 10
+IDENTIFIED_PER_MINUTE = 200
+WIKIPEDIA = Service(
+    "wikipedia",
+    "https://en.wikipedia.org",
+    serial=True,
+    per_minute=IDENTIFIED_PER_MINUTE,
+    max_wait=2.0,  # the other sources of a search wait for this one
+)
+_ADDRESS = re.compile(r"https?://\S+\.\S|\S@\S+\.\S")
+
+
+def is_identified(contact: str | None) -> bool:
+    """Wikimedia looks for a URL or an e-mail address in the User-Agent."""
+    return bool(contact and _ADDRESS.search(contact))
+
+
+def wikipedia_api(site: str, contact: str | None) -> Service:
+    """All editions count against one allowance."""
+    edition = replace(WIKIPEDIA, base_url=site)
+    if is_identified(contact):
+        return edition
+    return replace(edition, per_minute=ANONYMOUS_PER_MINUTE, rate_limit_hint=Message("sources.wikipedia_contact"))

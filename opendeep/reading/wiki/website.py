@@ -1,0 +1,66 @@
+"""Takes a Wikipedia article from its website in one request, as Wikimedia asks, which spares the API's allowance."""
+
+import re
+from dataclasses import replace
+from urllib.parse import quote, unquote
+
+from selectolax.lexbor import LexborHTMLParser
+
+from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
+from opendeep.core.text import one_line
+from opendeep.net.api_client import ApiClient, Service, StatusError
+from opendeep.net.wikipedia import WIKIPEDIA
+from opendeep.reading.wiki.blocks import ArticleText, html_blocks
+from opendeep.reading.wiki.urls import Article
+from opendeep.runtime import bridge
+
+_CONTENT = "mw-content-text"
+_EDITED = re.compile(r'(?:"dateModified":\s*|property="dc:modified" content=)"(\d{4}-\d\d-\d\d)')
+_NAMESPACE = re.compile(r"[^\W\d][\w ]*:\S")
+
+
+async def from_website(
+    api_client: ApiClient, article: Article, variant: str | None, seconds: float
+) -> ArticleText | None:
+    """None where the API is needed: for other wikis, and a mirror that has no website.
+
+    So it is for talk and project pages, since Wikipedia's robots.txt keeps clients away from many of them.
+    """
+    if not article.language or _NAMESPACE.match(article.title):
+        return None
+    site = api_client.base_url(replace(WIKIPEDIA, base_url=article.site))
+    title = re.sub("^[a-z]", lambda first: first[0].upper(), article.title)  # or there would be a redirect
+    try:
+        response = await api_client.request(
+            Service("wikipedia pages", site, serial=True),
+            "GET",
+            f"/wiki/{quote(title.replace(' ', '_'), safe='/:,()!*@$;')}",
+            headers={"Accept-Language": variant} if variant else {},
+            timeout=seconds,
+        )
+    except StatusError as refusal:
+        if refusal.status != 404:
+            raise
+        if _CONTENT in refusal.body:
+            raise ReadError(Message("reading.wiki_no_article")) from None
+        return None
+    if "html" not in response.headers.get("content-type", ""):
+        return None
+    return await bridge.compute(lambda: article_in(response.text, title))
+
+
+def article_in(html: str, asked_title: str) -> ArticleText:
+    """Of a page in any skin, by Parsoid or the older parser, or of Parsoid's bare document."""
+    page = LexborHTMLParser(html)
+    content = page.css_first(f"#{_CONTENT}") or page.body
+    heading, link = page.css_first("#firstHeading"), page.css_first("link[rel=canonical][href*='/wiki/']")
+    name = link and unquote(link.attrs.sget("href").partition("/wiki/")[2].partition("#")[0])
+    blocks = html_blocks((content and content.html) or "")
+    edited = _EDITED.search(html)
+    return ArticleText(
+        title=one_line(heading.text() if heading else "") or asked_title,
+        blocks=[replace(block, markup="") for block in blocks],  # none is boilerplate, however short
+        edited=edited[1] if edited else None,
+        name=name or None,
+    )
