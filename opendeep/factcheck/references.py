@@ -33,6 +33,11 @@ _NUMBER = re.compile(rf"{_LABEL}(?!\d|[,.]\d)(?:(?<!\d)\s*|\s+)")
 _CLEAR_NUMBER = re.compile(rf"\ufff9?[\[【]\ufff9?\d{{1,3}}\b|\ufff9\d{{1,3}}\ufffa\^|[{SUPERSCRIPTS}]")
 _RAISED_NUMBER = re.compile(rf"\ufff9(\d{{1,3}})\ufffa\^|([{SUPERSCRIPTS}]+)")
 _YEAR = re.compile(rf"(?<![\w/=-])(?:{YEAR})(?![\w/])")
+_DATED = re.compile(rf"\((?:{YEAR})[,)]|[.,] (?:{YEAR})[.,;]")
+_MIN_PROSE = 25  # words
+_SENTENCE_WORDS = frozenset(
+    "is are was were has have had been it that which this these they we he she will would ist sind wurde est sont".split()
+)
 _AUTHOR = r"[A-ZÀ-Þ][\w'’-]+, [A-ZÀ-Þ](?:\.|\w+[.,])"
 _NEXT_WORK = re.compile(
     rf"(?<=\ufffb) (?=[A-ZÀ-Þ])|(?<=[\w\ufffb)]{{2}}\.) (?={_AUTHOR}[^\ufff9()]{{0,150}}?\(?(?:{YEAR}))"
@@ -113,10 +118,13 @@ def _list_at(blocks: Sequence[Block], start: int) -> tuple[list[str], int]:
     for end, block in enumerate(blocks[start + 1 :], start + 2):
         if block.kind == "heading" and (first.kind != "heading" or block.level <= first.level):
             break
-        if _HEADING.fullmatch(block.text) or (first.kind != "heading" and not (block.page or _is_work(block))):
+        is_work = _is_work(block) or (any(ends) and bool(_labelled(block.text)[0]))
+        if _HEADING.fullmatch(block.text) or _is_prose(block.text):
+            break
+        if first.kind != "heading" and not (is_work or block.page or _labelled(block.text)[0]):
             break
         rows = [" ".join(row) for row in block.rows] or [block.text] * (block.kind != "heading")
-        texts, ends = texts + rows, ends + [end if _is_work(block) else 0] * len(rows)
+        texts, ends = texts + rows, ends + [end if is_work else 0] * len(rows)
     if not texts and first.kind == "heading":  # its notes have been taken out
         return [], start + 1
     last = max((n for n, end in enumerate(ends) if end), default=-1)
@@ -133,9 +141,15 @@ def _is_work(block: Block) -> bool:
         return False
     if _CITED_SENTENCE.search(text) and not _labelled(block.text)[0]:
         return False
-    is_listed = bool(_ITEM.match(block.text) or _NUMBER.match(text))
-    is_dated = bool(re.search(rf"\((?:{YEAR})[,)]|[.,] (?:{YEAR})[.,;]", plain))
-    return bool(addresses_in(text) or _CLEAR_NUMBER.match(text) or (is_dated and (is_listed or len(plain) < 400)))
+    return bool(addresses_in(text) or _CLEAR_NUMBER.match(text) or _DATED.search(plain))
+
+
+def _is_prose(text: str) -> bool:
+    """Titles and names have few of the words that hold sentences together. A numbered note may have many."""
+    words = labels_only(text).split()
+    if len(words) < _MIN_PROSE or _labelled(text)[0]:
+        return False
+    return sum(word.lower() in _SENTENCE_WORDS for word in words) >= max(2, len(words) / 25)
 
 
 def _is_numbered_work(text: str) -> bool:

@@ -163,6 +163,12 @@ def test_a_name_before_the_stop_is_a_citation_only_where_that_is_the_text_s_styl
     assert sources_in(f"The town bought [Tower Weekly]({A}).") == [("The town bought Tower Weekly.", [A])]
 
 
+def test_a_list_ends_where_the_prose_goes_on_and_may_hold_bare_titles():
+    prose = f"The [weir]({C}) is low. It was built of stone that came by barge. " + "It has stood since then. " * 3
+    found = sources_in(f"{TALL} [2].\n\n# Sources\n\n1. Old notes\n2. {A}\n3. A letter\n\n{prose}")
+    assert found[:2] == [BOTH[0], ("The weir is low.", [C])]
+
+
 def test_an_identifier_stands_for_its_address():
     listed = "\n\nReferences\n\n[1] Ito. Towers. doi:10.1000/x1.2.\n[2] Roy. Dams. arXiv:2101.00001"
     found = [urls for _, urls in sources_in(f"{TALL} [1]. {LONG} [2].{listed}")]
