@@ -36,7 +36,7 @@ _YEAR = re.compile(rf"(?<![\w/=-])(?:{YEAR})(?![\w/])")
 _DATED = re.compile(rf"\((?:{YEAR})[,)]|[.,] (?:{YEAR})[.,;]")
 _MIN_PROSE = 25  # words
 _SENTENCE_WORDS = frozenset(
-    "is are was were has have had been it that which this these they we he she will would ist sind wurde est sont".split()
+    "is are was were has have had been it that which this these they we he she will ist sind wurde est sont".split()
 )
 _AUTHOR = r"[A-ZÀ-Þ][\w'’-]+, [A-ZÀ-Þ](?:\.|\w+[.,])"
 _NEXT_WORK = re.compile(
