@@ -1,6 +1,6 @@
-"""How often the rule-based claim check catches altered sentences, and how often it rejects true ones.
+"""How often the claim check, with no judge, catches altered sentences, and how often it rejects true ones.
 
-python benchmarks/claims.py WEB/data [--part dev] [--seed 1] [--show]
+python benchmarks/claims.py WEB/data [--part dev] [--seed 1] [--pages 60] [--show]
 """
 
 import argparse
@@ -15,16 +15,17 @@ from pathlib import Path
 from claim_cases import Case, Maker, Page, names_of, passages_of
 
 from opendeep.citations.check import Checker
-from opendeep.core.answers import Claim
+from opendeep.citations.verifier import shared_verifier
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts
+from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
 _GROUPS = {"English": ("simpleqa", "prose", "multihop"), "Other languages": ("chinese", "languages")}
 _PASSAGES_PER_PAGE = 2
-_REJECTED = ("Missing", "Out of place")
-_OUTCOMES = (*_REJECTED, "Left open", "Supported")
+_OUTCOMES = {"unsupported": "Rejected", "unchecked": "Left open", "supported": "Confirmed", "computed": "Confirmed"}
+_COLUMNS = list(dict.fromkeys(_OUTCOMES.values()))
 
 
 def read_pages(folder: Path, part: str) -> list[Page]:
@@ -35,34 +36,28 @@ def read_pages(folder: Path, part: str) -> list[Page]:
     return [page for page in pages if (zlib.crc32(page.title.encode()) % 4 == 0) == (part == "dev")]
 
 
-def make_cases(pages: list[Page], rng: random.Random) -> Iterator[Case]:
+def make_cases(pages: list[Page], most: int, rng: random.Random) -> Iterator[Case]:
     names = {page: names_of(page) for page in pages}
     maker = Maker(rng, sorted(set().union(*names.values())) or ["Nobody"])
-    for page in pages:
+    for page in rng.sample(pages, min(most, len(pages))):
         passages = list(passages_of(page))
         for sentences in rng.sample(passages, min(len(passages), _PASSAGES_PER_PAGE)):
             yield from maker.cases(page, sentences, names[page])
 
 
-def outcome(case: Case) -> tuple[str, str]:
-    """The worst of `_OUTCOMES` among the case's sentences, with its reason."""
+def outcome(case: Case, checker: Checker) -> tuple[str, str]:
+    """The worst among the case's sentences, with its reason."""
     passages = {1: Passage(url=case.page.url, title=case.page.title, text=case.passage)}
-    checked = bridge.wait(Checker(None, Prompts()).check_answer(Run(), "", f"{case.claim} [1]", passages))
-    return min(((_outcome_of(claim), claim.reason) for claim in checked.claims), key=lambda o: _OUTCOMES.index(o[0]))
-
-
-def _outcome_of(claim: Claim) -> str:
-    """The rule for a fact in another's place needs similar wording, which this set has more of than real answers."""
-    if claim.verdict == "unsupported":
-        return "Out of place" if claim.reason.startswith("the quote has ") else "Missing"
-    return "Left open" if claim.verdict == "unchecked" else "Supported"
+    claims = bridge.wait(checker.check_answer(Run(), "", f"{case.claim} [1]", passages)).claims
+    found = [(_OUTCOMES[claim.verdict], claim.reason) for claim in claims] or [("Left open", "taken for no claim")]
+    return min(found, key=lambda one: _COLUMNS.index(one[0]))
 
 
 def report(group: str, tallies: dict[str, Counter[str]]) -> None:
-    print(f"\n{group}\n\n| Claims | Cases | Rejected | {' | '.join(_OUTCOMES)} |\n|---{'|--:' * 6}|")
-    for kind, tally in sorted(tallies.items()):
-        counts = [sum(tally[name] for name in _REJECTED), *(tally[name] for name in _OUTCOMES)]
-        shares = (f"{count / tally.total():.1%}" for count in counts)
+    print(f"\n{group}\n\n| Claims | Cases | {' | '.join(_COLUMNS)} |\n|---{'|--:' * 4}|")
+    swaps = sum((tally for kind, tally in tallies.items() if kind.startswith("swapped")), Counter[str]())
+    for kind, tally in [*sorted(tallies.items()), ("all swaps", swaps)]:
+        shares = (f"{tally[name] / tally.total():.1%}" for name in _COLUMNS)
         print(f"| {kind} | {tally.total():,} | {' | '.join(shares)} |")
 
 
@@ -71,15 +66,18 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of the offline web's sets")
     parser.add_argument("--part", choices=["dev", "test"], default="test")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--show", action="store_true", help="print each case that the rules got wrong")
-    arguments = parser.parse_args()
+    parser.add_argument("--pages", type=int, default=60, help="of each set")
+    parser.add_argument("--show", action="store_true", help="print each case that the check got wrong")
+    arguments, settings = parser.parse_args(), Settings()
+    checker = Checker(None, Prompts(), shared_verifier(settings.verifier, settings.models_dir))
     for group, sets in _GROUPS.items():
         tallies: dict[str, Counter[str]] = defaultdict(Counter)
         for name in sets:
-            for case in make_cases(read_pages(arguments.data / name, arguments.part), random.Random(arguments.seed)):
-                verdict, reason = outcome(case)
+            pages = read_pages(arguments.data / name, arguments.part)
+            for case in make_cases(pages, arguments.pages, random.Random(arguments.seed)):
+                verdict, reason = outcome(case, checker)
                 tallies[case.kind][verdict] += 1
-                if arguments.show and (verdict in _REJECTED) == case.kind.startswith("true"):
+                if arguments.show and (verdict == "Rejected") == case.kind.startswith("true"):
                     print(json.dumps([case.kind, verdict, reason, case.claim, case.passage], ensure_ascii=False))
         report(group, tallies)
 

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from opendeep.core.protocols import RerankRequest as RerankRequest
     from opendeep.core.protocols import SearchRequest as SearchRequest
     from opendeep.core.protocols import Source as Source
+    from opendeep.core.protocols import Verifier as Verifier
+    from opendeep.core.protocols import VerifyRequest as VerifyRequest
     from opendeep.core.settings import Settings as Settings
     from opendeep.core.usage import Budget as Budget
     from opendeep.core.usage import Usage as Usage
@@ -61,7 +63,16 @@ _NAMES_BY_MODULE = {
     ),
     "core.events": ("Event",),
     "core.evidence": ("Evidence", "Failure", "Hit", "Passage"),
-    "core.protocols": ("ReadRequest", "Reader", "RerankRequest", "Reranker", "SearchRequest", "Source"),
+    "core.protocols": (
+        "ReadRequest",
+        "Reader",
+        "RerankRequest",
+        "Reranker",
+        "SearchRequest",
+        "Source",
+        "Verifier",
+        "VerifyRequest",
+    ),
     "core.settings": ("Settings",),
     "core.usage": ("Budget", "Usage"),
     "research.export": ("save_report",),

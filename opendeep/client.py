@@ -17,7 +17,7 @@ from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.messages import plain
-from opendeep.core.protocols import Reader, Reranker, Source
+from opendeep.core.protocols import Reader, Reranker, Source, Verifier
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
@@ -62,7 +62,7 @@ class ClientCore:
         rate_limiter: RateLimiter | None = None,
         models: Models | None = None,
     ) -> None:
-        """`objects` are the caller's own model, sources, readers or reranker, as keyword arguments of `Components`.
+        """`objects` are the caller's own model, sources, readers and so on, as keyword arguments of `Components`.
 
         With `rate_limiter` and `models`, several clients keep to the same rate limits and cost cap.
         """
@@ -256,12 +256,15 @@ class _Client:
         sources: str | Source | Sequence[str | Source] | None = None,
         readers: Sequence[Reader] = (),
         reranker: str | Reranker | None = None,
+        verifier: str | Verifier | None = None,
         settings: Settings | None = None,
         **options: Any,
     ) -> None:
         """`options` are settings by name. Without `settings`, the rest come from the environment and files."""
         self._core = ClientCore(
-            *resolve_arguments(settings, model=model, sources=sources, readers=readers, reranker=reranker, **options)
+            *resolve_arguments(
+                settings, model=model, sources=sources, readers=readers, reranker=reranker, verifier=verifier, **options
+            )
         )
         self._core.components()  # so that wrong settings fail here, and not at the first search
 

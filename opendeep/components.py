@@ -1,15 +1,17 @@
 """Builds the search pipeline and the models from the settings, and from the objects that a caller passes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from opendeep.citations.check import Checker
+from opendeep.citations.extractor import shared_extractor
+from opendeep.citations.verifier import shared_verifier
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
-from opendeep.core.protocols import Reader, Reranker, Source
+from opendeep.core.protocols import Reader, Reranker, Source, Verifier
 from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import DocumentCollection
@@ -28,6 +30,8 @@ from opendeep.search.pipeline import SearchPipeline
 from opendeep.sources.pool import SourcePool
 from opendeep.sources.registry import build_sources
 
+T = TypeVar("T")
+
 
 class Components:
     """Objects that are given take the place of what the settings name. Nothing is loaded until it is used."""
@@ -40,6 +44,7 @@ class Components:
         sources: Sequence[str | Source] | None = None,
         readers: Sequence[Reader] = (),
         reranker: Reranker | None = None,
+        verifier: Verifier | None = None,
         rate_limiter: RateLimiter | None = None,
         models: Models | None = None,
     ) -> None:
@@ -53,7 +58,10 @@ class Components:
             min_timeout=settings.search_seconds * FOUND_BY,
         )
         self.models = models or Models(settings, model)
-        self.checker = Checker(self.models.judge, self.prompts)
+        verifier = verifier or self._local_model("verifier", shared_verifier)
+        self.checker = Checker(
+            self.models.judge, self.prompts, verifier, self._local_model("extractor", shared_extractor)
+        )
         self._cache = Cache(
             settings.home / "cache",
             hours=settings.cache_hours,
@@ -90,6 +98,12 @@ class Components:
             )
         return shared_cross_encoder(name, self.settings.models_dir)
 
+    def _local_model(self, setting: str, shared: Callable[[str, Path], T]) -> T | None:
+        name = getattr(self.settings, setting)
+        if name != "none" and "/" not in name and not Path(name).is_dir():
+            raise UsageError(f"Unknown {setting} {name!r}: name a hub model as owner/name, a folder, or none.")
+        return None if name == "none" else shared(name, self.settings.models_dir)
+
     async def aclose(self) -> None:
         async with AsyncExitStack() as closing:  # each is closed even if another fails
             closing.callback(self._cache.close)
@@ -107,6 +121,9 @@ def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Setti
     if not isinstance(given.get("reranker", ""), str):
         objects["reranker"] = given.pop("reranker")
         _require(isinstance(objects["reranker"], Reranker), "reranker", "a name or an object with `rerank`")
+    if not isinstance(given.get("verifier", ""), str):
+        objects["verifier"] = given.pop("verifier")
+        _require(isinstance(objects["verifier"], Verifier), "verifier", "a name or an object with `verify`")
     if readers := _as_tuple(given.pop("readers", ())):
         objects["readers"] = readers
         _require(all(isinstance(reader, Reader) for reader in readers), "readers", "objects with `read`")

@@ -8,7 +8,7 @@ repair: |
   {% for claim, reason in claims %}
   - {{ claim }}{{ " (" ~ reason ~ ")" if reason }}
   {% endfor %}
-  Correct it, cite the passage that says so, search for one, or leave the claim out. A figure that you worked out must come from code. Then answer again.
+  Correct it, cite the passage that says so, search for one, or leave the claim out. For a figure that you worked out, say what it is and cite the passages of its inputs. Then answer again.
 repair_short: |
   The results do not say: {{ claims[0][0] }}
   Answer again with what a passage says, or search again.

@@ -215,6 +215,19 @@ summary_short: |
   Topic: {{ topic }}
   Write the summary: the three most important facts above, in three sentences{{ " in " ~ language if language }}. Keep the number in brackets after each fact.
 
+correct: |
+  These passages are all the evidence for a section of a report:
+  {{ passages }}
+
+  A check found that they do not support these sentences of the section:
+  {% for text, reason in sentences %}
+  {{ loop.index }}. {{ text }}
+     Why: {{ reason }}
+  {% endfor %}
+
+  Rewrite each so that it says only what the passages say, in the same language, and end it with the number of its passage, such as [2]. A difference, sum, ratio or average is worked out again to check it, so say which it is and cite the passage of each figure. A row of a table stays a row with the same columns. If the passages say nothing on the matter, give an empty text, and the sentence is dropped.
+  Reply with JSON only: {"sentences": [{"number": 1, "text": "..."}]}
+
 revise: |
   A finished report has this brief:
   {{ brief }}

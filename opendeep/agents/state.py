@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from opendeep.citations.arithmetic import Computation
 from opendeep.citations.check import Checker
 from opendeep.components import Components
 from opendeep.core.answers import Answer
@@ -63,7 +64,7 @@ class AgentState(AgentSession):
         super().__init__(question, run, deps.search, deps.wolfram, deps.prompts, deps.result_tokens)
         self.deps = deps
         self.history = history
-        self.computed: list[str] = []
+        self.computed: list[Computation] = []
         self.emulated: list[str] = []  # the calls whose values the model supplied
         self.failures += deps.remote.failures
         for answer in history:

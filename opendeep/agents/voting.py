@@ -9,6 +9,7 @@ from itertools import zip_longest
 from opendeep.agents.history import StepResult, cited_in, facts, fenced, question_text
 from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.agents.validator import answer_with, says_not_found
+from opendeep.citations.arithmetic import last_values
 from opendeep.citations.marks import without_marks
 from opendeep.citations.tokens import ARTICLES, tokenize
 from opendeep.core.answers import Answer
@@ -157,7 +158,7 @@ async def _chain(
 
 
 def _messages(state: AgentState, evidence: str) -> list[dict[str, str]]:
-    computed = cut_to_tokens("\n".join(state.computed[-10:]), _MIN_EVIDENCE)
+    computed = cut_to_tokens(last_values(state.computed), _MIN_EVIDENCE)
     values = {"question": question_text(state), "evidence": fenced(evidence), "computed": computed and fenced(computed)}
     return state.deps.messages("closing", state.run, **values)
 

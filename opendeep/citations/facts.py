@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
 
 from opendeep.citations.dates import Day
 from opendeep.citations.numbers import Number
 from opendeep.citations.tokens import Token
+from opendeep.citations.units import converted
 from opendeep.core.languages import FUNCTION_WORDS
 
 Name = tuple[Token, ...]  # capitalised words in a row
@@ -25,6 +25,9 @@ _SENTENCE_OPENERS = (
 )
 _NOT_NAMES = frozenset(f"{_TITLES} {_SENTENCE_OPENERS}".split())
 _VERB_OR_ADVERB = re.compile(r".{3}(?:ed|ing|ly)$")
+_ROMAN = {
+    numeral: str(n) for n, numeral in enumerate("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi".split(), 1)
+}
 _COUNTRY_ALIASES = [
     frozenset(names.split())
     for names in (
@@ -59,9 +62,15 @@ class Facts:
         return [day for token in self.tokens for day in token.date]
 
     @cached_property
-    def _numbers(self) -> list[Number]:
-        parts = [Number((Decimal(part),)) for day in self._days for part in (day.year, day.day) if part]
-        return [token.number for token in self.tokens if token.number] + parts
+    def numbers(self) -> list[Token]:
+        return [token for token in self.tokens if token.number]
+
+    @cached_property
+    def _other_numbers(self) -> list[Number]:
+        """The parts of dates, and the II of World War II."""
+        parts = [part for day in self._days for part in (day.year, day.day) if part]
+        numerals = [int(_ROMAN[token.key]) for token in self.tokens if token.key in _ROMAN and token.text.isupper()]
+        return [Number((Decimal(value),)) for value in (*parts, *(numeral for numeral in numerals if numeral > 1))]
 
     @cached_property
     def names(self) -> list[Name]:
@@ -69,11 +78,26 @@ class Facts:
 
     def has(self, token: Token) -> bool:
         if token.number:
-            return any(token.number.agrees_with(number) for number in self._numbers)
+            return bool(self.same_amount(token)) or any(map(token.number.agrees_with, self._other_numbers))
         if token.date:
             is_range = token.date[0].month == token.date[-1].month  # else these are readings of 5/8/2009
             return (all if is_range else any)(map(self._has_day, token.date))
         return token.key in self.keys if token.kind == "name" else token.stem in self.stems
+
+    def same_amount(self, token: Token) -> Token | None:
+        """The number here that says what this one says, in any unit."""
+        number = token.number
+        if not number:
+            return None
+        for other in self.numbers:
+            if other.number and number.agrees_with(other.number) and has_same_unit(token, other):
+                return other
+        for other in (other for other in self.numbers if token.unit and other.unit and other.unit != token.unit):
+            assert other.number
+            exact = converted(other.number.readings[0], other.unit, token.unit)
+            if exact is not None and exact != other.number.readings[0] and number.rounds(exact):
+                return other
+        return None
 
     def _has_day(self, wanted: Day) -> bool:
         """Prose often gives the year once, and then only days and months."""
@@ -94,19 +118,35 @@ class Facts:
         related = [{word.key for word in other} for other in self.names if any(word.key in keys for word in other)]
         return name[-1] not in absent and bool(related) and all(other <= keys for other in related)
 
+    def spelt_out(self, abbreviation: Token) -> Name:
+        """The words that it stands for. Those without a capital, as in "Food and Drug", may have no letter in it."""
+        for skips in (True, False):
+            words = [token for token in self.tokens if not skips or (token.kind == "name" and token.carries_meaning)]
+            start = _initials(tuple(words)).find(abbreviation.key)
+            if start >= 0 and len(abbreviation.key) > (1 if skips else 2):
+                first, last = (self.tokens.index(words[n]) for n in (start, start + len(abbreviation.key) - 1))
+                if 0 < last - first < 2 * len(abbreviation.key):
+                    return tuple(self.tokens[first : last + 1])
+        return ()
+
     def _has_form_of(self, word: Token) -> bool:
         if word.key in self.keys or any(word.key in names and names & self.keys for names in _COUNTRY_ALIASES):
             return True
         if word.text.isupper():
-            return word.key in "".join(token.key[0] for token in self.tokens if token.kind == "name")
-        return any(_same_root(word.key, other.key) for name in self.names for other in name)
+            return _ROMAN.get(word.key) in self.keys or bool(self.spelt_out(word))
+        return any(same_root(word.key, other.key) for name in self.names for other in name)
+
+
+def has_same_unit(one: Token, other: Token) -> bool:
+    """A number with no unit may have any: in a table it stands in the column's name."""
+    return not (one.unit and other.unit) or converted(Decimal(1), other.unit, one.unit) == 1
 
 
 def _initials(name: Name) -> str:
-    return "".join(word.key[0] for word in name)
+    return "".join(word.key[:1] or " " for word in name)
 
 
-def _same_root(one: str, other: str) -> bool:
+def same_root(one: str, other: str) -> bool:
     root = max(4, len(one) - 3, len(other) - 3)
     return one[:root] == other[:root]
 
@@ -143,27 +183,20 @@ def definite_names(claim: Sequence[Token]) -> Iterator[Name]:
 
 
 def values_in(claim: Sequence[Token]) -> list[Token]:
-    return [token for token in claim if token.date or (token.number and token.number.is_definite)]
+    return [token for token in claim if token.is_value]
 
 
-def swapped_fact(claim: Sequence[Token], sentence: Facts, page: Facts) -> tuple[Token, Token] | None:
-    """Finds a fact of the claim, and the different fact at its position in an otherwise matching sentence."""
-    claimed = Facts(claim)
-    ours, theirs = ([token.key for token in tokens] for tokens in (claim, sentence.tokens))
-    edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    if sum(end - start for edit, start, end, *_ in edits if edit == "equal") < max(3, 0.6 * len(claim)):
-        return None
-    for _, start, end, their_start, their_end in edits:
-        for token in (token for token in claim[start:end] if not sentence.has(token)):
-            for other in sentence.tokens[their_start:their_end]:
-                if other.kind == token.kind and not claimed.has(other) and _conflict(token, other, page):
-                    return token, other
-    return None
+def content_of(claim: Sequence[Token]) -> list[Token]:
+    """Each token that carries meaning, once. The words of a unit count with their number."""
+    within_units = {n for token in claim if token.unit for n in range(token.span[0] + 1, token.span[1])}
+    kept = (token for token in claim if token.carries_meaning and token.span[0] not in within_units)
+    return list({token.key: token for token in kept}.values())
 
 
-def _conflict(token: Token, other: Token, page: Facts) -> bool:
-    if token.number or token.date:
-        return True
-    if not (could_be_a_name(token) and could_be_a_name(other)) or _same_root(token.key, other.key):
-        return False
-    return not any({token.key, other.key} <= {word.key for word in name} for name in page.names)
+def overlap(tokens: Sequence[Token], stated: Facts) -> float:
+    found = [stated.has(token) for token in content_of(tokens)]
+    return sum(found) / len(found) if found else 1.0
+
+
+def spoken(tokens: Sequence[Token]) -> str:
+    return "".join(token.gap + token.text for token in tokens)[len(tokens[0].gap) :] if tokens else ""

@@ -10,8 +10,16 @@ _NUMBERS = r"\d{1,9}(?: ?[,，、;–-] ?\d{1,9}){0,30}"
 CODE_BLOCK = r"```(?!(?i:text|txt|plain|markdown|md))[A-Za-z][\w+#-]*\n(?:(?!```)[\s\S])*+```"
 # Passages count from 1, so `argv[0]` and the interval [0, 1] are not marks even outside backticks.
 _CODE = rf"{CODE_BLOCK}|`[^`\n]*`|(?<=[a-z_])\[0\]"
+_LABEL = r"(?:sources?|passages?|cite|citation|ref|doc)(?:_id)?(?:[:=_ ] ?)?"
+# What models learnt from other search tools, and placeholders. They name no passage of ours.
+_FOREIGN_MARK = (
+    r"[ \t]?(?:【[^【】\n]{0,30}†[^【】\n]{0,60}】|\ue200[^\ue201\n]{0,200}\ue201|\[?(?:cite)?(?:turn\d+[a-z]+\d+)+\]?"
+    r"|(?<![\w\]])\[(?:(?:source|passage|citation)(?:[_ ](?:id|number|needed))?|cite_start|cite_end)\](?!\())"
+)
 _MARK_OR_CODE = re.compile(
-    rf"{_CODE}|[ \t]?[\[【](?!0, ?\d)(?:\^|(?:sources?|passages?):? )? ?(?P<numbers>{_NUMBERS}) ?[\]】]", re.IGNORECASE
+    rf"{_CODE}|[ \t]?[\[【](?!0, ?\d)(?:\^|{_LABEL})? ?(?P<numbers>{_NUMBERS})(?:†[^\[\]【】\n]{{0,60}})? ?[\]】]"
+    rf"|[ \t]?\((?:sources?|passages?):? (?P<in_parentheses>{_NUMBERS})\)|(?P<foreign>{_FOREIGN_MARK})",
+    re.IGNORECASE,
 )
 _ADDRESS = r"https?://(?:[^\s<>()\[\]\"，。；（）]|\([^\s()]*\))+(?<![.,;:!?'*])"
 _LINK = re.compile(
@@ -30,7 +38,9 @@ def replace_marks(text: str, write: Callable[[list[int]], str], known: Collectio
     """Replaces each mark with `write(numbers)`. A year in brackets counts as a mark only if it is in `known`."""
 
     def replacement(match: re.Match[str]) -> str:
-        written = match["numbers"]
+        if match["foreign"]:
+            return ""
+        written = match["numbers"] or match["in_parentheses"]
         if not written or (_YEAR.fullmatch(written) and int(written) not in known):
             return match[0]
         mark = write(_numbers(written))

@@ -72,13 +72,32 @@ class Number:
     covers: tuple[Decimal, Decimal] | None = None  # the range that a rounded number or a decade covers
     is_definite: bool = True  # false for the "one" of "one of them"
     parts: tuple[Decimal, ...] = ()  # "4 200" may also be two numbers, as in a table that lost its columns
+    scaled: tuple[Decimal, ...] = ()  # what it stands for under a header such as "Cost (million)"
 
     def agrees_with(self, stated: "Number") -> bool:
-        """Signs are not compared, since prose says "fell by 5" as often as "-5"."""
-        sizes = [abs(reading) for reading in (*stated.readings, *stated.parts)]
+        """Signs are left to `conflicts`, since prose says "fell by 5" as often as "-5"."""
+        sizes = [abs(reading) for reading in (*stated.readings, *stated.parts, *stated.scaled)]
         if any(abs(reading) in sizes for reading in self.readings):
             return True
-        return self.covers is not None and self.covers[0] <= sizes[0] <= self.covers[1]
+        likely = [sizes[0], *map(abs, stated.scaled)]
+        return self.covers is not None and any(self.covers[0] <= size <= self.covers[1] for size in likely)
+
+    def rounds(self, exact: Decimal) -> bool:
+        """Whether this is a way to write a converted or computed value, which is seldom given in full."""
+        for reading in map(abs, self.readings):
+            last_place = Decimal(1).scaleb(int(reading.normalize().as_tuple().exponent))
+            slack = min(last_place / 2, max(reading * _MAX_ROUNDING, Decimal("0.5") if reading else Decimal(0)))
+            if abs(abs(exact) - reading) <= slack:
+                return True
+        return self.agrees_with(Number((exact,)))
+
+
+def scales_named(header: str) -> set[int]:
+    """As in "in thousands", "Cost (million)", "$m" or "'000"."""
+    found = {_SCALES.get(word.removesuffix("s"), 1) for word in re.findall(r"[^\W\d]+", header.lower())}
+    found |= {_MONEY_SCALES[letter] for letter in re.findall(r"[$€£] ?([kmb])\b", header.lower())}
+    found |= {1000} if re.search(r"(?<![\d,.])000s?\b", header) else set()
+    return {scale for scale in found if scale >= 1000}
 
 
 def find_numbers(text: str) -> Iterator[tuple[int, int, Number]]:
@@ -103,7 +122,7 @@ def _digit_readings(digits: str) -> list[Decimal]:
     if grouped := _GROUPED.fullmatch(digits):
         whole = re.sub(r"\D", "", grouped[1])
         readings.append(Decimal(f"{whole}.{grouped[4] or ''}"))
-    if re.fullmatch(r"\d+(?:[.,]\d+)?", digits):
+    if re.fullmatch(r"\d+(?:[.,]\d+)?", digits) and not (grouped and digits.endswith(",000")):
         readings.insert(0 if "." in digits else len(readings), Decimal(digits.replace(",", ".")))
     return readings
 

@@ -1,20 +1,24 @@
-"""Finds the sentences of an answer that claim something."""
+"""Finds the sentences of an answer that claim something, each with the context that gives it its meaning."""
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opendeep.citations.facts import Facts, definite_names, values_in
 from opendeep.citations.marks import CODE_BLOCK, cited_numbers, without_addresses, without_marks
 from opendeep.citations.sentences import Span, sentence_spans
-from opendeep.citations.tokens import tokenize
+from opendeep.citations.tokens import Token, tokenize
 from opendeep.core.text import one_line
 
 _MARKUP = re.compile(
     r"^(?:#{1,6} |> |[-*+•] |\d{1,3}[.)] (?=\S))|\*\*|__|^```[\w+#-]*|`|^\W{0,4}(?:final )?answer\W{0,2}:",
     re.IGNORECASE,
 )
-_CITED_CODE_BLOCK = re.compile(rf"{CODE_BLOCK}(?:\s*\[\d+\])*")
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
+_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?")
+_FENCED = re.compile(r"(?P<block>(?P<fence>```|~~~)[^\n`]*\n(?:(?!(?P=fence))[\s\S])*+(?P=fence))(?:\s*\[\d+\])*")
+_MARK_IN_PROSE = re.compile(r"[^\s=,(:] \[\d+\](?:\[\d+\])*(?:\.|$)", re.MULTILINE)
+_TABLE_RULE = re.compile(r"[ \t]*\n[ \t]*\|?[ :]*--")
 _NOT = r"(?:not|n['’]t|unable to)"
 _NOTHING_FOUND = re.compile(
     rf"^not found\b|\b(?:answer|information) .{{0,40}}not found\b|{_NOT} be (?:found|determined|confirmed|verified)"
@@ -26,6 +30,33 @@ _NOTHING_FOUND = re.compile(
     r"|(?:未|没有?|未能|没能|无法)(?:找到|查到|确定)|找不到|見つかりません",
     re.IGNORECASE,
 )
+# Sentences about the answer, its sources or its reader, and not about the world.
+_OF_THE_ANSWER = (
+    r"(?:list|table|answer|figures?|numbers?|data|information|details|estimates?|results?|values?|counts?|totals?|prices?"
+    r"|rankings?|summary|overview|sources?|dates?|coverage|this|these)"
+)
+_CAVEAT = re.compile(
+    rf"\b{_OF_THE_ANSWER}\b.{{0,50}}\b(?:(?:may|might|could|can) (?:well |since |also )?(?:not )?(?:be |have |since )*"
+    r"(?:(?:in)?complete|exhaustive|out ?(?:of |-of-)?date|up.to.date|current|changed?|vary|differ|(?:in)?accurate"
+    r"|approximate|missing|omit|reflect|include (?:all|every)|revised|wrong)"
+    r"|(?:is|are)(?: not|n['’]t)(?: necessarily)? (?:complete|exhaustive|definitive)|subject to change"
+    r"|(?:is|are) (?:only |all )?(?:approximate|rough|provisional|based (?:only |solely )?on (?:the |a |one )"
+    r"(?:\w+ )?(?:sources?|search|results|passages?|pages?))|should be (?:treated|taken|read|verified|checked))"
+    r"|\b(?:there|others?) (?:may|might|could) (?:also )?(?:be|exist)(?: (?:other|more|additional|further)\b|\W*$)"
+    r"|^\W*(?:please |(?:I|we)(?: would|['’]d)? (?:recommend|suggest) |you (?:should|may want to) "
+    r"|for .{3,60}, (?:please )?)(?:check|verify|confirm|consult|contact|refer|see)"
+    r"|\blet me know\b|\bhope (?:this|that) helps|\bnot (?:medical|legal|financial) advice|\bwould you like\b"
+    r"|^\W*(?:I|we) (?:only |also |have )?(?:searched|looked|checked|used|assumed|interpreted|took|am not sure)\b"
+    r"|^\W*(?:(?:sure|certainly)\W+)?(?:here(?: is|['’]s| are) (?:what|how|a|an|the|some|my)"
+    r"|below (?:is|are)|let me|let['’]s)\b"
+    r"|可能(?:不完整|不全|已过时|有变)|仅供参考|möglicherweise (?:nicht |un)vollständig|puede (?:estar|ser) incomplet"
+    r"|(?:peut|pourrait) être incompl",
+    re.IGNORECASE,
+)
+_SOURCE_LINE = re.compile(
+    r"\W*(?:(?:data )?sources?|references?|citations?|see(?: also)?|quellen?|fuentes?|来源)[\W_]*(?:and\W*)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,36 +64,88 @@ class Statement:
     span: Span  # in the answer
     text: str  # without marks, addresses and Markdown
     cited: list[int]
+    before: str = ""  # the sentences that its pronoun may refer to
+    is_item: bool = False  # of a list
+    lead_in: str = ""  # of that list
+    columns: tuple[str, ...] = ()  # of the table that it is a row of
+    is_code: bool = False
+    is_alone: bool = False  # it is the answer's only statement
 
 
-def statements(answer: str, numbers: Collection[int], question: Facts) -> Iterator[Statement]:
-    """Skips headings, lead-ins and statements that nothing was found, unless they cite or add a fact."""
-    for start, end in _spans(answer):
+def statements(answer: str, numbers: Collection[int], question: Facts) -> list[Statement]:
+    """Leaves out headings, lead-ins, caveats, statements that nothing was found, and code that cites nothing."""
+    found: list[Statement] = []
+    code: list[Statement] = []
+    before = lead_in = ""
+    columns: tuple[str, ...] = ()
+    for (start, end), is_code in _spans(answer):
         written = answer[start:end]
         text = one_line(_MARKUP.sub("", without_addresses(without_marks(written, numbers))))
         # A mark between backticks of two sentences has passed for code, and may name no passage.
         cited, tokens = [n for n in cited_numbers(written, numbers) if n in numbers], tokenize(text)
-        adds_value = any(not question.has(value) for value in values_in(tokens))
         if not tokens:
             continue
-        if not (cited or adds_value):
-            if written.startswith("#") or text.endswith((":", "：")) or _is_table_header(answer, end):
-                continue
-            if _NOTHING_FOUND.search(text) and all(question.has_name(name) for name in definite_names(tokens[1:])):
-                continue
-        yield Statement((start, end), text, cited)
+        if is_code:
+            (found if cited else code).append(Statement((start, end), text, cited, is_code=True))
+        elif "|" in written and _TABLE_RULE.match(answer, end):
+            columns = cells_of(text)
+        elif _is_no_claim(written, text, tokens, question, is_cited=bool(cited), is_last=not answer[end:].strip()):
+            before, lead_in = (text if text.endswith(":") or _HEADING.match(written) else before), text
+        else:
+            is_item = bool(_ITEM.match(written))
+            own_lead_in = lead_in if is_item and lead_in.endswith(":") else ""
+            found.append(Statement((start, end), text, cited, before, is_item, own_lead_in, columns * ("|" in text)))
+            before = f"{text} {before}"[:600] if opens_with_a_pronoun(tokens) else text
+    found = found or code  # an answer that is only code is still an answer
+    return [replace(found[0], is_alone=True)] if len(found) == 1 else found
 
 
-def _spans(answer: str) -> Iterator[Span]:
-    """A block of code is one statement, so that no mark is looked for in it or written into it."""
+def opens_with_a_pronoun(tokens: list[Token]) -> Token | None:
+    """The pronoun that is the subject, also after an opening such as "In 1961,"."""
+    starts = (n for n, token in enumerate(tokens[:7]) if n == 0 or "," in token.gap)
+    pronouns = ("he", "she", "it", "they", "his", "her", "its", "their")
+    return next((tokens[n] for n in starts if tokens[n].key in pronouns and not tokens[n].text.isupper()), None)
+
+
+def cells_of(row: str) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|")))
+
+
+def _is_no_claim(
+    written: str, text: str, tokens: list[Token], question: Facts, *, is_cited: bool, is_last: bool
+) -> bool:
+    """Whatever adds a figure is a claim, so that none can hide in a heading or a caveat."""
+    added = [value for value in values_in(tokens) if not question.has(value)]
+    if _SOURCE_LINE.fullmatch(text):
+        return True
+    if text.endswith((":", "：")) and not is_last:  # it may count the items that follow
+        return all(value.key.isdigit() and int(value.key) <= 20 and not value.unit for value in added)
+    if added:
+        return False
+    adds_name = not all(question.has_name(name) for name in definite_names(tokens[1:]))
+    if _CAVEAT.search(text) and not adds_name:
+        return True
+    is_heading = written.startswith("#") or (_HEADING.fullmatch(written) and not is_last and len(tokens) < 8)
+    is_nothing_found = _NOTHING_FOUND.search(text) and not adds_name
+    return not is_cited and bool(is_heading or is_nothing_found or text.endswith(("?", "？", ":", "：")))
+
+
+def _spans(answer: str) -> Iterator[tuple[Span, bool]]:
+    """Each with whether it is code. A block of code is one span, so that no mark is written into it."""
     offset = 0
-    for block in [*_CITED_CODE_BLOCK.finditer(answer), None]:
-        prose = answer[offset : block.start() if block else None]
-        yield from ((offset + start, offset + end) for start, end in sentence_spans(prose))
+    for block in [*filter(_is_code, _FENCED.finditer(answer)), None]:
+        for line in re.compile(".+").finditer(answer, offset, block.start() if block else len(answer)):
+            is_row = line[0].lstrip().startswith("|") and line[0].count("|") > 2  # whose cells may hold sentences
+            whole = [(len(line[0]) - len(line[0].lstrip()), len(line[0].rstrip()))]
+            for start, end in whole if is_row else sentence_spans(line[0]):
+                yield (line.start() + start, line.start() + end), False
         if block:
-            yield block.span()
+            yield block.span(), True
             offset = block.end()
 
 
-def _is_table_header(answer: str, end: int) -> bool:
-    return bool(re.compile(r"\s*\|[ :]*--").match(answer, end))
+def _is_code(fenced: re.Match[str]) -> bool:
+    """Models also put prose between fences that name no language: a whole answer, or sentences with marks."""
+    if re.match(CODE_BLOCK, fenced["block"]):
+        return True
+    return fenced[0] != fenced.string.strip() and not _MARK_IN_PROSE.search(fenced["block"])

@@ -7,6 +7,7 @@ from typing import Literal
 
 from opendeep.citations.dates import Date, find_dates
 from opendeep.citations.numbers import Number, find_numbers
+from opendeep.citations.units import unit_at
 from opendeep.core.languages import FUNCTION_WORDS, fold
 from opendeep.core.text import UNSPACED
 
@@ -42,6 +43,8 @@ class Token:
     gap: str  # what stands between it and the token before
     number: Number | None = None
     date: Date = ()
+    unit: str = ""  # a number's
+    span: tuple[int, int] = (0, 0)  # in the `normalised` text; a number's includes its unit
 
     @property
     def stem(self) -> str:
@@ -49,12 +52,25 @@ class Token:
         return self.key if self.number or self.date else self.key.removesuffix("s")[:5]
 
     @property
+    def is_value(self) -> bool:
+        """A date, or a number that is surely meant as one."""
+        return bool(self.date or (self.number and self.number.is_definite))
+
+    @property
+    def is_year(self) -> bool:
+        return not self.unit and len(self.text) == 4 and self.text.isdecimal() and 1000 <= int(self.text) <= 2200
+
+    @property
     def carries_meaning(self) -> bool:
         return self.key not in _FUNCTION_WORDS
 
 
+def normalised(text: str) -> str:
+    return unicodedata.normalize("NFKC", _FRACTION.sub(" ", text)).translate(_ARABIC_MARKS)
+
+
 def tokenize(text: str) -> list[Token]:
-    text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", text)).translate(_ARABIC_MARKS)
+    text = normalised(text)
     dates = {(start, end): date for start, end, date in find_dates(text)}
     rest = _blanked(text, list(dates))
     numbers = {(start, end): number for start, end, number in find_numbers(rest)}
@@ -63,13 +79,14 @@ def tokenize(text: str) -> list[Token]:
     for span in sorted([*dates, *numbers, *words]):
         written, gap, position = text[slice(*span)], text[position : span[0]], span[1]
         if date := dates.get(span):
-            tokens.append(Token("/".join(map(str, date)), "date", written, gap, date=date))
+            tokens.append(Token("/".join(map(str, date)), "date", written, gap, date=date, span=span))
         elif number := numbers.get(span):
-            tokens.append(Token(f"{number.readings[0].normalize():f}", "number", written, gap, number))
+            key, (unit, end) = f"{number.readings[0].normalize():f}", unit_at(text, *span)
+            tokens.append(Token(key, "number", written, gap, number, unit=unit, span=(span[0], end)))
         else:
             key = fold(written).replace(".", "").replace(" ", "")
             is_name = written != written.lower() and key not in _UNITS
-            tokens.append(Token(_UNITS.get(key, key), "name" if is_name else "word", written, gap))
+            tokens.append(Token(_UNITS.get(key, key), "name" if is_name else "word", written, gap, span=span))
     return _with_money_signs_last(tokens)
 
 

@@ -1,4 +1,4 @@
-"""Detects when a quote states a claim word for word, so that no judge model is needed."""
+"""Detects when a quote states a claim word for word, so that no model is needed."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from opendeep.citations.facts import Facts
 from opendeep.citations.quotes import Sentence
 from opendeep.citations.tokens import ARTICLES, Token, tokenize
 
-_MAX_BARE = 3  # tokens, unless all are values or names
+_MIN_PREDICATE = 3  # tokens
 _JOINERS = frozenset({"and", "of", "de", "van", "von", "und", "y", "et", "和"})
 _LEAD_INS = frozenset({"in", "on", "at"})
 _PRONOUNS = frozenset({"it", "he", "she", "they"})
@@ -21,16 +21,16 @@ _NEGATION_OR_DOUBT = re.compile(
 )
 
 
-def is_bare_value(claim: Sequence[Token]) -> bool:
-    """Whether the claim is only a value, a name or a list of them, with no meaning apart from its question."""
-    words = [token for token in _content_tokens(claim) if token.kind == "word" and token.key not in _JOINERS]
-    return len(_content_tokens(claim)) <= _MAX_BARE or (len(words) <= 1 and words in ([], _content_tokens(claim)[-1:]))
-
-
-def is_stated_verbatim(claim: Sequence[Token], sentences: Sequence[Sentence]) -> bool:
-    if is_bare_value(claim):
-        return all(any(_has_item(sentence, item) for sentence in sentences) for item in _items(claim))
+def is_stated_verbatim(claim: Sequence[Token], sentences: Sequence[Sentence], *, is_fragment: bool) -> bool:
+    """A fragment that answers no question says only that its items are there."""
+    if is_fragment:
+        items = _items(claim)
+        return bool(items) and all(any(_has_item(sentence, item) for sentence in sentences) for item in items)
     return any(_is_verbatim(claim, sentence) for sentence in sentences)
+
+
+def has_code(text: str, code: str) -> bool:
+    return "".join(code.split()) in "".join(text.split())
 
 
 def _content_tokens(tokens: Sequence[Token]) -> list[Token]:
@@ -76,7 +76,7 @@ def _is_verbatim(claim: Sequence[Token], sentence: Sentence) -> bool:
         ):
             return True
         rest = list(dropwhile(lambda token: token.key in subject | _PRONOUNS, tokens))
-        if len(predicate) >= _MAX_BARE and 0 in _positions(predicate, rest):
+        if len(predicate) >= _MIN_PREDICATE and 0 in _positions(predicate, rest):
             return True
     return False
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from textwrap import indent
 from typing import Any
 
-from opendeep.core.answers import Answer, Citation, Report
+from opendeep.core.answers import Answer, Citation, Claim, Report
 from opendeep.core.evidence import OCR_LABEL, Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
@@ -15,12 +15,16 @@ from opendeep.core.usage import Usage
 def answer_text(answer: Answer) -> str:
     sources = [line for citation in answer.citations for line in _source_lines(citation, answer)]
     doubts = [
-        one_line(f'Unsupported: "{claim.text}"' + (f" ({claim.reason})" if claim.reason else ""))
-        for claim in answer.claims
-        if claim.verdict == "unsupported"
+        one_line(f'{claim.verdict.title()}: "{claim.text}"' + (f" ({claim.reason})" if claim.reason else ""))
+        for claim in claims_to_point_out(answer)
     ]
     sections = (printable(answer.text).strip(), "\n".join(sources), "\n".join([*doubts, *remarks(answer)]))
     return "\n\n".join(filter(None, sections))
+
+
+def claims_to_point_out(answer: Answer) -> list[Claim]:
+    """The unsupported ones, and those with a reason: a fact that an open one lacks, or a computed one's operation."""
+    return [claim for claim in answer.claims if claim.verdict == "unsupported" or claim.reason]
 
 
 def answer_values(answer: Answer) -> dict[str, Any]:

@@ -17,6 +17,9 @@ def shipped_folder(name: str) -> Path:
     return in_checkout if is_checkout else _PACKAGE / f"_{name}"
 
 
+_RETIRED = {("claims", "system_short")}  # a user's file may still have these
+
+
 class Prompts:
     def __init__(self, overrides: Path | None = None) -> None:
         self._overrides = overrides
@@ -35,7 +38,7 @@ class Prompts:
             entries = _read(shipped_folder("prompts") / f"{name}.yaml")
             if self._overrides and (path := self._overrides / f"{name}.yaml").is_file():
                 changed = _read(path)
-                if unknown := [entry for entry in changed if entry not in entries]:
+                if unknown := [entry for entry in changed if entry not in entries and (name, entry) not in _RETIRED]:
                     raise UsageError(f"{path} has an unknown entry {unknown[0]!r}: use {', '.join(entries)}.")
                 entries |= changed
             self._files[name] = entries

@@ -1,4 +1,4 @@
-"""The three extension points. Each method takes one request object, so that fields can be added."""
+"""The four extension points. Each method takes one request object, so that fields can be added."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +30,12 @@ class RerankRequest:
     texts: tuple[str, ...]
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class VerifyRequest:
+    claim: str  # a sentence that stands alone
+    evidence: str
+
+
 @runtime_checkable
 class Source(Protocol):
     @property
@@ -49,3 +55,9 @@ class Reader(Protocol):
 class Reranker(Protocol):
     async def rerank(self, request: RerankRequest) -> Sequence[float]:
         """One score for each text, in the order given. Higher is better, on any scale."""
+
+
+@runtime_checkable
+class Verifier(Protocol):
+    async def verify(self, request: VerifyRequest) -> float | None:
+        """The probability that the evidence entails the claim, or None if it does not know their language."""

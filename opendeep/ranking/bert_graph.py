@@ -18,7 +18,7 @@ class _Layout(NamedTuple):
     """The families compute alike, and name their weights differently."""
 
     body: str
-    pooler: str
+    pooler: str  # none if every token gets an output
     classifier: str
     first_position: int = 0
     projection: str = "{}"  # of the query, key and value
@@ -31,6 +31,8 @@ _LAYOUTS = {
     "BertForSequenceClassification": _Layout("bert", "bert.pooler.dense", "classifier"),
     "RobertaForSequenceClassification": _ROBERTA,
     "XLMRobertaForSequenceClassification": _ROBERTA,
+    "BertForQuestionAnswering": _Layout("bert", "", "qa_outputs"),
+    "RobertaForQuestionAnswering": _Layout("roberta", "", "qa_outputs", first_position=2),
     "DebertaV2ForSequenceClassification": _DEBERTA,
 }
 _DEBERTA_V3 = {
@@ -160,15 +162,17 @@ def build(weights_file: Path, config: Mapping[str, Any], target: Path) -> None:
         x = _embedded(graph, layout)
         layers = config["num_hidden_layers"]
         for number in range(layers):
-            x = _layer(graph, layout, f"{layout.body}.encoder.layer.{number}", x, positions, number == layers - 1)
-        pooled = graph.linear(layout.pooler, x)
-        pooled = graph.node(layout.activation, pooled, domain=_FUSED if layout.activation == "Gelu" else "")
-        logits = graph.linear(layout.classifier, pooled)
+            is_pooled = bool(layout.pooler) and number == layers - 1
+            x = _layer(graph, layout, f"{layout.body}.encoder.layer.{number}", x, positions, is_pooled)
+        if layout.pooler:
+            x = graph.linear(layout.pooler, x)
+            x = graph.node(layout.activation, x, domain=_FUSED if layout.activation == "Gelu" else "")
+        logits = (graph.linear if layout.pooler else graph.exact_linear)(layout.classifier, x)
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"])
         for name in ("input_ids", "token_type_ids", "position_ids")
     ]
-    output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, 1, "labels"])
+    output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, 1 if layout.pooler else "length", "labels"])
     model = helper.make_model(
         helper.make_graph(graph.nodes, "cross-encoder", inputs, [output], graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
@@ -188,13 +192,13 @@ def _embedded(graph: _Graph, layout: _Layout) -> str:
 
 
 def _layer(
-    graph: _Graph, layout: _Layout, name: str, x: str, positions: _RelativePositions | None, is_last: bool
+    graph: _Graph, layout: _Layout, name: str, x: str, positions: _RelativePositions | None, is_pooled: bool
 ) -> str:
     def projected(part: str, states: str) -> str:
         return graph.linear(f"{name}.attention.self.{layout.projection.format(part)}", states)
 
     def first_only(states: str, axis: int = 1) -> str:  # after the last layer, only the first token's state is read
-        return graph.node("Gather", states, graph.whole(0), axis=axis) if is_last else states
+        return graph.node("Gather", states, graph.whole(0), axis=axis) if is_pooled else states
 
     keys, values = projected("key", x), projected("value", x)
     if positions:

@@ -1,26 +1,16 @@
 """A local cross-encoder on onnxruntime, loaded on first use."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from opendeep.core.protocols import RerankRequest
-from opendeep.ranking.model_files import ModelFiles
 from opendeep.ranking.onnx_models import LazyModel, OnnxModel
 from opendeep.runtime import bridge
 
-# The sizes of the vocabularies of BERT (uncased and cased), RoBERTa and ModernBERT, which all know English only.
-_ENGLISH_VOCABULARIES = frozenset({30522, 28996, 50265, 50368})
-
 
 class _Model(OnnxModel):
-    def __init__(self, files: ModelFiles) -> None:
-        super().__init__(files)
-        config = json.loads(files.config.read_bytes()) if files.config.is_file() else {}
-        self.english_only = config.get("vocab_size", self._tokenizer.get_vocab_size()) in _ENGLISH_VOCABULARIES
-
     def score(self, query: str, text: str) -> float:
         logits = self.run(query, text).ravel()
         return float(logits[-1] - logits[0] if len(logits) > 1 else logits[0])

@@ -1,10 +1,11 @@
 """Text models on onnxruntime: running one, and getting it on first use."""
 
+import json
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,15 @@ from opendeep.core.messages import Message
 from opendeep.ranking.model_files import ModelFiles, fetch_files, ready_files
 from opendeep.runtime import bridge
 
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+
 T = TypeVar("T")
 
 _MAX_INPUT = 256  # in the model's tokens
 _SECONDS_BEFORE_ANOTHER_TRY = 300
+# The vocabulary sizes of BERT (uncased and cased), RoBERTa, ModernBERT and DeBERTa-v3, which know English only.
+_ENGLISH_VOCABULARIES = frozenset({30522, 28996, 50265, 50368, 128100})
 
 
 class OnnxModel:
@@ -34,10 +40,17 @@ class OnnxModel:
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_INPUT)
+        self.config = json.loads(files.config.read_bytes()) if files.config.is_file() else {}
+        self.english_only = self.config.get("vocab_size", self._tokenizer.get_vocab_size()) in _ENGLISH_VOCABULARIES
 
     def run(self, text: str, pair: str | None = None) -> NDArray[Any]:
         """The graph's first output."""
-        tokens = self._tokenizer.encode(text, pair)
+        return self.outputs(self.encode(text, pair))[0]
+
+    def encode(self, text: str, pair: str | None) -> "Encoding":
+        return self._tokenizer.encode(text, pair)
+
+    def outputs(self, tokens: "Encoding") -> list[NDArray[Any]]:
         inputs = {
             "input_ids": tokens.ids,
             "token_type_ids": tokens.type_ids,
@@ -45,7 +58,7 @@ class OnnxModel:
             "position_ids": range(len(tokens.ids)),
         }
         feed = {name: np.array([inputs[name]], np.int64) for name in self._input_names}
-        return np.asarray(self._session.run(None, feed)[0])
+        return list(map(np.asarray, self._session.run(None, feed)))
 
 
 class LazyModel(Generic[T]):

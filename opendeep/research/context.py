@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from opendeep.agents.history import fenced
 from opendeep.agents.state import AgentDeps
-from opendeep.citations.check import CheckedText
-from opendeep.citations.per_claim_quotes import with_own_quotes
+from opendeep.citations.arithmetic import Computation
+from opendeep.citations.check import CheckedText, Checker
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, describe
 from opendeep.core.evidence import Failure, Passage
@@ -21,7 +21,6 @@ from opendeep.research.request import ResearchRequest
 from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import Finding
 from opendeep.research.text import Labels
-from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.search.render import inert
 
@@ -86,22 +85,31 @@ class ResearchContext:
 
     async def ask_json(self, run: Run, task: str, shape: type[T]) -> T | None:
         """None if the model gives nothing usable, or the budget has ended."""
-        tokens = self.deps.profile.json_tokens
-        nothing: Any = None
         try:
-            messages = self._messages(run, task)
-            return await self.deps.model.complete_json(run, messages, shape, default=nothing, max_tokens=tokens)
+            return await self.ask_json_or_fail(run, task, shape, self.deps.profile.json_tokens)
         except BudgetError as end:
             self.out_of_budget(run, end)
             return None
 
+    async def ask_json_or_fail(self, run: Run, task: str, shape: type[T], max_tokens: int) -> T | None:
+        nothing: Any = None
+        messages = self._messages(run, task)
+        return await self.deps.model.complete_json(run, messages, shape, default=nothing, max_tokens=max_tokens)
+
     async def check(
-        self, run: Run, text: str, passages: Mapping[int, Passage], computed: Sequence[str], *, with_judge: bool
+        self,
+        run: Run,
+        text: str,
+        passages: Mapping[int, Passage],
+        computed: Sequence[Computation],
+        checker: Checker | None = None,
     ) -> CheckedText:
-        """Against the topic, and never a model's question: the rules take what the question names as given."""
-        topic, checker = self.short_topic, self.deps.checker if with_judge else replace(self.deps.checker, judge=None)
-        checked = await checker.check_answer(run, topic, text, passages, computed=computed)
-        return await bridge.compute(with_own_quotes, checked, passages.values(), topic)
+        """Against the topic, and never a model's question: the rules take what the question names as given.
+
+        Without a `checker`, no judge is asked.
+        """
+        checker = checker or replace(self.deps.checker, judge=None)
+        return await checker.check_answer(run, self.short_topic, text, passages, computed=computed, own_quotes=True)
 
     def note(self, run: Run, note: str) -> None:
         run.emit("note", note)

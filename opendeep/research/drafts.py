@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from opendeep.citations.facts import Facts
 from opendeep.citations.marks import without_marks
-from opendeep.citations.sentences import sentence_spans
+from opendeep.citations.sentences import Span, sentence_spans
 from opendeep.citations.statements import statements
 from opendeep.citations.tokens import tokenize
 from opendeep.core.answers import UNSUPPORTED_MARK, Claim
@@ -49,6 +49,22 @@ def _with_even_rows(lines: list[str]) -> Iterator[str]:
         if 0 < width < len(cells):
             line = f"|{'|'.join([*cells[: width - 1], ''])} {one_line(' '.join(cells[width - 1 :]))} |"
         yield line
+
+
+def in_place_of(old: str, new: str) -> str:
+    """The new sentence, as an item of the list if the old one was."""
+    bullet = _ITEM.match(old)
+    return (bullet[0] if bullet else "") + _ITEM.sub("", new)
+
+
+def without(text: str, span: Span) -> str:
+    """A line that is left empty goes too, since a blank line would end its table or list."""
+    before, after = text[: span[0]], text[span[1] :].lstrip(" ")
+    is_first_of_line = not before.rpartition("\n")[2].strip()
+    if after[:1] in ("", "\n"):
+        return before.rstrip(" ") + after[is_first_of_line:]
+    bullet = _ITEM.match(text[span[0] :])
+    return before + (bullet[0] if bullet else "") + after
 
 
 def marked(text: str, claims: Iterable[Claim], numbers: Collection[int], topic: str) -> str:

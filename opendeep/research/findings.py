@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from opendeep.citations.arithmetic import Computation
 from opendeep.citations.check import CheckedText
 from opendeep.citations.facts import Facts
 from opendeep.citations.marks import addresses_in, without_marks
@@ -12,6 +13,7 @@ from opendeep.core.answers import Citation, Claim
 from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import guess_language
+from opendeep.core.messages import code_of
 from opendeep.core.text import count_tokens, one_line
 from opendeep.research.state import Finding, Section
 from opendeep.research.text import meaning, overlap, sameness
@@ -36,15 +38,17 @@ def statements_and_questions(text: str) -> tuple[str, list[str]]:
 
 
 def is_grounded(claim: Claim, citations: Iterable[Citation]) -> bool:
-    """The rules pass any words without a figure or name, and a weak judge may too. So they must resemble the quotes."""
+    """What the check leaves open must at least have its facts in its quotes, and resemble them."""
     if claim.verdict in ("computed", "unsupported"):
         return claim.verdict == "computed"
+    if claim.verdict == "unchecked" and code_of(claim.reason) == "citations.missing_facts":
+        return False
     quoted = " ".join(f"{cited.title} {cited.quote}" for cited in citations if cited.number in claim.citations)
     is_translated = guess_language(claim.text) not in (None, guess_language(quoted) or "en")
     return bool(quoted) and (is_translated or overlap(claim.text, quoted) >= _MIN_RESEMBLANCE)
 
 
-def from_claims(question: str, checked: CheckedText | Section, computed: Sequence[str]) -> list[Finding]:
+def from_claims(question: str, checked: CheckedText | Section, computed: Sequence[Computation]) -> list[Finding]:
     """A claim's text has lost its addresses. Those that the check let stand come back, as a brief needs them."""
     said = statements(checked.text, [citation.number for citation in checked.citations], Facts([]))
     addresses = {statement.text: addresses_in(checked.text[slice(*statement.span)]) for statement in said}
@@ -57,7 +61,7 @@ def from_claims(question: str, checked: CheckedText | Section, computed: Sequenc
                 question=question,
                 quotes={citation.passage_id: citation.quote for citation in cited},
                 urls=tuple(sorted({citation.url for citation in cited})),
-                computed=tuple(computed) if claim.verdict == "computed" else (),
+                operations=tuple(one for one in computed if one.operation) if claim.verdict == "computed" else (),
             )
             findings.append(finding)
     return distinct(findings)

@@ -7,6 +7,7 @@ from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult, facts, fenced
 from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
 from opendeep.agents.validator import says_not_found
+from opendeep.citations.arithmetic import last_values
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
@@ -121,7 +122,7 @@ class Researcher:
             self._plan,
             question=state.question,
             evidence=fenced(facts(best, room, each=room // 3)),
-            computed=cut_to_tokens("\n".join(state.computed[-10:]), 150),
+            computed=cut_to_tokens(last_values(state.computed), 150),
             most=findings.MAX_FINDINGS,
             follow_ups=_MAX_FOLLOW_UPS,
         )
@@ -129,16 +130,14 @@ class Researcher:
         return reply.text.rpartition("\n")[0] or reply.text if reply.cut_off else reply.text
 
     async def _take(self, answer: str) -> None:
-        """By rule only: the judge reads the claims once they stand in the report."""
+        """With no judge, which reads the claims once they stand in the report."""
         branch, state = self._branch, self._state
         text, questions = findings.statements_and_questions(answer)
         branch.follow_ups += questions
         if says_not_found(text):
             self._found_nothing = True
             return
-        checked = await self._context.check(
-            self._run, text, state.registry.passages(), state.computed, with_judge=False
-        )
+        checked = await self._context.check(self._run, text, state.registry.passages(), state.computed)
         if not self._profile.writes_at_length:  # what it words freely is mostly from its memory
             checked = replace(checked, claims=tuple(claim for claim in checked.claims if claim.verdict != "unchecked"))
         more = findings.from_claims(branch.question, checked, state.computed)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from opendeep.citations.arithmetic import Computation
 from opendeep.core.answers import Citation, Claim, Plan
 from opendeep.core.evidence import Passage
 
@@ -17,7 +18,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     question: str  # that its researcher was given
     quotes: dict[str, str]  # by passage id
     urls: tuple[str, ...]  # of those passages
-    computed: tuple[str, ...] = ()  # what the interpreter worked out for it
+    operations: tuple[Computation, ...] = ()  # what the interpreter worked out for it
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from opendeep.agents.history import facts, fenced
-from opendeep.citations.check import CheckedText
+from opendeep.citations.check import CheckedText, Checker
 from opendeep.citations.marks import without_addresses
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.errors import BudgetError, ModelError, describe, out_of_budget
@@ -16,6 +16,7 @@ from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
 from opendeep.research.context import ResearchContext, share
+from opendeep.research.corrections import Corrections, FailedSentences
 from opendeep.research.findings import distinct, from_claims, is_grounded
 from opendeep.research.outline import max_sections
 from opendeep.research.state import Finding, ResearchState, Section, in_turn
@@ -84,7 +85,10 @@ class Writer:
             if not has_a_call:
                 raise out_of_budget("model_calls")
             draft, evidence = await self._draft(run, section, headings, words)
-            checked = await self._check(run, draft, evidence, with_judge=True)
+            checker = replace(context.deps.checker, rulings={})
+            checked = await self._check(run, draft, evidence, checker)
+            if context.deps.profile.organises:  # a small model only adds faults
+                checked = await self._second_pass(run, section, checked, evidence, checker)
             if not any(is_grounded(claim, checked.citations) for claim in checked.claims):
                 raise ModelError(Message("research.nothing_supported"))
             if section.kind != "summary" and (left_out := len(section.findings) - len(evidence.findings)):
@@ -101,7 +105,7 @@ class Writer:
         elif section.is_written:
             return section
         evidence = self._fitted(findings, float("inf"))
-        checked = await self._check(run, evidence.as_list(), evidence, with_judge=has_a_call)
+        checked = await self._check(run, evidence.as_list(), evidence, context.deps.checker if has_a_call else None)
         return self._finished(run, section, checked, is_written=False)
 
     async def _draft(self, run: Run, section: Section, headings: list[str], words: int) -> tuple[str, _Evidence]:
@@ -132,6 +136,29 @@ class Writer:
                 may_loop = reply.cut_off or not profile.writes_at_length
                 return drafts.tidied(reply.text, cut_off=reply.cut_off, may_loop=may_loop), evidence
 
+    async def _second_pass(
+        self, run: Run, section: Section, checked: CheckedText, evidence: _Evidence, checker: Checker
+    ) -> CheckedText:
+        """If it cannot be made, the sentences that failed stay, with their marks."""
+        context, failed = self._context, FailedSentences(checked, list(evidence.quotes), self._context.short_topic)
+        if not (sentences := failed.with_reasons):
+            return checked
+        room = context.evidence_tokens(run.meter.budget)
+        passages = fenced(facts(self._as_shown(evidence), 2 * room, each=room))
+        task = context.prompt("correct", self._dossier.plan, sentences=sentences, passages=passages)
+        max_tokens = 100 + sum(2 * count_tokens(text) + _OVERHEAD for text, _ in sentences)
+        try:
+            corrections = await context.ask_json_or_fail(run, task, Corrections, max_tokens)
+        except (BudgetError, ModelError) as problem:
+            context.note(run, Message("research.not_corrected", heading=section.heading, why=describe(problem)))
+            return checked
+        text, rewritten, dropped = failed.corrected(corrections or Corrections([]))
+        if not (rewritten or dropped):
+            return checked
+        context.note(run, Message("research.corrected", heading=section.heading, rewritten=rewritten, dropped=dropped))
+        again = await self._check(run, text, evidence, checker)
+        return replace(again, notes=tuple(dict.fromkeys((*checked.notes, *again.notes))))
+
     def _fitted(self, findings: Sequence[Finding], room: float) -> _Evidence:
         evidence = _Evidence()
         for finding in findings:
@@ -158,12 +185,12 @@ class Writer:
             for number, (passage, quotes) in enumerate(passages, 1)
         ]
 
-    async def _check(self, run: Run, text: str, evidence: _Evidence, *, with_judge: bool) -> CheckedText:
+    async def _check(self, run: Run, text: str, evidence: _Evidence, checker: Checker | None) -> CheckedText:
         passages = (self._dossier.passages[passage_id] for passage_id in evidence.quotes)
         # The writer was shown each page's date, so a claim may name it.
         dated = (replace(p, headings=(*p.headings, p.date)) if p.date else p for p in passages)
-        computed = [value for finding in evidence.findings for value in finding.computed]
-        return await self._context.check(run, text, dict(enumerate(dated, 1)), computed, with_judge=with_judge)
+        computed = [value for finding in evidence.findings for value in finding.operations]
+        return await self._context.check(run, text, dict(enumerate(dated, 1)), computed, checker)
 
     def _finished(self, run: Run, section: Section, checked: CheckedText, *, is_written: bool) -> Section:
         self._context.notes += (note.cleaned(without_addresses) for note in checked.notes)  # no made-up one
@@ -181,5 +208,5 @@ def _main_points(sections: Sequence[Section]) -> tuple[Finding, ...]:
     """The summary is written from the claims that stood, so it cannot say what the report does not."""
     points: list[Finding] = []
     for section in sections:
-        points += from_claims(section.heading, section, [value for own in section.findings for value in own.computed])
+        points += from_claims(section.heading, section, [value for own in section.findings for value in own.operations])
     return tuple(distinct(points))

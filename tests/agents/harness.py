@@ -1,5 +1,6 @@
 """A small invented web, and a way to put a question to an agent through the real pipeline."""
 
+import json
 import re
 from dataclasses import dataclass
 from itertools import takewhile
@@ -11,7 +12,7 @@ from opendeep.core.settings import Settings, default_budget
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
-from tests.support.model import ScriptedModel, tool_call
+from tests.support.model import ScriptedModel, rulings_on, tool_call
 from tests.support.web import Reply, Site, searxng_reply
 
 QUESTION = "How tall is the Varn lighthouse?"
@@ -77,6 +78,7 @@ def purpose(request):
         "You stand in": "emulation",
         "You decide whether an answer is ready": "review",
         "You are given numbered answers": "vote",
+        "You check claims": "judge",
     }
     return next((name for start, name in marks.items() if system.startswith(start)), "other")
 
@@ -91,7 +93,7 @@ def by_purpose(**scripts):
 
     def reply(request):
         name = purpose(request)
-        script = scripts.get(name, "{}")
+        script = scripts.get(name, json.dumps(rulings_on(request)) if name == "judge" else "{}")
         if name == "step" and isinstance(script, list):
             return script[min(steps_taken(request), len(script) - 1)]
         return next(turns[name]) if name in turns else script(request) if callable(script) else script

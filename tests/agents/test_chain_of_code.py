@@ -47,8 +47,9 @@ def test_a_count_of_emulated_values_is_not_passed_off_as_computed(web):
     assert "The model supplied the value of is_landlocked('Chad')" in asked.answer.notes[-1]
 
 
-def test_a_printed_literal_is_not_passed_off_as_computed(web):
-    steps = [search("code"), code("height = 91\nprint(height + 0)"), finish("code", "It is 91 metres tall.")]
+@pytest.mark.parametrize("printed", ["height + 0", "max([height])"])
+def test_a_printed_literal_is_not_passed_off_as_computed(web, printed):
+    steps = [search("code"), code(f"height = 91\nprint({printed})"), finish("code", "It is 91 metres tall.")]
     assert ask(web, by_purpose(step=steps)).verdicts == ["unsupported"]
 
 

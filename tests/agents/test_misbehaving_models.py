@@ -82,7 +82,7 @@ def test_thinking_reaches_no_query_answer_or_later_turn(web, agent, thinking):
 
 def test_plain_prose_is_an_answer_and_is_checked(web, agent):
     wrong = "The Varn lighthouse is 47 metres tall [1]."
-    asked = ask(web, [search(agent), wrong, ANSWER], agent=agent)
+    asked = ask(web, by_purpose(step=[search(agent), wrong, ANSWER]), agent=agent)
     assert "47 metres" in asked.told(3)
     assert (asked.answer.text, asked.verdicts) == (ANSWER, ["supported"])
 

@@ -22,7 +22,7 @@ def computed(*programs):
         )
         assert execution.error is None
         values = provenance.computed(program.tree, execution.notes, emulated=bool(set(called) - set(TOOLS)))
-    return " ".join(values).split()
+    return " ".join(one.value for one in values).split()
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_what_the_interpreter_worked_out_is_computed(code, value):
         "print(1987)",
         "'Paris'",
         "year = 1987\nprint(year)",
-        "year = 1987\nprint(year + 0, year * 1, max([year]), round(year), sum([year]), abs(year))",
+        "year = 1987\nprint(year + 0, year * 1, round(year), sum([year]), abs(year))",
         "print(int('1987'), float('1987') / 1)",
         "print(f'{1987000:,}', 'paris'.title(), 'It was ' + '1987')",
         "year = 5 + 5\nyear = 1987\nprint(year)",

@@ -1,6 +1,9 @@
 from opendeep.citations.check import Checker
+from opendeep.citations.extractor import shared_extractor
+from opendeep.citations.verifier import shared_verifier
 from opendeep.core.evidence import Passage
 from opendeep.core.prompts import Prompts
+from opendeep.core.settings import Settings
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 
@@ -24,8 +27,13 @@ PASSAGES = {1: TOWER, 2: BRIDGE, 3: WINNERS}
 
 
 def check(text, passages=PASSAGES, question="When did the tower open?", run=None, judge=None, **options):
-    work = Checker(judge, Prompts()).check_answer(run or Run(), question, text, passages, **options)
-    return bridge.wait(work)
+    return bridge.wait(checker(judge).check_answer(run or Run(), question, text, passages, **options))
+
+
+def checker(judge=None):
+    settings = Settings()
+    verifier = shared_verifier(settings.verifier, settings.models_dir)
+    return Checker(judge, Prompts(), verifier, shared_extractor(settings.extractor, settings.models_dir))
 
 
 def verdicts(checked):

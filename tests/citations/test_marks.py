@@ -49,7 +49,7 @@ def test_code_and_a_year_in_brackets_are_no_citations():
 def test_a_block_of_code_stays_as_written_and_is_cited_below(mark):
     code = "sizes = [1, 2]\nprint(sizes[1], sys.argv[9])"
     checked = check(f"```python\n{code}\n```{mark}", {1: TOWER, 2: passage(code, "Manual")})
-    assert (checked.text, verdicts(checked)) == (f"```python\n{code}\n```\n[1]", ["unchecked"])
+    assert (checked.text, verdicts(checked)) == (f"```python\n{code}\n```\n[1]", ["supported"])
 
 
 @pytest.mark.parametrize("language", ["", "markdown"])

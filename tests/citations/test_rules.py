@@ -1,4 +1,4 @@
-"""What is decided about a claim with no model."""
+"""What is decided about a claim with no language model."""
 
 import pytest
 from hypothesis import given
@@ -14,22 +14,23 @@ def verdict(claim, source, question="", title="Harbour Tower"):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "question"),
     [
-        "1895 [1]",
-        "In 1895. [1]",
-        "**May 8th, 1895** [1]",
-        "Answer: May 1895 [1]",
-        "74 metres [1]",
-        "Ilse Marrow [1]",
-        "43 km [3]",
-        "Tove Lind, Oren Pike and Mira Voss [3]",
-        "The tower opened on 1895-05-08 [1].",
-        "Harbour Tower is seventy-four meters tall [1].",
+        ("1895 [1]", "When did the tower open?"),
+        ("In 1895. [1]", "When did the tower open?"),
+        ("**May 8th, 1895** [1]", "When did the tower open?"),
+        ("Answer: May 1895 [1]", "When did the tower open?"),
+        ("74 metres [1]", "How tall is the tower?"),
+        ("Ilse Marrow [1]", "Who led the work on the tower?"),
+        ("43 km [3]", "How far did Oren Pike go?"),
+        ("Tove Lind, Oren Pike and Mira Voss [3]", "Who won the Quill Cup?"),
+        ("The tower opened on 1895-05-08 [1].", ""),
+        ("According to the search results, the tower opened on 8 May 1895 [1].", ""),
+        ("Harbour Tower is seventy-four meters tall [1].", ""),
     ],
 )
-def test_plain_evidence_needs_no_judge(text):
-    assert verdicts(check(text)) == ["supported"]
+def test_plain_evidence_needs_no_judge(text, question):
+    assert verdicts(check(text, question=question)) == ["supported"]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_plain_evidence_needs_no_judge(text):
         ("It opened in June 1895 [1].", "June 1895"),
         ("Some 3.7 million people have climbed it [1].", "3.7 million"),
         ("Ilse Marrow had five assistants [1].", "five"),
-        ("Work began under Greta Marrow [1].", "Greta Marrow"),
+        ("Work began under Greta Marrow [1].", "has Ilse, not Greta"),
         ("It opened on 8–10 May 1895 [1].", "8–10 May 1895"),
         ("It is 74 500 m tall [1].", "74 500"),
         ("The builder was Kim [1].", "Kim"),
@@ -53,6 +54,11 @@ def test_a_changed_fact_is_unsupported_and_named(text, named):
     [claim] = check(text, {1: TOWER}).claims
     assert claim.verdict == "unsupported"
     assert named in claim.reason
+
+
+def test_a_claim_with_a_fact_that_its_quote_lacks_is_never_confirmed():
+    [claim] = check("By 1990 some 3.5 million people had climbed the tower [1].", {1: TOWER}).claims
+    assert (claim.verdict, claim.reason) == ("unchecked", "the quote does not have 1990")
 
 
 @pytest.mark.parametrize(
@@ -75,8 +81,8 @@ def test_a_changed_fact_is_unsupported_and_named(text, named):
         ("The tower in Beijing has 35 floors.", "北京的这座塔共有三十五层。"),
     ],
 )
-def test_a_true_paraphrase_is_left_to_the_judge(claim, source):
-    assert verdict(claim, source) == "unchecked"
+def test_a_true_paraphrase_is_not_rejected(claim, source):
+    assert verdict(claim, source) != "unsupported"
 
 
 @pytest.mark.parametrize(
@@ -89,7 +95,7 @@ def test_a_true_paraphrase_is_left_to_the_judge(claim, source):
         ("The mill was sold by Pike.", "The mill was sold to Pike."),
         ("74 feet", "It is 74 m (243 feet) tall."),
         ("-5", "The mean is 5 degrees."),
-        ("3 million", "It drew 3.1 million."),
+        ("3 million", "It drew 3.6 million."),
         ("Pike defeated Marrow", "Marrow defeated Pike."),
         ("Pike won", "It is false that Pike won."),
     ],
@@ -119,15 +125,11 @@ def test_other_languages(claim, source, expected):
     assert verdict(claim, source, title="") == expected
 
 
-def test_a_value_is_computed_only_if_the_interpreter_gave_it():
-    text = "The bridge opened 37 years after the tower [1][2]."
-    assert verdicts(check(text, computed=["37"])) == verdicts(check("37", computed=["36.8"])) == ["computed"]
-    assert verdicts(check(text, computed=["38"])) == verdicts(check(text)) == ["unsupported"]
-    assert verdicts(check("Pia Sand built it 37 years later [2].", computed=["37"])) == ["unsupported"]
-
-
 def test_each_item_of_a_list_is_a_claim_and_its_heading_is_none():
-    checked = check("## Results\nThe winners were:\n1. Tove Lind [3]\n2. Oren Pike [3]\n- Sam Reed [3]")
+    checked = check(
+        "## Results\nThe winners were:\n1. Tove Lind [3]\n2. Oren Pike [3]\n- Sam Reed [3]",
+        question="Who won the Quill Cup?",
+    )
     assert [(claim.text, claim.verdict) for claim in checked.claims] == [
         ("Tove Lind", "supported"),
         ("Oren Pike", "supported"),

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model import tool_call
+from tests.support.model import rulings_on, tool_call
 from tests.support.research_team import Team, about
 
 QUESTION = "How much taller is the Ostrella Tower than the Varnholt Tower?"
@@ -18,6 +18,8 @@ def act(request, tool, **arguments):
 
 def asking(request):
     """Two searches, an empty reply, an answer that is sent back, and the right one."""
+    if is_for_the_judge(request):
+        return json.dumps(rulings_on(request))
     if not request["messages"][0]["content"].startswith("You answer"):
         return "{}"
     return [
@@ -41,6 +43,11 @@ def researching():
         return Team().step({"messages": [request["messages"][0], {"content": shown}]})
 
     return Team(step=step, gaps={"questions": about("Kaldera")})
+
+
+def is_for_the_judge(request):
+    """The release did not let the judge see a claim that the rules had rejected, so its journals have no such call."""
+    return request["messages"][0]["content"].startswith("You check claims")
 
 
 def is_last_step(request):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from opendeep import OpenDeep, Report, Settings
-from tests.released.scripts import ANSWER, QUESTION, asking, is_last_step, researching
+from tests.released.scripts import ANSWER, QUESTION, asking, is_for_the_judge, is_last_step, researching
 from tests.support.research_team import TOPIC, purpose
 
 STORED = Path(__file__).with_name("version-1")
@@ -35,8 +35,8 @@ def test_an_unfinished_ask_pays_only_for_its_last_step(web, use_model, name, sam
         answer = deep.resume(run_id)
     assert "131 metres" in answer.text
     assert [claim.verdict for claim in answer.claims] == ["supported"] * 2
-    assert [*map(is_last_step, model.requests)] == [True] * samples
-    assert (web.requests, answer.usage.model_calls) == ([], done["model"] + samples)
+    assert [is_last_step(request) for request in model.requests if not is_for_the_judge(request)] == [True] * samples
+    assert (web.requests, answer.usage.model_calls) == ([], done["model"] + len(model.requests))
 
 
 @pytest.mark.parametrize("name", ["research-code", "research-react"])
@@ -56,7 +56,7 @@ def test_wherever_an_unfinished_ask_ends_no_reply_is_paid_for_twice(web, use_mod
             run_id, done = unfinished("ask-code", lines)
             model.requests.clear()
             assert "131 metres" in deep.resume(run_id).text
-            assert len(model.requests) == 5 - done["model"]
+            assert sum(not is_for_the_judge(request) for request in model.requests) == 5 - done["model"]
 
 
 def test_an_index_is_listed_and_searched(opendeep, monkeypatch):

@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on loopback that says what a test scripts. It shows behaviour, never accuracy."""
 
 import json
+import re
 import threading
 from dataclasses import dataclass
 
@@ -111,3 +112,10 @@ class ScriptedModel:
 
     def __exit__(self, *_):
         self.close()
+
+
+def rulings_on(request):
+    """What a judge says that accepts every claim whose figures are in its quotes or its operation."""
+    cases = re.findall(r"^Claim (\d+): (.*)\n((?:.+\n)*)", request["messages"][1]["content"], re.MULTILINE)
+    found = ((int(n), set(re.findall(r"\d+", claim)) <= set(re.findall(r"\d+", rest))) for n, claim, rest in cases)
+    return {"rulings": [{"claim": number, "supported": supported} for number, supported in found]}

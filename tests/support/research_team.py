@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.model import tool_call
+from tests.support.model import rulings_on, tool_call
 
 TOPIC = "Water towers"
 _CUES = {
@@ -14,6 +14,7 @@ _CUES = {
     "outline": "Outline a report",
     "section": "Write the section",
     "summary": "Write the summary",
+    "correct": "Rewrite each",
     "revise": "Decide what to change",
     "judge": "Rule on ",
 }
@@ -82,8 +83,8 @@ class Team:
 
     summary = section
 
+    def correct(self, _):
+        return {"sentences": []}
+
     def judge(self, request):
-        claims = re.findall(r"^Claim (\d+):", task_of(request), re.MULTILINE)
-        if '{"supported"' in request["messages"][0]["content"]:  # as a small judge is asked
-            return {"supported": [True] * len(claims)}
-        return {"rulings": [{"claim": int(number), "supported": True} for number in claims]}
+        return rulings_on(request)

@@ -7,10 +7,14 @@ An output counts as computed if an operation made it, less any word or number th
 import ast
 import builtins
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 from opendeep.agents.sandbox.monty import NOTE, SHOW
+from opendeep.agents.sandbox.operations import OperationReader, callee
+from opendeep.citations.arithmetic import Computation
 
 _OUTPUTS = frozenset({"print", "final_answer", SHOW})
 _CONVERSIONS = frozenset(
@@ -41,16 +45,26 @@ class Provenance:
         self._opaque |= bool(_OPAQUE & _names(written))
         _Noting(self._outputs, dict(zip(ast.walk(copy), ast.walk(written), strict=True))).visit(copy)
 
-    def computed(self, written: ast.Module, notes: Iterable[tuple[int, str]], *, emulated: bool) -> list[str]:
+    def computed(self, written: ast.Module, notes: Iterable[tuple[int, str]], *, emulated: bool) -> list[Computation]:
         """What a finished program computed. Nothing, if an emulated value could have steered it."""
         names = _names(written)
         if emulated or self._opaque or names & self._guessed:
             self._guessed |= {name for name in names if name in self._sources}
             self._guessed |= self._aliases(self._guessed)
             return []
-        # Only a page's text comes in several lines.
-        values = (self._derived_part(self._outputs[tag], text) for tag, text in notes if "\n" not in text)
-        return list(dict.fromkeys(value for value in values if _TOKEN.search(value)))
+        notes = [(tag, text) for tag, text in notes if "\n" not in text]  # only a page's text comes in several lines
+        reach = partial(self._reach, steering=False), partial(self._reach, steering=True)
+        reader, times = OperationReader(self._sources, self._tools, *reach), Counter(tag for tag, _ in notes)
+        by_tag = {tag: reader.computation(self._outputs[tag]) for tag in times}
+        found, label = [], ""
+        for tag, text in notes:
+            computation = by_tag[tag]
+            # What `max` picks is one of its inputs, so no literal is taken out of it.
+            value = text if computation.kind == "selection" else self._derived_part(self._outputs[tag], text)
+            if _TOKEN.search(value):
+                found.append(replace(computation, value=value, label=label if times[tag] > 1 else ""))
+            label = label if computation.operation else text
+        return list(dict.fromkeys(found))
 
     def _aliases(self, names: Collection[str]) -> set[str]:
         """Names that are made from these: a function that reads one, or another name for the same list."""
@@ -75,14 +89,14 @@ class Provenance:
 
     def _derives(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
-            return _callee(node) not in _CONVERSIONS and _callee(node) not in self._tools
+            return callee(node) not in _CONVERSIONS and callee(node) not in self._tools
         return isinstance(node, ast.BinOp | ast.AugAssign | ast.Compare) or bool(getattr(node, "ifs", None))
 
     def _reach(self, start: ast.AST, *, steering: bool) -> Iterator[ast.AST]:
         """Every expression whose value can end up in this one's. With `steering`, also those that only steer it."""
-        waiting, seen = [start], set()
+        waiting, seen = deque([start]), set()
         while waiting:
-            node = waiting.pop()
+            node = waiting.popleft()
             yield node
             if not isinstance(node, ast.Name):
                 waiting.extend(ast.iter_child_nodes(node) if steering else self._carried(node))
@@ -94,9 +108,9 @@ class Provenance:
         match node:
             case ast.Compare() | ast.keyword(arg="key"):
                 return ()
-            case ast.Call() if _callee(node) == "len" or _callee(node) in self._tools:
+            case ast.Call() if callee(node) == "len" or callee(node) in self._tools:
                 return ()
-            case ast.Call() if _callee(node) == "round":
+            case ast.Call() if callee(node) == "round":
                 return node.args[:1]
             case ast.Subscript() | ast.FormattedValue():
                 return (node.value,)
@@ -173,10 +187,6 @@ def _assigned(target: ast.expr, value: ast.AST) -> Iterator[tuple[str, ast.AST]]
             yield from (*_assigned(whole, value), *_assigned(whole, key))
         case ast.Attribute(value=whole) | ast.Starred(value=whole):
             yield from _assigned(whole, value)
-
-
-def _callee(call: ast.Call) -> str:
-    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
 
 
 def _names(tree: ast.AST) -> set[str]:

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job
-from opendeep.core.answer_text import answer_values, outcome_line, remarks
+from opendeep.core.answer_text import answer_values, claims_to_point_out, outcome_line, remarks
 from opendeep.core.answers import Answer, Citation
 from opendeep.core.code import fenced
 from opendeep.core.evidence import OCR_LABEL
@@ -95,9 +95,8 @@ def message_of(answer: Answer) -> dict[str, Any]:
     """The content also lists the sources and doubts, since many clients show nothing else."""
     text = _sanitized(printable(answer.text).strip())
     doubts = [
-        f"- **Unsupported:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"
-        for claim in answer.claims
-        if claim.verdict == "unsupported"
+        f"- **{claim.verdict.title()}:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"
+        for claim in claims_to_point_out(answer)
     ]
     ending = [] if answer.stop_reason in _NORMAL_STOP_REASONS else [outcome_line(answer)]
     lines = [

@@ -41,13 +41,17 @@ _FILTERS = {
     "language": "CODE",
     "region": "CODE",
 }
-_AGENT = {"agent": "|".join(AGENTS), "samples": "N"}
+_AGENT = {"agent": "|".join(AGENTS), "samples": "N", "verifier": "NAME"}
 _BUDGET = {f"budget_{limit}": "N" for limit in ("tokens", "dollars", "seconds", "steps", "searches")}
 _FOR_SEARCHING = {"model": _MODEL, "search": _SEARCH, "filters": _FILTERS}
 _FOR_ASKING = {**_FOR_SEARCHING, "agent": _AGENT, "budget": _BUDGET}
 _FOR_RESEARCHING = {**_FOR_SEARCHING, "agent": {"agent": _AGENT["agent"]}}
-_FOR_CHECKING = {"model": _MODEL, "documents": _DOCUMENTS}
-_FOR_EVALUATING = {**_FOR_ASKING, "model": {**_MODEL, "judge_model": "ID"}, "agent": {"samples": "N"}}
+_FOR_CHECKING = {"model": _MODEL, "documents": _DOCUMENTS, "verdicts": {"verifier": "NAME"}}
+_FOR_EVALUATING = {
+    **_FOR_ASKING,
+    "model": {**_MODEL, "judge_model": "ID"},
+    "agent": {"samples": "N", "verifier": "NAME"},
+}
 
 
 class _Parser(ArgumentParser):

@@ -167,6 +167,16 @@ class Settings:
         parse.text,
         "A cross-encoder's hub name or folder; or `jina`, `cohere`, `infinity`, `llamacpp`; or `none`.",
     )
+    verifier: str = _setting(
+        "cross-encoder/nli-deberta-v3-xsmall",
+        parse.text,
+        "The Hugging Face name or folder of the entailment model that checks claims, or `none`.",
+    )
+    extractor: str = _setting(
+        "deepset/tinyroberta-squad2",
+        parse.text,
+        "The same for the question-answering model that checks short answers.",
+    )
     reranker_model: str | None = _setting(None, parse.text, "The model that a rerank service should use.")
     reranker_url: str | None = _setting(None, parse.url, "The address of the rerank service.")
     reranker_api_key: str | None = _key("The key of an Infinity or llama.cpp server.")

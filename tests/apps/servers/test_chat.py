@@ -216,6 +216,15 @@ def test_the_manual_s_example_runs(world, capsys):
     assert all(shown in printed for shown in (ANSWER, f"search: {QUESTION}", f"[1] {world.web.url}/Varnholt"))
 
 
+@pytest.mark.parametrize("name", ["opendeep-ask", "opendeep-research"])
+def test_a_chat_apps_own_task_is_one_model_call_and_no_search(world, client, name):
+    world.script = lambda _: '{"title": "Towers"}'
+    task = asking(f"### Task:\nName the chat history.\n<chat_history>\nUSER: {QUESTION}\n</chat_history>", model=name)
+    reply = client.chat.completions.create(**task, response_format={"type": "json_object"})
+    assert (reply.choices[0].message.content, len(world.model.requests)) == ('{"title": "Towers"}', 1)
+    assert world.web.requests == []
+
+
 def test_last_of_all_a_signal_tells_the_clients_and_leaves_their_runs_resumable(world, client):
     with ThreadPoolExecutor() as pool:
         whole = pool.submit(client.with_options(max_retries=0).chat.completions.create, **asking("Hold on"))
@@ -230,12 +239,3 @@ def test_last_of_all_a_signal_tells_the_clients_and_leaves_their_runs_resumable(
     run_id = raised.value.message.partition("opendeep resume ")[2].partition("`")[0]
     with OpenDeep(home=world.home, searxng_url=world.web.url, **world.model.options) as deep:
         assert deep.resume(run_id).text == ANSWER
-
-
-@pytest.mark.parametrize("name", ["opendeep-ask", "opendeep-research"])
-def test_a_chat_apps_own_task_is_one_model_call_and_no_search(world, client, name):
-    world.script = lambda _: '{"title": "Towers"}'
-    task = asking(f"### Task:\nName the chat history.\n<chat_history>\nUSER: {QUESTION}\n</chat_history>", model=name)
-    reply = client.chat.completions.create(**task, response_format={"type": "json_object"})
-    assert (reply.choices[0].message.content, len(world.model.requests)) == ('{"title": "Towers"}', 1)
-    assert world.web.requests == []

@@ -48,7 +48,7 @@ def test_another_visitor_can_do_nothing_to_a_thread(app, visit):
     ):
         assert "no such thread" in refused["error"]
     app.script.released.set()
-    assert texts(owner.ended(thread), ".source blockquote, .file") == [FACT, "note.txt"]
+    assert texts(owner.ended(thread), ".source blockquote, .file > span") == [FACT, "note.txt"]
 
     theirs, page = other.ask("gate code", "search")
     assert page.css(".passages li") == []
@@ -124,7 +124,7 @@ def test_uploads_have_limits_and_leave_nothing_behind(app, visitor):
     assert "rename it" in upload("n" * 300 + ".txt")
     assert upload("..\\up.txt", b"The safe opens with zebracorn.") == ""
     thread, page = visitor.ask("What opens the safe?", whose_model="none")
-    assert texts(page, ".file") == ["_._up.txt"]
+    assert texts(page, ".file > span") == ["_._up.txt"]
     exported = visitor.get(f"/exports/{thread}/{thread}.json")
     assert exported.json()["citations"][0]["url"] == "file:///_._up.txt"
     assert str(app.home) not in exported.text + page.html

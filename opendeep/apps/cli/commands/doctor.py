@@ -123,6 +123,7 @@ def _search(settings: Settings) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("ok", "sources", "only the documents; name --sources with them to add the web")
     yield _reranker(settings)
+    yield from (_checking_model(settings, role) for role in ("verifier", "extractor"))
 
 
 def _documents(index: Index) -> Diagnosis:
@@ -163,6 +164,14 @@ def _reranker(settings: Settings) -> Diagnosis:
     if name == "none" or name in REMOTE_RERANKERS or ready_files(name, settings.models_dir):
         return Diagnosis("ok", "reranker", name)
     return Diagnosis("ok", "reranker", f"{name}, which the first search will download and convert")
+
+
+def _checking_model(settings: Settings, role: str) -> Diagnosis:
+    name = getattr(settings, role)
+    if name == "none":
+        return Diagnosis("optional", role, "There is none, so fewer claims are settled without a judge model.")
+    later = "" if ready_files(name, settings.models_dir) else ", which the first check will download and convert"
+    return Diagnosis("ok", role, name + later)
 
 
 def _browser(settings: Settings) -> Diagnosis:

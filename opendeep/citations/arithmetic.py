@@ -1,0 +1,319 @@
+"""Traces a figure that no passage has to figures that passages have, and to the operation between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from itertools import combinations, permutations
+from typing import Literal, NamedTuple
+
+from opendeep.citations.facts import Facts, content_of, has_same_unit, names_in, values_in
+from opendeep.citations.quotes import NumberedPassage, Sentence, choose, stated_by
+from opendeep.citations.tables import named_rows
+from opendeep.citations.tokens import Token, tokenize
+
+Kind = Literal["difference", "sum", "ratio", "product", "mean", "count", "selection", "other"]
+
+_MORE = "more|higher|greater|larger|bigger|taller|longer|deeper|wider|heavier|later|after|rose|grew|increased|exceeds?"
+_LESS = "less|fewer|lower|smaller|shorter|shallower|narrower|lighter|cheaper|earlier|before|fell|dropped|decreased"
+_CUES: dict[Kind, re.Pattern[str]] = {
+    "difference": re.compile(
+        rf"\b(?:{_MORE}|{_LESS}|differ\w*|gap|apart|margin|older|younger|aged?|old|lasted|took|change|increase"
+        r"|decrease|up|down|how long|minus)\b|相差|[多少高低早晚]了?\d",
+        re.I,
+    ),
+    "sum": re.compile(
+        r"\b(?:total\w*|combined|(?:al)?together|sum|in all(?! \w)|overall|plus|between them)\b|总共|合计|一共", re.I
+    ),
+    "ratio": re.compile(
+        r"\b(?:times|ratio|\w*fold|factor|per|each|share|proportion|density|divided by)\b|%|倍|percent", re.I
+    ),
+    "product": re.compile(r"\b(?:times|multiplied|product)\b|×", re.I),
+    "mean": re.compile(r"\b(?:average|mean)\b|平均", re.I),
+}
+_COMPARISON = re.compile(rf"\b(?:(?P<more>{_MORE})|{_LESS})\b", re.IGNORECASE)
+# Programs use these to count, to round and to convert, so they need no source.
+_CONSTANTS = Facts(
+    tokenize(
+        "0 | 1 | 2 | 3 | 4 | 5 | 7 | 9 | 10 | 12 | 24 | 32 | 52 | 60 | 100 | 365 | 365.25 | 1000 | 3600 | 1000000 | "
+        "1000000000 | 1.8 | 2.54 | 0.3048 | 3.28084 | 1.60934 | 0.621371 | 2.20462 | 0.453592 | 273.15 | 3.14159"
+    )
+)
+_PLAIN_NOUNS = Facts(tokenize("points | units | rows | entries | items | places | persons"))
+_MAX_OPERANDS = 8
+_SCALES = (1, 10**3, 10**6, 10**9)  # a program may work in the millions that a passage speaks of
+
+
+@dataclass(frozen=True, slots=True)
+class Computation:
+    """Something that a program worked out. A dossier stores these."""
+
+    value: str
+    operation: str = ""  # as the program wrote it
+    kind: Kind = "other"
+    inputs: tuple[str, ...] = ()  # the literals that went into it
+    reads_results: bool = False  # a tool's result went into it too
+    label: str = ""  # what the program printed before it, if the operation gave several values
+
+
+def last_values(computations: Sequence[Computation]) -> str:
+    """For a prompt."""
+    return "\n".join(list(dict.fromkeys(computation.value for computation in computations))[-10:])
+
+
+class Operand(NamedTuple):
+    token: Token
+    sentence: Sentence
+
+    @property
+    def size(self) -> Decimal:
+        """A date's is its year."""
+        return self.token.number.readings[0] if self.token.number else Decimal(self.token.date[0].year or 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Derivation:
+    operation: str  # with its result
+    sentences: tuple[Sentence, ...]  # that have the inputs
+    operands: tuple[Operand, ...] = ()  # of a difference, the larger first
+    is_reversed: bool = False  # the claim's comparison points the wrong way
+
+
+class Arithmetic:
+    MAX_SOURCES = 4  # among more, some two figures give almost any result
+
+    def __init__(
+        self, question: str, computations: Sequence[Computation], today: date, retrieved: Sequence[NumberedPassage]
+    ) -> None:
+        self._question, self._computations, self._retrieved = question, computations, retrieved
+        self._given = Facts(tokenize(f"{question} | {today.isoformat()}"))
+
+    def derive(
+        self, value: Token, text: str, sources: Sequence[NumberedPassage], *, reckons: bool
+    ) -> Derivation | None:
+        """`text` is the claim. It or the question must call for the operation.
+
+        With `reckons`, a plain operation on the sources' figures is found even if no program carried it out.
+        """
+        claim, kinds = tokenize(text), self._kinds_called_for(text)
+        found = _reckoned(value, claim, kinds, sources) if reckons else None
+        found = found or self._from_a_program(value, claim, kinds, sources)
+        if not found or self._counts_something_else(value, claim, found):
+            return None
+        return replace(found, is_reversed=_points_the_wrong_way(text, claim, found.operands))
+
+    @staticmethod
+    def is_cue(token: Token) -> bool:
+        return any(cue.fullmatch(token.text) for cue in _CUES.values())
+
+    def _counts_something_else(self, value: Token, claim: list[Token], found: Derivation) -> bool:
+        """As with "37 turbines" for a difference of years."""
+        noun = next((token for token in claim if token.span[0] == value.span[1] + 1), None)
+        is_noun = noun and noun.kind == "word" and noun.carries_meaning and noun.key.endswith("s") and not value.unit
+        known = Facts([*stated_by(found.sentences).tokens, *self._given.tokens, *_PLAIN_NOUNS.tokens])
+        return bool(is_noun and noun and not (self.is_cue(noun) or known.has(noun)))
+
+    def selected(self, claim: Sequence[Token], sources: Sequence[NumberedPassage]) -> Derivation | None:
+        """For a ranking that the rules cannot repeat: a program's `max` or `min` gave the name that the claim ranks."""
+        for computation in (one for one in self._computations if one.kind == "selection"):
+            first = next(names_in(tokenize(computation.value)), None)
+            if first and Facts(claim).has_name(first) and (found := self._traced(computation, claim, sources)):
+                return found
+        return None
+
+    def _kinds_called_for(self, text: str) -> set[Kind]:
+        for said in (text, self._question):
+            if kinds := {kind for kind, cue in _CUES.items() if cue.search(said)}:
+                return kinds
+        return set()
+
+    def _from_a_program(
+        self, value: Token, claim: list[Token], kinds: set[Kind], sources: Sequence[NumberedPassage]
+    ) -> Derivation | None:
+        is_retrieved = any(source.stated.has(value) for source in self._retrieved)
+        for computation in self._computations:
+            # Only a small count or difference stands in a passage by chance. Any other figure was copied from it.
+            if is_retrieved and (_digits(value) > 2 or len(tokenize(computation.value)) > 1):
+                continue
+            is_other_kind = computation.kind in ("difference", "sum", "mean") and computation.kind not in kinds
+            is_other_kind &= bool(kinds) or len(content_of(claim)) > 1  # a bare figure names no operation
+            label = next(names_in(tokenize(computation.label)), None)
+            if computation.kind == "selection" or is_other_kind or (label and not Facts(claim).has_name(label)):
+                continue
+            if not _is_result(value, computation) or _is_another_rows(value, claim, sources):
+                continue
+            if found := self._traced(computation, claim, sources) or self._traced(computation, claim, self._retrieved):
+                return found
+        return None
+
+    def _traced(
+        self, computation: Computation, claim: Sequence[Token], sources: Sequence[NumberedPassage]
+    ) -> Derivation | None:
+        """None unless each input is in a passage, the question or an earlier result that can itself be traced."""
+        operands: list[Operand] = []
+        sentences: list[Sentence] = []
+        has_input = False
+        for token in (token for written in computation.inputs for token in content_of(tokenize(written))):
+            earlier = self._computations[: self._computations.index(computation)]
+            if _CONSTANTS.has(token) and not any(_holds(source.stated, token) for source in sources):
+                has_input |= self._given.has(token)
+            elif holders := [s for source in sources for s in source.sentences if _holds(s.stated, token)]:
+                sentences.append(max(holders, key=lambda s: sum(map(s.stated.has, content_of(claim)))))
+                operands += [Operand(token, sentences[-1])] * token.is_value
+            elif step := next((one for one in earlier if _is_result(token, one)), None):
+                if not (found := self._traced(step, claim, sources)):
+                    return None
+                sentences += found.sentences
+                has_input = True
+            elif self._given.has(token):
+                has_input = True
+            else:
+                return None
+        if computation.reads_results:  # any row may have gone into it
+            read = [source for source in sources if source.is_table] or sources
+            sentences += [row for source in read for row in source.sentences]
+        if not (computation.operation and (sentences or has_input)):
+            return None
+        compared = sorted(operands, key=lambda o: -o.size) if computation.kind == "difference" else []
+        operation = f"{computation.operation} = {computation.value.strip()}"
+        return Derivation(operation, tuple(dict.fromkeys(sentences)), tuple(compared))
+
+
+def _holds(stated: Facts, token: Token) -> bool:
+    if not token.number:
+        return stated.has(token)
+    size = abs(token.number.readings[0])
+    written = (abs(reading) for other in stated.numbers if other.number for reading in other.number.readings)
+    return stated.has(token) or any(reading == size * scale for reading in written for scale in _SCALES)
+
+
+def _digits(value: Token) -> int:
+    return len(re.sub(r"\D", "", value.key).strip("0"))
+
+
+def _is_result(value: Token, computation: Computation) -> bool:
+    result = Facts(tokenize(computation.value))
+    sizes = (other.number.readings[0] for other in result.numbers if other.number)
+    scales = _SCALES if re.search(r"[a-z]", value.text) else (1,)  # "114.5 million" for 114.5
+    return result.has(value) or any(value.number and value.number.rounds(size * n) for size in sizes for n in scales)
+
+
+def _is_another_rows(value: Token, claim: list[Token], sources: Sequence[NumberedPassage]) -> bool:
+    """Whether the figure follows from a row that the claim does not name, and not from those that it does."""
+    for table in (source for source in sources if source.columns):
+        named = [row for name in named_rows(claim, table) for row in name.rows]
+        if named and (rows := [row for row in table.sentences[:200] if _follows_from(value, row)]):
+            return not set(rows) & set(named) and _digits(value) > 1
+    return False
+
+
+def _follows_from(value: Token, row: Sentence) -> bool:
+    sizes = [token.number.readings[0] for token in row.stated.numbers[:_MAX_OPERANDS] if token.number]
+    results = [size * Decimal(10) ** power for size in sizes for power in (-9, -6, -3, 0, 3, 6, 9)]
+    results += [result for a, b in permutations(sizes, 2) if b for result in (a / b, 100 * a / b, a * b, a - b)]
+    return any(value.number and value.number.rounds(result) for result in results)
+
+
+def _reckoned(
+    value: Token, claim: list[Token], kinds: set[Kind], sources: Sequence[NumberedPassage]
+) -> Derivation | None:
+    """Tries the operations that are called for on the figures of the sentences that the claim is about."""
+    if not (value.number and kinds) or value.is_year:
+        return None
+    operands = _operands([token for token in claim if token != value], sources)
+    for operation, result, used in _operations(value, kinds, operands):
+        if value.number.rounds(result):
+            sentences = tuple(dict.fromkeys(operand.sentence for operand in used))
+            shown = f"{round(result, 2).normalize():,f}"
+            return Derivation(f"{operation} = {shown}", sentences, used if " − " in operation else ())
+    return None
+
+
+def _operands(claim: list[Token], sources: Sequence[NumberedPassage]) -> list[Operand]:
+    sentences: list[Sentence] = []
+    for source in sources:
+        named = [row for name in named_rows(claim, source) for row in name.rows] if source.columns else []
+        with_figures = [sentence for sentence in source.sentences if values_in(sentence.stated.tokens)]
+        best = [sentence for sentence in choose(claim, Facts([]), [source]) if sentence in with_figures]
+        sentences += named or (with_figures if source.columns else dict.fromkeys([*best, *with_figures]))
+    found = [Operand(token, sentence) for sentence in sentences for token in values_in(sentence.stated.tokens)]
+    stated = [operand for operand in found if any(Facts([operand.token]).has(value) for value in values_in(claim))]
+    # The more figures are tried, the likelier it is that some two give a wrong result by chance.
+    by_source = [[operand for operand in found if operand.sentence.source is source] for source in sources]
+    each = max(2, _MAX_OPERANDS // max(1, len(sources)))
+    return [o for o in dict.fromkeys([*stated, *(o for own in by_source for o in own[:each])]) if o.size]
+
+
+def _operations(
+    value: Token, kinds: set[Kind], operands: list[Operand]
+) -> Iterator[tuple[str, Decimal, tuple[Operand, ...]]]:
+    for low, high in combinations(sorted(operands, key=lambda operand: operand.size), 2):
+        a, b, x, y = high.size, low.size, high.token.text, low.token.text
+        if not _are_alike(low, high):
+            if "ratio" in kinds and not (_is_time(low) or _is_time(high) or value.unit == "%"):
+                yield from ((f"{x} ÷ {y}", a / b, (high, low)), (f"{y} ÷ {x}", b / a, (high, low)))
+        elif _is_time(high):
+            if "difference" in kinds and value.unit in ("", "year", "years"):
+                yield f"{x} − {y}", a - b - _falls_short_of_a_year(low.token, high.token), (high, low)
+        else:
+            if value.unit == "%" and high.token.unit != "%":
+                yield f"{y} ÷ {x} × 100", 100 * b / a, (high, low)
+                yield from (
+                    (f"({x} − {y}) ÷ {z} × 100", 100 * (a - b) / c, (high, low))
+                    for z, c in ((y, b), (x, a))
+                    if "difference" in kinds
+                )
+            elif has_same_unit(value, high.token):
+                if "difference" in kinds:
+                    yield f"{x} − {y}", a - b, (high, low)
+                if "ratio" in kinds and not value.unit:
+                    yield f"{x} ÷ {y}", a / b, (high, low)
+    for first in operands if kinds & {"sum", "mean"} else ():
+        alike = tuple(o for o in operands if _are_alike(first, o) and not _is_time(o) and has_same_unit(value, o.token))
+        for used in (alike, *combinations(alike, 2)) if len(alike) > 1 else ():
+            terms, total = " + ".join(operand.token.text for operand in used), sum((o.size for o in used), Decimal(0))
+            if "sum" in kinds:
+                yield terms, total, used
+            if "mean" in kinds:
+                yield f"({terms}) ÷ {len(used)}", total / len(used), used
+
+
+def _is_time(operand: Operand) -> bool:
+    return operand.token.is_year or bool(operand.token.date)
+
+
+def _are_alike(one: Operand, other: Operand) -> bool:
+    same_unit = bool(one.token.unit) == bool(other.token.unit) and has_same_unit(one.token, other.token)
+    return _is_time(one) == _is_time(other) and same_unit
+
+
+def _falls_short_of_a_year(first: Token, last: Token) -> bool:
+    """As with an age before the birthday."""
+    return bool(first.date and last.date) and (last.date[0].month, last.date[0].day or 0) < (
+        first.date[0].month,
+        first.date[0].day or 0,
+    )
+
+
+def _points_the_wrong_way(text: str, claim: list[Token], operands: Sequence[Operand]) -> bool:
+    """Whether "A is 22 m taller than B" is said of the lower one."""
+    if len(operands) != 2 or not (comparison := _COMPARISON.search(text)):
+        return False
+    subject = content_of([token for token in claim if token.span[1] <= comparison.start() and not token.number])
+    rival = content_of([token for token in claim if token.span[0] >= comparison.end() and not token.number])
+    high, low = (_closeness(operand, subject) - _closeness(operand, rival) for operand in operands)
+    return bool(subject and rival) and (high < low if comparison["more"] else high > low)
+
+
+def _closeness(operand: Operand, words: list[Token]) -> int:
+    """How many of the words stand in the operand's clause, or in its passage's title."""
+    tokens = operand.sentence.stated.tokens
+    place = next((n for n, token in enumerate(tokens) if token.is_value and _holds(Facts([token]), operand.token)), 0)
+    start = max((n + 1 for n in range(place) if _is_like(tokens[n], tokens[place])), default=0)
+    near = Facts([*tokens[start : place + 1], *operand.sentence.source.context.tokens])
+    return sum(map(near.has, words))
+
+
+def _is_like(one: Token, other: Token) -> bool:
+    return one.is_value and one.unit == other.unit and one.is_year == other.is_year and bool(one.unit or one.is_year)

@@ -1,0 +1,237 @@
+"""Checks a claim against a table by position: each value in its row and column, and a ranking against all the rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from opendeep.citations.facts import Facts, content_of, spoken, values_in
+from opendeep.citations.quotes import NumberedPassage, Sentence
+from opendeep.citations.tokens import Token, tokenize
+from opendeep.core.messages import Message
+
+# Each superlative with the words of the columns that it measures, where it says which.
+_HIGHEST = {
+    "most": "",
+    "highest": "",
+    "greatest": "",
+    "maximum": "",
+    "largest": "",
+    "biggest": "",
+    "longest": "length duration long",
+    "tallest": "height tall",
+    "deepest": "depth",
+    "widest": "width",
+    "heaviest": "weight mass",
+    "costliest": "cost price",
+    "newest": "year date built opened founded",
+    "latest": "year date built opened founded",
+}
+_LOWEST = {
+    "least": "",
+    "fewest": "",
+    "lowest": "",
+    "minimum": "",
+    "smallest": "",
+    "shortest": "length height duration",
+    "lightest": "weight mass",
+    "cheapest": "cost price",
+    "earliest": "year date built opened founded",
+    "oldest": "year built opened founded born",
+}
+_MEASURED_BY = {"expensive": "cost price", "populous": "population", "recent": "year date"}
+_PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "2nd": 2, "3rd": 3, "4th": 4, "5th": 5}
+_NO_MEASURE = re.compile(r"\W*(?:rank|no|pos(?:ition)?|place|id|year)?\W*", re.IGNORECASE)
+_ONE_OF_MANY = re.compile(
+    r"\b(?:one|some|among|two|three|four|five|top \w+) (?:of )?(?:the )?"
+    r"(?:\w+(?:['’]s)? )?(?:\w+est|most)\b|\bat (?:least|most)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class NamedRows:
+    """The rows that one name of a claim stands in."""
+
+    name: str
+    rows: list[Sentence]
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    holds: bool | None  # None if the rules cannot tell which column is meant, or rows are missing
+    reason: str = ""
+
+
+def named_rows(claim: Sequence[Token], table: NumberedPassage) -> list[NamedRows]:
+    """In the claim's order. Two cells of one row, as in "Lind of Norway", name that row once."""
+    places = {token.key: place for place, token in reversed(list(enumerate(claim)))}
+    mentions: dict[tuple[int, ...], NamedRows] = {}
+    for row in table.sentences:
+        for cell in row.cells:
+            words = content_of(cell.tokens)
+            # Writers drop the "Dam" of "Orvane Dam" where a column or the title has that word.
+            words = [word for word in words if word.key in places or not table.context.has(word)]
+            if words and not words[0].is_value and all(word.key in places for word in words):
+                found = tuple(sorted(places[word.key] for word in words))
+                if not all(table.context.has(word) for word in words):
+                    mentions.setdefault(found, NamedRows(spoken(cell.tokens), [])).rows.append(row)
+    named: list[NamedRows] = []
+    for found in sorted(found for found in mentions if not any(set(found) < set(other) for other in mentions)):
+        mention = mentions[found]
+        if named and (shared := [row for row in named[-1].rows if row in mention.rows]):
+            named[-1] = NamedRows(named[-1].name, shared)
+        else:
+            named.append(mention)
+    return named
+
+
+def rows_named(claim: Sequence[Token], sources: Sequence[NumberedPassage]) -> list[Sentence]:
+    """Of a name that stands in many rows, such as a country, only the few that `choose` finds are meant."""
+    named = (name for table in sources if table.columns for name in named_rows(claim, table))
+    return [row for name in named if len(name.rows) <= 2 for row in name.rows]
+
+
+def compared(text: str, claim: Sequence[Token], sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The rows or figures that a ranking rests on, unless its quote itself has the superlative."""
+    quoted = Facts(token for sentence in sentences for token in sentence.stated.tokens)
+    if not ranks(text, claim) or all(token.key in quoted.keys for token in claim if token.key in _HIGHEST | _LOWEST):
+        return []
+    sources = dict.fromkeys(sentence.source for sentence in sentences)
+    return [s for source in sources for s in source.sentences if source.is_table or values_in(s.stated.tokens)]
+
+
+def misplaced(claim: Sequence[Token], table: NumberedPassage) -> Iterator[Message]:
+    """Values of the table that the claim gives to another row or column than their own."""
+    values = [v for v in values_in(claim) if _holders(v, table.sentences) and not table.context.has(v)]
+    named = named_rows(claim, table)
+    if (
+        not named
+        and len(values) == 2
+        and len(_columns_of(values[0], table.sentences) | _columns_of(values[1], table.sentences)) > 1
+    ):
+        named = [NamedRows(values[0].text, _holders(values.pop(0), table.sentences))]  # such as a year
+    if not (named and values):
+        return
+    each = len(values) // len(named)
+    everyone = NamedRows(", ".join(name.name for name in named), [row for name in named for row in name.rows])
+    for place, value in enumerate(values):
+        owner = named[place // each] if each * len(named) == len(values) else everyone
+        if not _holders(value, owner.rows):
+            yield Message("citations.other_row", value=value.text, name=owner.name)
+            return
+    for value, column in _columns_meant(claim, values, table):
+        if column not in _columns_of(value, everyone.rows):
+            yield Message("citations.other_column", value=value.text, column=table.columns[column])
+
+
+def is_copied_row(columns: Sequence[str], cells: Sequence[str], row: Sentence) -> bool:
+    """Whether a row of the answer has this row's cells, each under a column of the same name."""
+    theirs = {_keys(name.tokens): cell for name, cell in zip(row.source.column_names, row.cells, strict=False)}
+    ours = [
+        (_keys(tokenize(name)), tokenize(cell)) for name, cell in zip(columns, cells, strict=False) if tokenize(cell)
+    ]
+    return len(ours) > 1 and all(name in theirs and _keys(cell) == _keys(theirs[name].tokens) for name, cell in ours)
+
+
+def ranks(text: str, claim: Sequence[Token]) -> bool:
+    return any(token.key in _HIGHEST or token.key in _LOWEST for token in claim) and not _ONE_OF_MANY.search(
+        text.lower()
+    )
+
+
+def ranking_of(claim: Sequence[Token], table: NumberedPassage) -> Ranking | None:
+    """None if the claim ranks no row of this table. A word of a column's name, as in "Highest point", ranks nothing."""
+    words = [
+        n for n, token in enumerate(claim) if token.key in _HIGHEST | _LOWEST and token.key not in table.stated.keys
+    ]
+    named = named_rows(claim, table)
+    if not (words and named and len(table.sentences) > 1):
+        return None
+    column = _ranked_column(claim, words[0], table)
+    if column is None or len(words) > 1 or len(named) > 1 or len(named[0].rows) > 1:
+        return Ranking(None)
+    row, claimed = named[0].rows[0], Facts(claim)
+    # "The longest dam in Norway" ranks only the rows that share that cell.
+    filters = [n for n, cell in enumerate(row.cells) if n != column and _is_filter(cell, claimed, n, table)]
+    rivals = [
+        r for r in table.sentences if all(_keys(_cell(r, n).tokens) == _keys(row.cells[n].tokens) for n in filters)
+    ]
+    sign = 1 if claim[words[0]].key in _HIGHEST else -1
+    sizes = {r: sign * size for r in rivals if (size := _size(_cell(r, column))) is not None and not _is_total(r)}
+    if row not in sizes or any(
+        not row.stated.has(v) and not table.context.has(v) and v.text not in _PLACES for v in values_in(claim)
+    ):
+        return Ranking(None)  # a condition such as "before 1950"
+    ahead = sorted((r for r in sizes if sizes[r] > sizes[row]), key=sizes.__getitem__)
+    place = _PLACES.get(claim[words[0] - 1].text.lower(), 1)
+    values = {"name": named[0].name, "column": table.columns[column], "place": len(ahead) + 1, "count": len(sizes)}
+    reason = Message("citations.ranks_from_top" if sign > 0 else "citations.ranks_from_bottom", **values)
+    if len(ahead) + 1 == place:
+        return Ranking(True, reason) if table.has_all_rows else Ranking(None, Message("citations.rows_missing"))
+    return Ranking(False if table.has_all_rows or len(ahead) >= place else None, reason)
+
+
+def _ranked_column(claim: Sequence[Token], superlative: int, table: NumberedPassage) -> int | None:
+    measures = " ".join([(_HIGHEST | _LOWEST)[claim[superlative].key], *(_MEASURED_BY.get(t.key, "") for t in claim)])
+    numeric = _numeric_columns(table)
+    for said in (Facts(tokenize(measures)), Facts(claim[max(0, superlative - 2) : superlative + 4]), Facts(claim)):
+        if meant := [n for n in numeric if any(map(said.has, _name_of(n, table)))]:
+            return meant[0] if len(meant) == 1 else None
+    numeric = [n for n in numeric if not _NO_MEASURE.fullmatch(table.columns[n])]
+    is_size = claim[superlative].key in ("largest", "biggest", "smallest")
+    return numeric[0] if len(numeric) == 1 and is_size else None
+
+
+def _columns_meant(claim: Sequence[Token], values: list[Token], table: NumberedPassage) -> list[tuple[Token, int]]:
+    """Each value with the column that the claim names for it, if it names as many as it has values."""
+    places = {token.stem: place for place, token in reversed(list(enumerate(claim)))}
+    names = {n: {word.stem for word in _name_of(n, table)} for n in _numeric_columns(table)}
+    whole = [n for n, name in names.items() if name and name <= places.keys()]
+    meant = [n for n in whole if not any(names[n] < names[other] for other in whole)]
+    meant.sort(key=lambda n: max(places[stem] for stem in names[n]))
+    if len(meant) != len(values):  # "in 1961" needs no column's name
+        values = [value for value in values if not (value.is_year or value.date)]
+    return list(zip(values, meant, strict=True)) if len(meant) == len(values) else []
+
+
+def _name_of(column: int, table: NumberedPassage) -> list[Token]:
+    """Without its unit."""
+    return content_of(tokenize(re.sub(r"\(.*?\)", "", table.columns[column])))
+
+
+def _numeric_columns(table: NumberedPassage) -> list[int]:
+    sizes = ((n, [_size(_cell(row, n)) for row in table.sentences]) for n in range(len(table.columns)))
+    return [n for n, column in sizes if column.count(None) * 2 < len(column)]
+
+
+def _size(cell: Facts) -> Decimal | None:
+    first = next((token for token in cell.tokens[:1] if token.is_value), None)
+    if first and first.date:
+        day = first.date[0]
+        return Decimal((day.year or 0) * 10_000 + day.month * 100 + (day.day or 0)) / 10_000
+    return first.number.readings[0] if first and first.number else None
+
+
+def _is_filter(cell: Facts, claim: Facts, column: int, table: NumberedPassage) -> bool:
+    is_shared = sum(_keys(_cell(row, column).tokens) == _keys(cell.tokens) for row in table.sentences) > 1
+    return bool(cell.tokens) and is_shared and all(map(claim.has, cell.tokens))
+
+
+def _is_total(row: Sentence) -> bool:
+    return any(_keys(cell.tokens)[:1] in (("total",), ("totals",), ("sum",), ("all",)) for cell in row.cells[:2])
+
+
+def _cell(row: Sentence, column: int) -> Facts:
+    return row.cells[column] if column < len(row.cells) else Facts([])
+
+
+def _holders(value: Token, rows: Sequence[Sentence]) -> list[Sentence]:
+    return [row for row in rows if row.stated.has(value)]
+
+
+def _columns_of(value: Token, rows: Sequence[Sentence]) -> set[int]:
+    return {n for row in _holders(value, rows) for n, cell in enumerate(row.cells) if cell.has(value)}
+
+
+def _keys(tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple(token.key for token in tokens)
