@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -24,6 +25,11 @@ _MAX_INPUT = 256  # in the model's tokens
 _SECONDS_BEFORE_ANOTHER_TRY = 300
 # The vocabulary sizes of BERT (uncased and cased), RoBERTa, ModernBERT and DeBERTa-v3, which know English only.
 _ENGLISH_VOCABULARIES = frozenset({30522, 28996, 50265, 50368, 128100})
+
+
+def runtime_problem() -> Message | None:
+    """pyproject.toml leaves onnxruntime out where it has no wheel."""
+    return None if find_spec("onnxruntime") else Message("search.no_runtime")
 
 
 class OnnxModel:
@@ -77,6 +83,8 @@ class LazyModel(Generic[T]):
         with self._loading:
             if not self.loaded and time.monotonic() >= self._next_try:
                 try:
+                    if problem := runtime_problem():
+                        raise ModelError(problem)
                     if not (files := ready_files(self.name, self._models_dir)):
                         announce(Message("search.getting_model", role=self._role, name=self.name))
                         files = fetch_files(self.name, self._models_dir)

@@ -11,7 +11,7 @@ from opendeep.core.settings import Settings
 from tests.agents.harness import ask_server, by_purpose, code
 from tests.support.model import ScriptedModel
 from tests.support.offline_web import offline_web, questions
-from tests.support.real_model import served
+from tests.support.real_model import llama_server, served
 from tests.support.web import json_reply
 
 VARIABLE = "OPENDEEP_TEST_GGUF"
@@ -61,6 +61,15 @@ def test_an_invented_fact_is_found_and_cited(server, web, agent):
     answer = ask_server(server, web.url, agent=agent, **OPTIONS).answer
     assert "74" in answer.text
     assert answer.citations[0].url == f"{web.url}/varn"
+
+
+def test_an_agent_streams_from_llama_cpps_own_server(web, agent):
+    with llama_server(os.environ[VARIABLE]) as options:
+        asked = ask_server(None, web.url, agent=agent, budget_seconds=3000, **options)
+    print(f"\n{agent}: {asked.answer.text!r}, {asked.usage}", *asked.happened("note"), sep="\n")
+    assert "74" in asked.answer.text
+    assert len(asked.happened("delta")) > 5 * asked.usage.model_calls
+    assert asked.usage.cached_tokens > 0
 
 
 def test_three_samples_vote(server, simpleqa):

@@ -1,10 +1,13 @@
 """A real model on llama.cpp behind an OpenAI-compatible loopback address, so that requests go through litellm."""
 
 import os
+import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
 from opendeep.core.prompts import Prompts
@@ -15,7 +18,7 @@ from opendeep.models.local_backend import LocalBackend
 from opendeep.models.replies import tidy
 from opendeep.runtime import bridge
 from tests.support.model import Call, ScriptedModel, completion, error_reply
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, program
 
 CONTEXT_TOKENS = 8192
 
@@ -32,6 +35,32 @@ def smollm2(size="1.7B", quantisation="Q4_0"):
         script, repository = ROOT / "scripts" / "make_gguf.py", f"HuggingFaceTB/SmolLM2-{size}-Instruct"
         subprocess.run([sys.executable, script, repository, path, "--type", quantisation], check=True)
     return path
+
+
+@contextmanager
+def llama_server(path):
+    """llama.cpp's own server. Yields the settings that name it."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [program("llama-server"), "--model", path, "--port", str(port), "--ctx-size", str(CONTEXT_TOKENS)]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(
+        [*command, "--parallel", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            while not _is_ready(url):
+                assert server.poll() is None, "llama-server did not start"
+                time.sleep(0.2)
+            yield {"model": "openai/served-here", "base_url": f"{url}/v1"}
+        finally:
+            server.kill()
+
+
+def _is_ready(url):
+    try:
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
 
 
 @contextmanager

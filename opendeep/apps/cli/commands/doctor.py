@@ -27,6 +27,7 @@ from opendeep.index.folders import scan_folder
 from opendeep.models.language_model import LanguageModel, Models
 from opendeep.net.wikipedia import ANONYMOUS_PER_MINUTE, IDENTIFIED_PER_MINUTE, is_identified
 from opendeep.ranking.model_files import ready_files
+from opendeep.ranking.onnx_models import runtime_problem
 from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
 from opendeep.runtime import bridge
@@ -161,6 +162,8 @@ def _sources(settings: Settings) -> Iterator[Diagnosis]:
 
 def _reranker(settings: Settings) -> Diagnosis:
     name = settings.reranker
+    if name not in ("none", *REMOTE_RERANKERS) and (problem := runtime_problem()):
+        return Diagnosis("optional", "reranker", f"Passages keep their lexical order, since {problem}.")
     if name == "none" or name in REMOTE_RERANKERS or ready_files(name, settings.models_dir):
         return Diagnosis("ok", "reranker", name)
     return Diagnosis("ok", "reranker", f"{name}, which the first search will download and convert")
