@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 uv() { .venv/bin/uv --quiet --system-certs "$@"; }
 uv venv --python .venv/bin/python "$scratch/venv"
 uv pip install --python "$scratch/venv/bin/python" --resolution lowest-direct \
-    --editable ".[${EXTRAS:-browser,cluster,mcp,pdf,server,ui}]"
+    --editable ".[${EXTRAS:-browser,cluster,mcp,ocr,pdf,server,ui}]"
 # The test tools come second, and may not move what is installed.
 uv pip freeze --python "$scratch/venv/bin/python" --exclude-editable --no-quiet >"$scratch/oldest.txt"
 uv pip install --python "$scratch/venv/bin/python" -c "$scratch/oldest.txt" --editable ".[dev]"

@@ -40,6 +40,7 @@ CUT_AT_BLOCKS = Message("reading.cut_at_blocks", maximum=BLOCKS)
 LASTING_CUTS = frozenset(
     {cut.code for cut in (CUT_AT_BYTES, CUT_AT_PAGES, CUT_AT_ELEMENTS, CUT_AT_CELLS, CUT_AT_BLOCKS)}
     | {f"reading.cut_{name}" for name in ("hidden_sheets", "hidden_slides", "embedded_objects", "at_attachments")}
+    | {"reading.cut_long_pages", "reading.cut_attached_files", "reading.ocr_unsure"}
 )
 _MAX_CUTS = 8
 

@@ -16,17 +16,20 @@ from opendeep.core.errors import StorageError, describe
 from opendeep.core.messages import Message
 from opendeep.index.embeddings import EmbeddingModel, embed_missing
 from opendeep.index.entries import IndexEntry, read_entry
-from opendeep.index.folders import FolderScan, address_of, is_unchanged, scan_folder
+from opendeep.index.folders import FolderScan, FoundFile, address_of, is_unchanged, scan_folder
 from opendeep.index.progress import IndexProgress
 from opendeep.index.selection import Selection
 from opendeep.index.store import DamagedIndex, IndexedFile, IndexStore, IndexTotals
 from opendeep.reading.files import FileReader
+from opendeep.reading.formats.job import OnPage
 from opendeep.runtime import bridge
+from opendeep.runtime.cache import Cache
 from opendeep.runtime.run import Run
 
 _FILES_AT_ONCE = 4
 _BYTES_AT_ONCE = 20_000_000  # a larger file is read alone
 _SECONDS_A_BATCH = 1.0  # what a killed build loses
+_OCR_HOURS, _OCR_MEGABYTES = 30 * 24, 500  # so that a build which was stopped need not recognise a page twice
 _SECONDS_BETWEEN_TRIES = 0.05
 
 
@@ -43,13 +46,13 @@ class IndexState:
 
 
 class Index:
-    def __init__(self, root: Path, home: Path, reader: FileReader, selection: Selection) -> None:
+    def __init__(self, root: Path, home: Path, selection: Selection) -> None:
         self.root, self.selection = root, selection
         self.address = address_of(root)
         self.store = IndexStore.of(root, home)
         self.state = IndexState()
         self.is_damaged = False  # then the next update builds it anew
-        self._reader = reader
+        self._reader = FileReader(Cache(self.store.ocr_folder, hours=_OCR_HOURS, megabytes=_OCR_MEGABYTES))
 
     @property
     def problems(self) -> dict[str, str]:
@@ -167,7 +170,7 @@ class Index:
         batch: list[IndexEntry] = []
         done, stored_at = 0, time.monotonic()
         report(done, len(stale))
-        async with aclosing(self._entries(stale, scan, known)) as entries:
+        async with aclosing(self._entries(stale, scan, known, run)) as entries:
             async for entry in entries:
                 batch.append(entry)
                 done += 1
@@ -178,7 +181,7 @@ class Index:
         return done
 
     async def _entries(
-        self, stale: list[str], scan: FolderScan, known: dict[str, IndexedFile]
+        self, stale: list[str], scan: FolderScan, known: dict[str, IndexedFile], run: Run
     ) -> AsyncGenerator[IndexEntry, None]:
         """A few at once, since each PDF has a process of its own."""
         reading: deque[tuple[asyncio.Future[IndexEntry], int]] = deque()
@@ -189,13 +192,19 @@ class Index:
                     len(reading) == _FILES_AT_ONCE or file.size + sum(size for _, size in reading) > _BYTES_AT_ONCE
                 ):
                     yield await reading.popleft()[0]
-                work = read_entry(address, file, self.address, self._reader, digest)
+                work = read_entry(address, file, self.address, self._reader, digest, _page_progress(run, file))
                 reading.append((asyncio.ensure_future(work), file.size))
             while reading:
                 yield await reading.popleft()[0]
         finally:
             for task, _ in reading:
                 task.cancel()
+
+
+def _page_progress(run: Run, file: FoundFile) -> OnPage:
+    """A single page needs no bar of its own."""
+    report = IndexProgress(run, "OCR", Path(file.path), "pages")
+    return lambda done, total: report(done, total) if total > 1 else None
 
 
 def _stale(scan: FolderScan, known: dict[str, IndexedFile], *, retry: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """The indexes in a home: what each holds, and removing one."""
 
+import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -60,6 +61,8 @@ def remove_index(store: IndexStore) -> None:
     try:
         with FileLock(store.lock_path, timeout=1):
             store.delete()
+            if store.ocr_folder.exists():
+                shutil.rmtree(store.ocr_folder)
     except Timeout:
         raise StorageError(Message("index.remove_while_building", path=str(store.path))) from None
     except OSError as problem:

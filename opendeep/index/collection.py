@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
-from opendeep.core.messages import Message
+from opendeep.core.messages import Message, code_of
 from opendeep.core.protocols import ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
@@ -29,10 +29,9 @@ from opendeep.index.embeddings import (
     shared_embedder,
 )
 from opendeep.index.keyword_search import SectionMatch, best_files
-from opendeep.index.selection import Selection
+from opendeep.index.selection import UNREAD, Selection
 from opendeep.index.store import DamagedIndex
 from opendeep.ranking.terms import Terms
-from opendeep.reading.files import FileReader
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.sources.pool import SearchResults
@@ -53,9 +52,9 @@ class DocumentCollection:
     def __init__(self, settings: Settings, *, alone: bool) -> None:
         """`alone` if no source on the web is named: then no address on the web is read either."""
         self.alone = alone
-        reader, embeddings = FileReader(), settings.embeddings
+        embeddings = settings.embeddings
         selection = Selection(settings.docs_include, settings.docs_exclude)
-        self.indexes = [Index(Path(path), settings.home, reader, selection) for path in settings.docs]
+        self.indexes = [Index(Path(path), settings.home, selection) for path in settings.docs]
         if embeddings != "none" and "/" not in embeddings and not Path(embeddings).is_dir():
             raise UsageError(f"Unknown embeddings {embeddings!r}: name a hub model as owner/name, a folder, or none.")
         self._embedder = None if embeddings == "none" else shared_embedder(embeddings, settings.models_dir)
@@ -126,7 +125,7 @@ class DocumentCollection:
         answered = any(rankings) or (bool(usable) and not any(index.state.trouble for index in self.indexes))
         failures = self._failures(terms)
         if not any(rankings):
-            notes = (index.passed_over_note for index in usable if "of other kinds" in index.state.scan.passed_over)
+            notes = (index.passed_over_note for index in usable if UNREAD & index.state.scan.passed_over.keys())
             failures += tuple(Failure(where=NAME, reason=note) for note in notes)
         return SearchResults(rankings if answered else (), failures, answered)
 
@@ -158,7 +157,8 @@ class DocumentCollection:
             for index in self.indexes
             if index.trouble
         ]
-        problems = {address: reason for index in self.indexes for address, reason in index.problems.items()}
+        found = (problem for index in self.indexes for problem in index.problems.items())
+        problems = {address: reason for address, reason in found if code_of(reason) != "reading.image_without_text"}
         relevance = dict(zip(problems, (terms.count(list(map(unquote, problems))) > 0).sum(axis=1), strict=True))
         shown = sorted(problems, key=lambda address: -relevance[address])[:_MAX_FAILURES]
         if more := len(problems) - len(shown):

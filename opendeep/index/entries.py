@@ -23,6 +23,8 @@ from opendeep.ranking.chunking import stretches
 from opendeep.ranking.quality import is_menu
 from opendeep.ranking.terms import Terms, stems_of, words_in
 from opendeep.reading.files import FileReader
+from opendeep.reading.formats.job import OnPage
+from opendeep.reading.formats.ocr.scans import has_ocr
 from opendeep.reading.formats.office.libreoffice import libreoffice_path
 from opendeep.runtime import bridge
 
@@ -33,8 +35,18 @@ _SECTION_TOKENS = 400
 _MAX_LINE = 1600  # characters
 _MAX_CONTEXT = 300
 _LANGUAGE_SAMPLE = 500  # characters from each of three places
-_MISSING_PROGRAMS: dict[str, Callable[[], object]] = {"reading.needs_libreoffice": libreoffice_path}
-_TRANSIENT_PROBLEMS = {"reading.pdf_timed_out", "reading.cut_at_deadline", "reading.file_timed_out", *_MISSING_PROGRAMS}
+_MISSING_PROGRAMS: dict[str, Callable[[], object]] = {
+    "reading.needs_libreoffice": libreoffice_path,
+    "reading.scans_need_ocr": has_ocr,
+    "reading.image_needs_ocr": has_ocr,
+}
+_TRANSIENT_PROBLEMS = {
+    *(
+        f"reading.{name}"
+        for name in ("pdf_timed_out", "cut_at_deadline", "file_timed_out", "ocr_timed_out", "ocr_crashed")
+    ),
+    *_MISSING_PROGRAMS,
+}
 
 
 def index_words(text: str, language: str) -> list[str]:
@@ -80,7 +92,9 @@ class IndexEntry:
     is_unchanged: bool = False  # only the stamp is new
 
 
-async def read_entry(address: str, file: FoundFile, root: str, reader: FileReader, known_digest: bytes) -> IndexEntry:
+async def read_entry(
+    address: str, file: FoundFile, root: str, reader: FileReader, known_digest: bytes, on_page: OnPage
+) -> IndexEntry:
     entry = IndexEntry(address=address, stamp=file.stamp)
     try:
         data = await bridge.in_thread(read_file, file)
@@ -89,7 +103,7 @@ async def read_entry(address: str, file: FoundFile, root: str, reader: FileReade
             return replace(entry, is_unchanged=True)
         if address != root and await bridge.compute(holds_key, address, data):
             raise ReadError(Message("index.file_holds_key"))
-        document = await reader.read(data, address)
+        document = await reader.read(data, address, on_page)
         entry = await bridge.compute(_with_document, entry, document, unquote(address.removeprefix(root)))
     except OSError as problem:
         entry = replace(entry, problem=Message("index.file_unopenable", detail=problem.strerror))

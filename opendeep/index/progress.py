@@ -20,8 +20,8 @@ _BAR_WIDTH = 20
 
 
 class IndexProgress:
-    def __init__(self, run: "Run", stage: str, root: Path) -> None:
-        self._run, self._stage, self._root = run, stage, root
+    def __init__(self, run: "Run", stage: str, root: Path, unit: str = "files") -> None:
+        self._run, self._stage, self._root, self._unit = run, stage, root, unit
         self._started = time.monotonic()
         self._last_event = -math.inf
 
@@ -30,7 +30,7 @@ class IndexProgress:
         if not total or (done < total and now - self._last_event < _SECONDS_BETWEEN_EVENTS):
             return
         self._last_event = now
-        message = f"{self._stage} {self._root.name}: {done:,}/{total:,} files"
+        message = f"{self._stage} {self._root.name}: {done:,}/{total:,} {self._unit}"
         if 0 < done < total:
             message += f", {timedelta(seconds=round((now - self._started) / done * (total - done)))} left"
         self._run.emit("index", message, stage=self._stage.lower(), path=str(self._root), done=done, total=total)

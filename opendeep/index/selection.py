@@ -7,6 +7,12 @@ from pathspec import GitIgnoreSpec
 
 from opendeep.core.errors import UsageError
 from opendeep.reading.files import is_document, is_for_programs, unpacked_name
+from opendeep.reading.formats.ocr.images import IMAGE
+from opendeep.reading.formats.ocr.scans import has_ocr
+from opendeep.reading.formats.registry import ending_of
+
+_OTHER_KINDS, _IMAGES = "of other kinds", "in image formats (the `ocr` extra reads them)"
+UNREAD = frozenset({_OTHER_KINDS, _IMAGES})  # the reasons that are not the user's own choice
 
 _GENERATED = re.compile(
     r"(?:node_modules|bower_components|__pycache__|site-packages|[^/]*\.egg-info)/"
@@ -30,6 +36,7 @@ class Selection:
     def __init__(self, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
         """Patterns are written as in `.gitignore`."""
         self._include = _spec(include, "docs_include") if include else None
+        self._has_ocr = has_ocr()
         self._exclude = _spec(exclude, "docs_exclude") if exclude else None
 
     def refusal(self, path: str) -> str | None:
@@ -46,7 +53,9 @@ class Selection:
             return "of secrets"
         if self._include:
             return None if self._include.match_file(path) else "not included"
-        return None if is_document(name) else "of other kinds"
+        if ending_of(name) in IMAGE.endings and not self._has_ocr:
+            return _IMAGES
+        return None if is_document(name) else _OTHER_KINDS
 
 
 def holds_key(name: str, data: bytes) -> bool:

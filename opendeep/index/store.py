@@ -74,6 +74,7 @@ class IndexStore:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lock_path = path.with_suffix(".lock")
+        self.ocr_folder = path.with_suffix(".ocr")
 
     @classmethod
     def of(cls, root: Path, home: Path) -> "IndexStore":

@@ -1,5 +1,6 @@
 """A user's file as a document."""
 
+import asyncio
 import re
 from dataclasses import replace
 
@@ -57,6 +58,17 @@ class FileReader:
         if not document.blocks:
             raise ReadError(document.cut or Message("reading.file_without_text"))
         return replace(document, title=document.title or one_line(_title(unpacked_name(name))))
+
+    async def check(self, data: bytes, url: str) -> None:
+        """Raises what `read` would, but takes a scan on trust, since OCR may need minutes."""
+        is_scan = asyncio.Event()
+        tasks = asyncio.create_task(self.read(data, url, lambda *_: is_scan.set())), asyncio.create_task(is_scan.wait())
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
 
 
 def _title(name: str) -> str:

@@ -138,7 +138,7 @@ def test_clients_that_start_together_read_each_file_once(folder):
 
 
 def test_a_folder_that_is_empty_or_has_gone_is_an_outage(deep, folder):
-    write(folder, {"photo.jpg": b"\xff\xd8\xff"})
+    write(folder, {"talk.mp3": b"ID3"})
     empty = deep.search(QUESTION)
     write(folder, {"tower.txt": FACT})
     assert not deep.search("Ostrella").outage

@@ -24,8 +24,7 @@ SECRET = "The Varnholt vault opens with 4471."
 
 def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(deep, folder):
     reasons = {
-        "scan.pdf": (drawn([]), "a scan without text"),
-        "mostly-scanned.pdf": (drawn(["Cover."], [], []), "2 of its 3 pages have no text"),
+        "blank.pdf": (drawn([]), "the PDF has no text"),
         "locked.pdf": (drawn([FACT], encrypt="secret"), "encrypted"),
         "torn.pdf": (drawn([FACT])[:300], "damaged"),
         "torn.xlsx": (b"PK\x03\x04 and no more", "damaged"),
@@ -40,7 +39,7 @@ def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(deep, folder):
     assert ([passage.text for passage in evidence.passages], evidence.outage) == ([FACT], False)
     assert [name for name, (_, reason) in reasons.items() if reason not in failed(evidence)[name]] == []
     lines = render(deep.search("the locked Varnholt file"), CitationRegistry()).splitlines()
-    assert (lines[-4], lines[-1]) == ("Failed: locked.pdf: the PDF is encrypted and needs a password", "Failed: 6 more")
+    assert (lines[-4], lines[-1]) == ("Failed: locked.pdf: the PDF is encrypted and needs a password", "Failed: 5 more")
 
 
 def test_hidden_ignored_and_linked_files_are_passed_over(deep, folder):

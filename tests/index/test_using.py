@@ -134,7 +134,7 @@ def test_index_builds_lists_and_removes_and_doctor_reports(folder, opendeep):
 
     assert "holds no document" in doctor()
     assert opendeep("index", "papers").code == 1
-    write(folder, {"tower.txt": FACT, "in/torn.docx": "PK", "photo.jpg": "", ".hidden": ""})
+    write(folder, {"tower.txt": FACT, "in/torn.docx": "PK", "talk.mp3": "", ".hidden": ""})
     assert opendeep("index", "remove", "papers").out == "Removed the index of papers.\n"
     assert doctor() == f"{folder}: 2 files, which the first search will index"
     built = opendeep("index", "--docs", "papers")

@@ -1,6 +1,13 @@
 import pytest
 
 from tests.reading.support import Shelf
+from tests.support.writers import running_libreoffice
+
+
+@pytest.fixture(scope="package")
+def libreoffice(tmp_path_factory):
+    with running_libreoffice(tmp_path_factory.mktemp("libreoffice")) as office:
+        yield office
 
 
 @pytest.fixture

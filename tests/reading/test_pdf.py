@@ -64,12 +64,12 @@ def test_words_broken_across_lines_are_mended(read_reply):
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        (pdf(drawn([], [])), "a scan without text"),
+        (pdf(drawn([], [])), "the PDF has no text"),
         (pdf(drawn([FACT], encrypt="secret")), "encrypted and needs a password"),
         (pdf(drawn([FACT])[:300]), "damaged"),
         (pdf([drawn([FACT])], **{"Content-Length": str(limits.BINARY_BYTES + 1)}), "over the limit of 40 MB"),
     ],
-    ids=["scan", "encrypted", "corrupt", "large"],
+    ids=["blank", "encrypted", "corrupt", "large"],
 )
 def test_an_unreadable_pdf_is_named(read_reply, reply, reason):
     with pytest.raises(ReadError, match=reason):
@@ -103,4 +103,5 @@ def test_a_slow_pdf_gives_its_first_pages_by_the_deadline_and_leaves_no_process(
     slow, page = page_reader.read_together([f"{site.url}/slow", f"{site.url}/page"], seconds=3)
     assert (slow.text, page.text) == (FACT, FACT)
     assert slow.cut.startswith("time ran out after page")
-    assert not [child for child in psutil.Process().children() if "pdf_worker" in " ".join(child.cmdline())]
+    commands = (child.as_dict(["cmdline"])["cmdline"] or () for child in psutil.Process().children())
+    assert not [command for command in commands if "extraction.worker" in " ".join(command)]

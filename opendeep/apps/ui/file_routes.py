@@ -55,7 +55,7 @@ class FileRoutes:
             async with self._uploading:
                 content = await asyncio.wait_for(request.body(), _UPLOAD_SECONDS)
                 try:  # parsed now, so that an unreadable file is refused at once
-                    await bridge.relay(self._reader.read(content, file_url(name)))
+                    await bridge.relay(self._reader.check(content, file_url(name)))
                 except ReadError as problem:
                     raise UiError("unreadable_file", name=name, reason=describe(problem)) from None
             uploads.add(name, content)

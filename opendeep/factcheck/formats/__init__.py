@@ -16,7 +16,7 @@ from opendeep.factcheck.formats import html, markdown, pdf, word
 from opendeep.reading.files import FileReader
 from opendeep.reading.formats.base import BinaryFormat
 from opendeep.reading.formats.html import HTML
-from opendeep.reading.formats.pdf import PDF
+from opendeep.reading.formats.pdf.reader import PDF
 from opendeep.reading.formats.registry import format_of_file
 from opendeep.runtime import bridge
 

@@ -114,8 +114,10 @@ def _annotated(text: str, pages: list[_Page]) -> str:
     pieces, position = [], 0
     for left, right, target in sorted(spans):
         label = unicodedata.normalize("NFKC", text[left:right])
-        pieces += [text[position:left].removesuffix("^"), annotated(label, target)]
-        position = right
+        # The reader has spelled the raised number as a power or in brackets.
+        is_bracketed = target == NOTE_START and text[left - 1 : left] + text[right : right + 1] == "[]"
+        pieces += [text[position : left - is_bracketed].removesuffix("^"), annotated(label, target)]
+        position = right + is_bracketed
     return "".join([*pieces, text[position:]])
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from opendeep.core import limits
@@ -14,12 +15,22 @@ from opendeep.core.text import decode_text, one_line
 from opendeep.reading.formats.base import BinaryFormat
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.job import ParseJob
-from opendeep.reading.formats.office.package import ZIP_SIGNATURE, open_package
+from opendeep.reading.formats.office.package import ZIP_SIGNATURE, Package, open_package
 from opendeep.reading.formats.text_limits import parse_text
 
 # XHTML may close any element in its opening tag, which an HTML parser would take for the start of a long one.
 _SELF_CLOSED = re.compile(r"<(?!(?:br|hr|img)\b)([a-zA-Z][\w:]*+)((?:\s[^<>]*)?)/>")
 _MATH_PREFIX = re.compile(r"(?<=<)(/?)(?:mml|m):")
+_LINK = re.compile(r"""<link\s[^<>]{0,300}?href=["']([^"'<>]{1,300}\.css)["'][^<>]{0,300}>""")
+_MAX_STYLE_SHEETS = 5
+_MAX_STYLE_BYTES = 200_000
+
+
+def _style_sheet(package: Package, folder: str, link: re.Match[str]) -> str:
+    """It may say which text is raised or struck out."""
+    part = posixpath.normpath(posixpath.join(folder, unquote(link[1])))
+    styles = decode_text(package.read(part, _MAX_STYLE_BYTES)) if package.has(part) else ""
+    return f"<style>{styles.replace('<', ' ')}</style>"
 
 
 def _blocks(data: bytes, job: ParseJob) -> Iterator[Block]:
@@ -45,6 +56,7 @@ def _blocks(data: bytes, job: ParseJob) -> Iterator[Block]:
                 continue
             job.check_time()
             text = decode_text((whole := package.read(part))[: limits.PAGE_BYTES])
+            text = _LINK.sub(partial(_style_sheet, package, posixpath.dirname(part)), text, _MAX_STYLE_SHEETS)
             cut = limits.CUT_AT_BYTES if len(whole) > limits.PAGE_BYTES else None
             chapter = parse_text(HTML, _SELF_CLOSED.sub(r"<\1\2></\1>", _MATH_PREFIX.sub(r"\1", text)), job.url, cut)
             job.left_out += filter(None, [chapter.cut])

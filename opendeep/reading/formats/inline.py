@@ -5,7 +5,7 @@ A reader wraps such text in marks, and `spelled_out` decides on their spelling o
 
 import re
 
-# Unicode sets these aside for a program's own use. pdf/worker.py writes them too.
+# Unicode sets these aside for a program's own use.
 RAISED, LOWERED, STRUCK, NOTE = ("\ufdd0", "\ufdd1"), ("\ufdd2", "\ufdd3"), ("\ufdd4", "\ufdd5"), ("\ufdd6", "\ufdd7")
 
 BREAK = "\ufdd9"  # where a picture, a formula or a note stood: a space if the characters around it would join
@@ -23,6 +23,7 @@ _EXPONENT = re.compile(r"[-+]?(?:\d+(?:\.\d+)?|[^\W\d_]+)[-+]?|[-+]")
 _NOTE_MARK = re.compile(r"[\[(]?(\d{1,3}(?:\s*[,–-]\s*\d{1,3})+|\d{1,3}(?=[\])])|[a-z](?=[\])]))[\])]?")
 _SIGNS = re.compile(r"[*†‡§¶#]+")
 _NO_BASE = re.compile(r"(?:\d[,'’ ]\d{3}|(?<![.\d])(?!1000$|1024$)\d{4,}|[$€£¥]\d[\d.,]*|[.,;:!?%”\"’。，])$")
+_ELEMENT = re.compile(r"(?:[HCNOFPSKU]|Ar|Ca|Cl|Co|Cs|Fe|Li|Na|Pb|Pu|Ra|Rn|Sr|Tc|Th)\b")  # after the mass of an isotope
 _MAX_DEPTH = 4
 
 # The Symbol font shows Greek letters and signs in the places of the Latin ones.
@@ -88,8 +89,9 @@ def _shifted(found: re.Match[str]) -> str:
         return text + gap
     note = _NOTE_MARK.fullmatch(text)
     is_unsigned = text.isdecimal() or (len(text) == 1 and text.isalpha())
-    is_no_power = is_unsigned and (text == "1" or not before or _NO_BASE.search(before))
-    if found[1] == NOTE[0] or note or (is_no_power and not (after.isupper() and not before.strip())):
+    is_no_power = is_unsigned and (text == "1" or before[-1:] in ("", "\n") or _NO_BASE.search(before))
+    is_isotope = not before[-1:].strip() and _ELEMENT.match(found.string, found.end())
+    if found[1] == NOTE[0] or note or (is_no_power and not is_isotope):
         space = " " * bool(before[-1:].strip())
         return f"{space}[{note[1] if note else text.strip('[]')}]" + (" " if after.isalnum() else gap)
     if len(text) > 20 or (" " in text and text.replace(" ", "").isalpha()):  # small print

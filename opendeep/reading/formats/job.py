@@ -37,7 +37,15 @@ class ParseJob:
         """Waits until fewer than so many jobs do this work. Yields the seconds that are left for it."""
         async with self.slots.setdefault(work, asyncio.Semaphore(parallel)):
             self._ends = self.deadline or time.monotonic() + limits.FILE_SECONDS
-            yield self._ends - time.monotonic()
+            yield self.seconds_left
+
+    @property
+    def seconds_left(self) -> float:
+        return (self.deadline or self._ends) - time.monotonic()
+
+    def report_page(self, done: int, total: int) -> None:
+        if self.on_page:
+            self.on_page(done, total)
 
     def check_time(self) -> None:
         """A thread cannot be stopped from outside, so a parser calls this in each long loop."""

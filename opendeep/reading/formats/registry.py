@@ -12,9 +12,11 @@ from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.json_text import JSON
 from opendeep.reading.formats.mail import MAIL
 from opendeep.reading.formats.notebook import NOTEBOOK
+from opendeep.reading.formats.ocr.images import IMAGE
+from opendeep.reading.formats.ocr.scans import has_ocr
 from opendeep.reading.formats.office import OFFICE, OLD_OFFICE
 from opendeep.reading.formats.opendocument import OPENDOCUMENT
-from opendeep.reading.formats.pdf import PDF
+from opendeep.reading.formats.pdf.reader import PDF
 from opendeep.reading.formats.plain_text import MARKDOWN, PLAIN_TEXT
 from opendeep.reading.formats.rtf import RTF
 from opendeep.reading.formats.source_code import CONFIGURATION, SOURCE_CODE
@@ -31,6 +33,7 @@ FORMATS: tuple[AnyFormat, ...] = (
     EPUB,
     RTF,
     PDF,
+    IMAGE,
     MAIL,
     NOTEBOOK,
     COMPRESSED,
@@ -44,7 +47,7 @@ FORMATS: tuple[AnyFormat, ...] = (
     PLAIN_TEXT,
 )
 
-BLOCKS_VERSION = 6  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
+BLOCKS_VERSION = 7  # of cached pages and indexed files: raise it when the same bytes would be stored otherwise
 SIGNATURE_BYTES = 1024
 
 # Documents that no format reads. A folder scan takes them too, so that the user is told.
@@ -53,7 +56,6 @@ DOCUMENT_ENDINGS = frozenset(_SAVE_AS).union(*(known.endings for known in FORMAT
 
 _WRITE_PAGES = ("php", "pl", "py")  # in an address, these name the program and not what it sends
 _NOT_TEXT_SIGNATURES = {
-    "image": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*", re.S),
     "media": re.compile(rb"ID3[\x02-\x04]|OggS\x00|fLaC|RIFF....(?:WAVE|AVI )|....ftyp|\x1aE\xdf\xa3", re.S),
     "archive": re.compile(rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]", re.S),
 }
@@ -106,7 +108,10 @@ def _proven(start: bytes, media_type: str, ending: str) -> AnyFormat | None:
     """The label decides where the first bytes cannot, as in a ZIP archive."""
     binaries = (known for known in FORMATS if isinstance(known, BinaryFormat))
     labelled = (known for known in binaries if known.is_named(media_type, ending) and known.may_be(start))
-    return next((known for known in FORMATS if known.signature(start)), None) or next(labelled, None)
+    found = next((known for known in FORMATS if known.signature(start)), None) or next(labelled, None)
+    if found is IMAGE and not has_ocr():  # before it is downloaded
+        raise ReadError(Message("reading.image_needs_ocr"))
+    return found
 
 
 def _text_format(start: bytes, media_type: str, ending: str) -> TextFormat:

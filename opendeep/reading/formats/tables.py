@@ -98,13 +98,14 @@ def table_blocks(grid: Iterable[Row], caption: str = "", *, expects_header: bool
         start, caption = end, next_caption
 
 
-def table_block(header: Sequence[Row], body: Sequence[Row], caption: str = "") -> Block:
+def table_block(header: Sequence[Row], body: Sequence[Row], caption: str = "", *, aligned: bool = False) -> Block:
+    """`aligned` keeps each cell in its column even if there is no header."""
     columns = tuple(
         " ".join(dict.fromkeys(row[column].text for row in header if column < len(row) and row[column].text))
         for column in range(max(map(len, header), default=0))
     )
     repeated = {_texts(row, aligned=True) for row in header}  # an export may repeat the header on each page
-    rows = tuple(texts for row in body if (texts := _texts(row, aligned=bool(columns))) not in repeated)
+    rows = tuple(texts for row in body if (texts := _texts(row, aligned=aligned or bool(columns))) not in repeated)
     if not rows:
         return Block(text=" ".join(filter(None, (caption, *columns))))
     return Block(kind="table", text=caption, columns=columns, rows=rows)

@@ -30,6 +30,7 @@ from opendeep.ranking.model_files import ready_files
 from opendeep.ranking.onnx_models import runtime_problem
 from opendeep.ranking.remote import REMOTE_RERANKERS
 from opendeep.reading.browser.renderer import browser_problem, find_browser, litellm_fork_problem
+from opendeep.reading.formats.ocr.scans import has_ocr
 from opendeep.runtime import bridge
 from opendeep.sources.registry import missing_variable, source_names
 
@@ -51,6 +52,7 @@ async def examine(settings: Settings, *, online: bool) -> list[Diagnosis]:
         *([Diagnosis("problem", "litellm", f"{fork}.")] if (fork := litellm_fork_problem()) else []),
         *_search(settings),
         _browser(settings),
+        _ocr(),
         _app(),
         _servers(),
     ]
@@ -181,6 +183,12 @@ def _browser(settings: Settings) -> Diagnosis:
     if problem := browser_problem(settings.browser, settings.browser_path):
         return Diagnosis("optional", "browser", f"Pages that need scripts are not read, since {problem}.")
     return Diagnosis("ok", "browser", str(find_browser(settings.browser_path)))
+
+
+def _ocr() -> Diagnosis:
+    if has_ocr():
+        return Diagnosis("ok", "ocr", "scans and images are read")
+    return Diagnosis("optional", "ocr", str(missing_extra("ocr", "Reading scans and images")))
 
 
 def _app() -> Diagnosis:

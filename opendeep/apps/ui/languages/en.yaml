@@ -249,7 +249,7 @@ bad_key: "That does not look like an API key: paste it again in Settings, or lea
 bad_address: The server's address in Settings must start with http:// or https://, and hold no password.
 no_address_here: "This server is shared, so it calls no address of yours: use a provider and your key."
 other_model: "This run used {model}: choose that model in Settings, with its key, and resume again."
-not_a_document: "{name} is of a kind that is not read: upload PDF, Word, PowerPoint, Excel, CSV, HTML, Markdown or text."
+not_a_document: "{name} is of a kind that is not read: upload a document, a spreadsheet, slides, an e-mail, an image, code or text."
 name_too_long: "The name of {name} is too long: rename it."
 file_too_large: "{name} is over {most} MB: split it, or upload a smaller file."
 too_many_files: "{name} was not added, since you have {most} files: remove one first."

@@ -241,7 +241,7 @@ bad_key: 这不像是 API 密钥。请在设置中重新粘贴；若你的服务
 bad_address: 设置中的服务器地址须以 http:// 或 https:// 开头，且不能包含密码。
 no_address_here: 本服务器由多人共用，不会访问你填写的地址。请使用服务商的模型和你的密钥。
 other_model: 本次运行使用的是 {model}。请在设置中选择该模型并填入密钥，再继续运行。
-not_a_document: 无法读取 {name} 这类文件。请上传 PDF、Word、PowerPoint、Excel、CSV、HTML、Markdown 或文本文件。
+not_a_document: 无法读取 {name} 这类文件。请上传文档、表格、幻灯片、电子邮件、图片、代码或文本文件。
 name_too_long: "{name} 的文件名太长，请改名。"
 file_too_large: "{name} 超过 {most} MB，请拆分或换一个较小的文件。"
 too_many_files: 你已有 {most} 个文件，{name} 未能添加。请先移除一个。

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from opendeep.reading.formats.formulas import mathml_text, tex_text
-from opendeep.reading.formats.html.tree import BLOCKS, LINE_BREAK
-from opendeep.reading.formats.inline import LOWERED, NOTE, RAISED, STRUCK, in_font
+from opendeep.reading.formats.html.styles import apply_style_sheets, mark_styles
+from opendeep.reading.formats.html.tree import LINE_BREAK
 from opendeep.reading.formats.numbering import numeral
 
 _NEVER_TEXT = "script,style,template,svg,canvas,iframe,noembed,noframes,video,audio,select,datalist,rt,rp"
@@ -18,9 +18,6 @@ _LINE_NUMBERS = "pre .lineno,pre .linenos,pre .ln,pre .line-number,pre .lnt,td.l
 _MIN_HIDDEN_CONTENT = 200
 _FOLDED_NAMES = re.compile(r"\btab(?:s|panel|content)?\b|pane\b|panel|accordion|collaps|answer|until-found", re.I)
 _RENDERINGS = ".katex,.mwe-math-element,mjx-container"  # each holds one formula several times
-_SHIFTED = 'sup,sub,[style*="vertical-align"]'
-_SHIFT = re.compile(r"vertical-align:\s*(super|sub)")
-_STRUCK = 'del,s,strike,[style*="line-through"],.line-through'
 _SET_APART = ",".join(f'span[style*="display:{gap}{kind}"]' for gap in ("", " ") for kind in ("block", "inline-block"))
 _LIST_STYLES = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _INTEGER = re.compile(r"-?\d{1,9}")
@@ -29,6 +26,7 @@ _MAX_FORMULA_DEPTH = 100
 
 def keep_visible(page: LexborHTMLParser) -> None:
     # Last to first throughout, so that no node is touched after its ancestor is gone.
+    apply_style_sheets(page)
     _spell_formulas(page)
     _spell_controls(page)
     for node in reversed(page.css(f"{_NEVER_TEXT},{_EDITORIAL_MARKS},{_LINE_NUMBERS}")):
@@ -36,7 +34,7 @@ def keep_visible(page: LexborHTMLParser) -> None:
     for node in reversed(page.css(f"noscript,{_HIDDEN}")):
         if not _is_folded(node):
             _remove(node)
-    _mark_styles(page)
+    mark_styles(page)
     for node in page.css("ol:not(nav ol)"):
         _number(node)
     for node in page.css("br"):
@@ -129,43 +127,6 @@ def _spell_controls(page: LexborHTMLParser) -> None:
         label = node.attrs.sget("aria-label") or node.attrs.sget("alt") or (title.text() if title else "")
         if label and node.tag not in ("td", "th") and (node.tag == "svg" or not any(map(str.isalnum, node.text()))):
             node.replace_with(f" {label} ")
-
-
-def _mark_styles(page: LexborHTMLParser) -> None:
-    for node in page.css('font[face],[style*="Symbol"],[style*="Wingdings"]'):
-        style = re.search(r"(?<![-\w])font-family:([^;,]+)", node.attrs.sget("style"))
-        font = node.attrs.sget("face") or (style[1] if style else "")
-        if in_font("l", font) != "l":
-            for text in _texts(node):
-                text.replace_with(in_font(text.text_content or "", font))
-    for node in page.css(_SHIFTED):
-        shift = node.tag if node.tag in ("sup", "sub") else "".join(_SHIFT.findall(node.attrs.sget("style"))[:1])
-        if shift and not node.css_first(BLOCKS):
-            is_link = node.css_first("a[href]") is not None or (
-                node.parent is not None and node.parent.tag == "a" and node.parent.text() == node.text()
-            )
-            _wrap(node, LOWERED if shift == "sub" else NOTE if is_link else RAISED)
-    for node in page.css("a[role=doc-noteref]:not(sup a),a.footnote-reference:not(sup a)"):
-        if not node.css_first("sup"):
-            _wrap(node, NOTE)
-    for node in page.css(_STRUCK):  # or an old price would read as the current one
-        for text in _texts(node):
-            _wrap(text, STRUCK)
-
-
-def _texts(node: LexborNode) -> list[LexborNode]:
-    found, pending = [], [node]
-    while pending:
-        if (part := pending.pop()).is_text_node:
-            found += [part] if (part.text_content or "").strip() else []
-        else:
-            pending += reversed(list(part.iter(include_text=True)))
-    return found
-
-
-def _wrap(node: LexborNode, marks: tuple[str, str]) -> None:
-    node.insert_before(marks[0])
-    node.insert_after(marks[1])
 
 
 def _number(ordered: LexborNode) -> None:

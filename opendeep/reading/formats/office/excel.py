@@ -10,6 +10,7 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText
+from openpyxl.cell.text import InlineFont
 from openpyxl.utils import range_boundaries
 
 from opendeep.core import limits
@@ -24,7 +25,7 @@ from opendeep.reading.formats.office.cell_values import display_text
 from opendeep.reading.formats.office.package import Package, open_package
 from opendeep.reading.formats.office.parts import PartReader
 from opendeep.reading.formats.tables import EMPTY, Cell, RepeatBudget, Row
-from opendeep.reading.formats.xml_tree import attribute
+from opendeep.reading.formats.xml_tree import attribute, xml_tree
 
 Sheet = tuple[str, list[list[str]]]
 
@@ -32,6 +33,7 @@ MAX_CELLS = 5_000_000  # with the empty ones
 
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
 _CALCULATED = re.compile(rb"</f><v>[^<]")
+_STYLED_CELL = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*>(<is><r>(?:[^<]++|<(?!/?is>))*+</is>)')
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})""")
 
 
@@ -62,9 +64,10 @@ def workbook_blocks(data: bytes, package: Package, part: str, job: ParseJob) -> 
         job.left_out += hidden_sheets([sheet.title for sheet in sheets if sheet.sheet_state != "visible"])
         for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
             grid: list[Row] = []
+            styled = _styled_cells(source := package.read(parts[sheet.title]))
             for cells in sheet.iter_rows():
                 job.check_time()
-                row = [EMPTY if cell.value is None else _cell(cell) for cell in cells]
+                row = [EMPTY if cell.value is None else _cell(cell, styled) for cell in cells]
                 filled, seen = filled + len(row) - row.count(EMPTY), seen + len(row) + 1
                 if is_cut := filled > limits.FILE_CELLS or seen > MAX_CELLS:
                     job.left_out.append(limits.CUT_AT_CELLS)
@@ -72,7 +75,7 @@ def workbook_blocks(data: bytes, package: Package, part: str, job: ParseJob) -> 
                 grid.append(row)
             else:
                 is_cut = False
-            merge_cells(grid, _merges(package.read(parts[sheet.title])), budget)
+            merge_cells(grid, _merges(source), budget)
             yield from sheet_blocks(sheet.title, grid, _remarks(package, parts[sheet.title], job))
             if is_cut:
                 return
@@ -114,12 +117,20 @@ def _remarks(package: Package, part: str, job: ParseJob) -> Iterator[Block]:
             yield from PartReader(package, link.part, job).blocks(package.xml(link.part).iter("txBody"))
 
 
-def _cell(cell: Any) -> Cell:
-    font = cell.font
-    if isinstance(cell.value, CellRichText):
-        text = "".join(_styled(str(run), getattr(run, "font", font)) for run in cell.value)
+def _styled_cells(sheet: bytes) -> dict[str, bytes]:
+    """openpyxl keeps the styles within a text only if the text is among the workbook's shared ones."""
+    return {place.decode(): text for place, text in _STYLED_CELL.findall(sheet)} if b"<is><r>" in sheet else {}
+
+
+def _cell(cell: Any, styled: dict[str, bytes]) -> Cell:
+    font, value = cell.font, cell.value
+    if styled and cell.coordinate in styled:
+        tree: Any = xml_tree(styled[cell.coordinate])
+        value = CellRichText.from_tree(tree)
+    if isinstance(value, CellRichText):
+        text = "".join(_styled(str(run), getattr(run, "font", font)) for run in value)
     else:
-        text = _styled(display_text(cell.value, cell.number_format or ""), font)
+        text = _styled(display_text(value, cell.number_format or ""), font)
     text = one_line(unicodedata.normalize("NFC", spelled_out(text)))
     return Cell(text, bool(font and font.b)) if text else EMPTY
 
@@ -127,7 +138,7 @@ def _cell(cell: Any) -> Cell:
 def _styled(text: str, font: Any) -> str:
     if font is None:
         return text
-    text = in_font(text, getattr(font, "name", None) or getattr(font, "rFont", None) or "")
+    text = in_font(text, (font.rFont if isinstance(font, InlineFont) else font.name) or "")
     return marked(
         text, raised=font.vertAlign == "superscript", lowered=font.vertAlign == "subscript", struck=bool(font.strike)
     )

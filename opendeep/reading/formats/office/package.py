@@ -52,10 +52,10 @@ class Package:
             )
         return xml_tree(self.read(part))
 
-    def read(self, part: str) -> bytes:
+    def read(self, part: str, most: int = limits.OFFICE_BYTES) -> bytes:
         member = self._archive.getinfo(self._names[part.lower()])
         with self._archive.open(member) as file:
-            return file.read(member.file_size)  # no more than it claims to hold
+            return file.read(min(member.file_size, most))  # no more than it claims to hold
 
     def relationships(self, part: str = "") -> dict[str, Relationship]:
         """By id: the parts that this part, or the package itself, refers to. Nothing outside the archive counts."""

@@ -1,0 +1,97 @@
+"""The styles that change what text says: raised, lowered, struck out, or in a font of symbols."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from opendeep.reading.formats.html.tree import BLOCKS
+from opendeep.reading.formats.inline import LOWERED, NOTE, RAISED, STRUCK, in_font
+
+_SHIFTED = 'sup,sub,[style*="vertical-align"],span[style*="relative"]'
+_SHIFT = re.compile(r"vertical-align:\s*(super|sub)|(?<![-\w])top:\s*(-?)0?\.[2-7]\d*em")
+_STRUCK = 'del,s,strike,[style*="line-through"],.line-through'
+_FONT = re.compile(r"(?<![-\w])font-family:([^;,]+)")
+_TELLING = re.compile(
+    r"vertical-align:\s*su|line-through|font-family:\s*.?(?:Symbol|Wingdings)|top:\s*-?0?\.[2-7]\d*em"
+)
+_BY_CLASS = re.compile(r"(?:[\w.#-]+[ >]+){0,3}\w*(?:\.[\w-]+)+")
+_MAX_RULES = 60
+_MAX_SHIFTED_BY_CLASS = 8  # characters; badges and icons are aligned by the same styles
+
+
+def apply_style_sheets(page: LexborHTMLParser) -> None:
+    """Copies such styles from the page's own style sheets to the elements, as editors' exports need."""
+    for number, (selector, style) in enumerate(_rules(page)):
+        if number == _MAX_RULES:
+            return
+        with suppress(SelectolaxError):
+            for node in page.css(selector):
+                if not _shift_in(style) or len(node.text(strip=True)) <= _MAX_SHIFTED_BY_CLASS:
+                    node.attrs["style"] = f"{node.attrs.sget('style')};{style}"
+
+
+def _rules(page: LexborHTMLParser) -> Iterator[tuple[str, str]]:
+    for sheet in (node.text() for node in page.css("style")):
+        for found in _TELLING.finditer(sheet):
+            opening = sheet.rfind("{", max(found.start() - 2000, 0), found.start())
+            style = sheet[opening + 1 : opening + 2000].partition("}")[0]
+            if opening > 0 and (_shift_in(style) or not found[0].startswith("top")):
+                selectors = re.split(r"[{}]|\*/|<!--", sheet[max(opening - 500, 0) : opening])[-1].split(",")
+                yield from ((name, style) for name in map(str.strip, selectors) if _BY_CLASS.fullmatch(name))
+
+
+def _shift_in(style: str) -> str:
+    """The tag that it stands for, if any."""
+    if not (found := _SHIFT.search(style)):
+        return ""
+    if found[1]:
+        return found[1][:3]
+    return ("sup" if found[2] else "sub") if "relative" in style and "font-size" in style else ""
+
+
+def mark_styles(page: LexborHTMLParser) -> None:
+    for node in _each_once(page, 'font[face],[style*="Symbol"],[style*="Wingdings"]'):
+        style = _FONT.search(node.attrs.sget("style"))
+        font = node.attrs.sget("face") or (style[1] if style else "")
+        if in_font("l", font) != "l":
+            for text in _texts(node):
+                text.replace_with(in_font(text.text_content or "", font))
+    for node in _each_once(page, _SHIFTED):
+        shift = node.tag if node.tag in ("sup", "sub") else _shift_in(node.attrs.sget("style"))
+        if shift and not node.css_first(BLOCKS) and (node.tag == shift or not node.css_first("sup,sub")):
+            _wrap(node, LOWERED if shift == "sub" else NOTE if _is_link(node) else RAISED)
+    for node in _each_once(page, "a[role=doc-noteref]:not(sup a),a.footnote-reference:not(sup a)"):
+        if not (node.css_first("sup") or _shift_in(node.attrs.sget("style"))):
+            _wrap(node, NOTE)
+    for node in _each_once(page, _STRUCK):  # or an old price would read as the current one
+        for text in _texts(node):
+            _wrap(text, STRUCK)
+
+
+def _each_once(page: LexborHTMLParser, selectors: str) -> Iterable[LexborNode]:
+    """`css` gives an element once for each selector that it matches."""
+    return {node.mem_id: node for node in page.css(selectors)}.values()
+
+
+def _is_link(node: LexborNode) -> bool:
+    around = node.parent
+    return bool(node.css_first("a[href]")) or (
+        around is not None and around.tag == "a" and around.text() == node.text()
+    )
+
+
+def _texts(node: LexborNode) -> list[LexborNode]:
+    found, pending = [], [node]
+    while pending:
+        if (part := pending.pop()).is_text_node:
+            found += [part] if (part.text_content or "").strip() else []
+        else:
+            pending += reversed(list(part.iter(include_text=True)))
+    return found
+
+
+def _wrap(node: LexborNode, marks: tuple[str, str]) -> None:
+    node.insert_before(marks[0])
+    node.insert_after(marks[1])

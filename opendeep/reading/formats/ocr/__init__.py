@@ -1,0 +1,1 @@
+"""Recognises the text of scans and images. It needs the `ocr` extra."""

@@ -1,0 +1,103 @@
+"""Has the pages of a file recognised one by one, within the deadline, and keeps each in the cache."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from itertools import groupby
+
+import msgspec
+
+from opendeep.core import limits
+from opendeep.core.errors import ReadError, describe
+from opendeep.core.messages import Message
+from opendeep.reading.formats.job import ParseJob
+from opendeep.reading.formats.pdf.values import PageContent
+from opendeep.reading.formats.workers import Worker, start_worker
+from opendeep.runtime import bridge
+
+_WORKER = "opendeep.reading.formats.ocr.worker"
+_VERSION = 1  # of the cached pages
+_SHARE_OF_TIME = 0.85  # the rest is for handing over what has been read
+_MAX_RANGES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Recognised:
+    content: PageContent | None = None
+    is_doubtful: bool = False  # much of its text could not be made out
+    pages: int = 1  # in the whole file
+    error: str = ""
+
+
+def has_ocr() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def page_list(pages: Sequence[int]) -> str:
+    """Such as "2, 5–7"."""
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda pair: pair[1] - pair[0])]
+    ranges = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ", ".join(ranges if len(ranges) <= _MAX_RANGES else [*ranges[: _MAX_RANGES - 1], "…", ranges[-1]])
+
+
+class _Recogniser:
+    """Starts its process for the first page that is not in the cache."""
+
+    def __init__(self, data: bytes, job: ParseJob, stack: AsyncExitStack, pages: int) -> None:
+        self._data, self._job, self._stack, self._pages = data, job, stack, pages
+        self._key = f"ocr {_VERSION} {hashlib.sha256(data).hexdigest()}"
+        self._worker: Worker | None = None
+
+    async def read(self, page: int) -> Recognised:
+        if self._job.cache is None:
+            return await self._recognise(page)
+        make = partial(self._recognise, page)
+        return await self._job.cache.get_or_make(
+            f"{self._key} {page}", make, Recognised, keep=lambda found: not found.error
+        )
+
+    async def _recognise(self, page: int) -> Recognised:
+        if self._worker is None:
+            await self._stack.enter_async_context(self._job.turn("OCR", max(1, bridge.CORES // 4)))
+            seconds = limits.OCR_PAGE_SECONDS * self._pages * bridge.CORES
+            self._worker = await self._stack.enter_async_context(start_worker(_WORKER, self._data, cpu_seconds=seconds))
+        self._worker.send(b"%d\n" % page)
+        async with asyncio.timeout(limits.OCR_PAGE_SECONDS):
+            reply = await self._worker.receive()
+        if not reply:
+            raise ReadError(Message("reading.ocr_crashed"))
+        return msgspec.json.decode(reply, type=Recognised)
+
+
+async def read_scans(data: bytes, pages: list[int] | None, job: ParseJob) -> dict[int, PageContent]:
+    """Of a PDF's pages from 1, or with None of all in an image. Those that stay unread are named in `job.left_out`."""
+    wanted = pages or [1]
+    if not has_ocr():
+        job.left_out.append(Message("reading.scans_need_ocr", pages=page_list(wanted), count=len(wanted)))
+        return {}
+    found: dict[int, Recognised] = {}
+    seconds = None if job.deadline is None else job.seconds_left * _SHARE_OF_TIME
+    try:
+        async with AsyncExitStack() as stack, asyncio.timeout(seconds):
+            recogniser = _Recogniser(data, job, stack, len(pages or ()) or limits.PDF_PAGES)
+            while len(found) < len(wanted):
+                job.report_page(len(found), len(wanted))
+                page = found[wanted[len(found)]] = await recogniser.read(wanted[len(found)])
+                wanted = pages or list(range(1, min(page.pages, limits.PDF_PAGES) + 1))
+                job.left_out += [limits.CUT_AT_PAGES] * (not pages and page.pages > limits.PDF_PAGES)
+            job.report_page(len(found), len(wanted))
+    except TimeoutError:
+        unread = wanted[len(found) :]
+        job.left_out.append(Message("reading.ocr_timed_out", pages=page_list(unread), count=len(unread)))
+    except ReadError as problem:
+        found |= dict.fromkeys(wanted[len(found) :], Recognised(error=describe(problem)))
+    if failed := [number for number, page in found.items() if page.error]:
+        detail = found[failed[0]].error
+        job.left_out.append(Message("reading.ocr_failed", pages=page_list(failed), count=len(failed), detail=detail))
+    if doubtful := [number for number, page in found.items() if page.is_doubtful]:
+        job.left_out.append(Message("reading.ocr_unsure", pages=page_list(doubtful), count=len(doubtful)))
+    return {number: page.content for number, page in found.items() if page.content}

@@ -1,0 +1,148 @@
+"""A PDF as a document whose blocks carry page numbers."""
+
+import asyncio
+import datetime
+import re
+from dataclasses import dataclass, field, replace
+
+import msgspec
+
+from opendeep.core import limits
+from opendeep.core.documents import Document
+from opendeep.core.errors import ReadError
+from opendeep.core.messages import Message
+from opendeep.core.text import one_line
+from opendeep.reading.formats.base import BinaryFormat
+from opendeep.reading.formats.job import ParseJob
+from opendeep.reading.formats.ocr.scans import page_list, read_scans
+from opendeep.reading.formats.pdf.layout import blocks_of
+from opendeep.reading.formats.pdf.page_parts import PageParts, page_parts
+from opendeep.reading.formats.pdf.values import PageContent, Span
+from opendeep.reading.formats.workers import start_worker
+from opendeep.runtime import bridge
+
+_WORKER = "opendeep.reading.formats.pdf.extraction.worker"
+_MAX_MEMORY = 2 * 1024**3
+_SHARE_FOR_EXTRACTING = 0.8  # of the time left; the rest is for rebuilding paragraphs
+_NO_TITLE = re.compile(
+    r"untitled|\(anonymous\)|about:blank|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|indd|qxd|tex|html?)", re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _PdfInfo:
+    pages: int = 0
+    attachments: int = 0
+    title: str = ""
+    created: str = ""
+    locked: bool = False
+
+
+@dataclass(slots=True)
+class _Extraction:
+    info: _PdfInfo = field(default_factory=_PdfInfo)
+    pages: list[PageParts] = field(default_factory=list)
+    scans: dict[int, PageContent] = field(default_factory=dict)  # by page, from 1
+    damaged: list[int] = field(default_factory=list)
+    overfull: list[int] = field(default_factory=list)
+
+    def add(self, message: bytes) -> int:
+        """Returns the page's characters."""
+        number, page = len(self.pages) + 1, msgspec.json.decode(message, type=PageContent | None)
+        if page is None:
+            self.damaged.append(number)
+            self.pages.append(PageParts([]))
+            return 0
+        self.overfull += [number] * page.is_cut
+        if page.needs_ocr:
+            self.scans[number] = page
+        self.pages.append(page_parts(page, self.pages[-1].open_table if self.pages else None))
+        return sum(len(span.text) for span in page.spans)
+
+    def add_scans(self, recognised: dict[int, PageContent]) -> None:
+        for number, page in recognised.items():
+            own = self.scans[number]
+            # Its own text, such as a stamp, is surer than OCR's reading of it.
+            spans = [span for span in page.spans if not any(_covers(other, span) for other in own.spans)]
+            if spans:
+                page = page._replace(spans=[*spans, *own.spans], comments=own.comments)
+                self.pages[number - 1] = page_parts(
+                    page, self.pages[number - 2].open_table if number > 1 else None, ocr=True
+                )
+
+
+def _covers(own: Span, recognised: Span) -> bool:
+    return (
+        abs(own.middle - recognised.middle) < own.size / 2
+        and own.left - own.size < recognised.left < recognised.right < own.right + own.size
+    )
+
+
+async def parse_pdf(data: bytes, job: ParseJob) -> Document:
+    """The pages that could be read before the deadline."""
+    extraction = _Extraction()
+    async with job.turn("PDF", max(2, min(bridge.CORES, 4))) as seconds:
+        try:
+            async with asyncio.timeout(seconds * _SHARE_FOR_EXTRACTING):
+                await _extract(data, seconds, extraction, job)
+        except TimeoutError:
+            if not any(page.parts for page in extraction.pages):
+                raise ReadError(Message("reading.pdf_timed_out")) from None
+            job.left_out.append(
+                Message("reading.cut_at_deadline", page=len(extraction.pages), pages=extraction.info.pages)
+            )
+    if extraction.scans:
+        await bridge.compute(extraction.add_scans, await read_scans(data, list(extraction.scans), job))
+    return await bridge.compute(_document, extraction, job)
+
+
+async def _extract(data: bytes, seconds: float, extraction: _Extraction, job: ParseJob) -> None:
+    async with start_worker(_WORKER, data, cpu_seconds=seconds, memory=_MAX_MEMORY) as worker:
+        if not (first := await worker.receive()):
+            raise ReadError(Message("reading.pdf_not_opened"))
+        info = extraction.info = msgspec.json.decode(first, type=_PdfInfo)
+        if not info.pages:
+            raise ReadError(Message("reading.pdf_encrypted" if info.locked else "reading.pdf_damaged"))
+        characters, last = 0, min(info.pages, limits.PDF_PAGES)
+        while len(extraction.pages) < last:
+            if not (message := await worker.receive()):
+                extraction.damaged += range(len(extraction.pages) + 1, last + 1)
+                break
+            characters += await bridge.compute(extraction.add, message)
+            if characters > limits.PAGE_BYTES:
+                job.left_out.append(limits.CUT_AT_BYTES)
+                return
+        job.left_out += [limits.CUT_AT_PAGES] * (info.pages > last)
+
+
+def _document(extraction: _Extraction, job: ParseJob) -> Document:
+    info, blocks = extraction.info, blocks_of(extraction.pages)
+    if not blocks and extraction.damaged:
+        raise ReadError(Message("reading.pdf_damaged"))
+    if damaged := extraction.damaged:
+        job.left_out.append(Message("reading.cut_unreadable_pages", pages=page_list(damaged), count=len(damaged)))
+    if extraction.overfull:
+        job.left_out.append(Message("reading.cut_long_pages", pages=page_list(extraction.overfull)))
+    if info.attachments:
+        job.left_out.append(Message("reading.cut_attached_files", count=info.attachments))
+    if not blocks:
+        raise ReadError(limits.all_cuts(job.left_out) or Message("reading.pdf_is_blank"))
+    title = one_line(info.title)
+    if not title or _NO_TITLE.fullmatch(title):
+        title = next((block.text for block in blocks[:5] if block.kind == "heading"), "")
+    return replace(job.document(blocks), title=title, date=_day(info.created))
+
+
+def _day(pdf_date: str) -> str | None:
+    try:
+        return datetime.date.fromisoformat(pdf_date.removeprefix("D:")[:8]).isoformat()
+    except ValueError:
+        return None
+
+
+PDF = BinaryFormat(
+    name="PDF",
+    endings=("pdf",),
+    signature=re.compile(rb"[^<]{0,1000}?(?<![^\s\xbf])%PDF-\d\.\d\s*[\r\n%]").match,
+    parse=parse_pdf,
+)
