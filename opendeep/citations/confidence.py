@@ -52,7 +52,6 @@ WEIGHTS: dict[Method, Signals] = {
 }
 _CONFIRM_FROM = 0.68
 _REJECT_UNDER = 0.19
-_REJECT_UNDER_IF_ITS_POINT_IS_MISSING = 0.5
 _A_COPY = 0.7  # the share of its pairs of words
 _DENIED = -4  # log odds
 _SHORT = 3  # words that carry meaning
@@ -77,14 +76,15 @@ async def weighed(result: ClaimResult, verifier: Verifier, extractor: Extractor 
     method, signals = found
     confidence = 1 / (1 + math.exp(-sum(weight * signals[name] for name, weight in WEIGHTS[method].items())))
     lacks_a_fact = claim.missing_values or claim.missing_names
-    if lacks_a_fact and signals["pairs_quoted"] >= _A_COPY:  # in a copied sentence, that is no other wording
+    is_a_copy = signals["pairs_quoted"] >= _A_COPY  # so a missing fact is no matter of wording
+    if lacks_a_fact and (is_a_copy or _lacks_its_point(claim)):
         return result
     if lacks_a_fact or (method == "sentence" and signals["entailment"] < _DENIED):  # shared words cannot outweigh these
         confidence = min(confidence, _CONFIRM_FROM - 0.01)
     result = replace(result, confidence=round(confidence, 3))
     if confidence >= _CONFIRM_FROM:
         return replace(result, verdict="supported", reason="")
-    if confidence < (_REJECT_UNDER_IF_ITS_POINT_IS_MISSING if _lacks_its_point(claim) else _REJECT_UNDER):
+    if confidence < _REJECT_UNDER:
         reason = Message("citations.does_not_answer" if claim.meaning.sole_answer else "citations.not_in_quote")
         return replace(result, verdict="unsupported", reason=result.reason or reason)
     return replace(result, verdict="unchecked")

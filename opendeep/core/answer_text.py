@@ -24,7 +24,11 @@ def answer_text(answer: Answer) -> str:
 
 def claims_to_point_out(answer: Answer) -> list[Claim]:
     """The unsupported ones, and those with a reason: a fact that an open one lacks, or a computed one's operation."""
-    return [claim for claim in answer.claims if claim.verdict == "unsupported" or claim.reason]
+    return [
+        claim
+        for claim in answer.claims
+        if claim.verdict == "unsupported" or (claim.reason and claim.verdict != "supported")
+    ]
 
 
 def answer_values(answer: Answer) -> dict[str, Any]:

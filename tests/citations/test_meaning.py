@@ -118,6 +118,7 @@ def test_another_unit_or_name_for_the_same_thing_is_supported(text, source):
         ("Exports rose by 12% in 2020.", "Exports fell by 12% in 2020."),
         ("Oster beat Varn in the final.", "Varn beat Oster in the final."),
         ("The wall is visible from the Moon.", "It is a myth that the wall is visible from the Moon."),
+        ("Oster holds 60% of the forest and Varn 31%.", "With 60% of the forest, Oster leads Varn, which has 13%."),
         ("The mill was sold by Pike.", "The mill was sold to Pike."),
         ("The bridge is open to cars.", "The bridge is not open to cars."),
         ("Lind left the club for Oster in 1986.", "Lind played until 1986. In 1990, Lind left the club for Oster."),
