@@ -1,3 +1,4 @@
+from opendeep.core.answer_text import answer_text
 from tests.support.needs import default_reranker
 from tests.support.towers import FACT, QUESTION, page
 from tests.support.web import Reply
@@ -10,6 +11,7 @@ def test_with_no_model_the_answer_is_a_quotation_that_says_so(web):
     assert answer.text == f"No model is named, so this quotes the sources:\n\n“{FACT}” [1]"
     assert [(citation.url, citation.quote) for citation in answer.citations] == [(f"{site.url}/a", FACT)]
     assert "--model" in answer.notes[0]
+    assert answer_text(answer).count(FACT) == 1
 
 
 def test_a_quoted_snippet_is_called_one(web):
