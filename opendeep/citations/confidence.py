@@ -5,7 +5,6 @@ The weights are logistic regressions, which `benchmarks/verdicts.py --fit` print
 
 import asyncio
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -55,7 +54,6 @@ _REJECT_UNDER = 0.19
 _A_COPY = 0.7  # the share of its pairs of words
 _DENIED = -4  # log odds
 _SHORT = 3  # words that carry meaning
-_ORDINAL = re.compile(r"(?:\d(?:st|nd|rd)|th)$")
 _MAX_RIVALS = 2
 _MAX_LOG_ODDS = 7
 
@@ -141,7 +139,7 @@ def _prepare(claim: OpenClaim) -> _Prepared:
 def _lacks_its_point(claim: OpenClaim) -> bool:
     """Pages leave their own year or a full name unsaid, so a long claim may rightly have more than its quote."""
     missing = [token for value in claim.missing_values for token in tokenize(value)]
-    has_amount = any(token.number and not (token.is_year or _ORDINAL.search(token.text)) for token in missing)
+    has_amount = any(token.number and not (token.is_year or token.is_ordinal) for token in missing)
     is_short = len(content_of(claim.meaning.own)) <= _SHORT
     return has_amount or (is_short and bool(missing or claim.missing_names))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import attrgetter
 
 from opendeep.citations.facts import Facts, content_of, spoken, values_in
 from opendeep.citations.quotes import NumberedPassage, Sentence
@@ -119,6 +120,9 @@ def misplaced(claim: Sequence[Token], table: NumberedPassage) -> Iterator[Messag
         if not _holders(value, owner.rows):
             yield Message("citations.other_row", value=value.text, name=owner.name)
             return
+    for value in values:
+        if label := _other_label(claim, value, everyone.rows, table):
+            yield Message("citations.other_column", value=value.text, column=label.text)
     for value, column in _columns_meant(claim, values, table):
         if column not in _columns_of(value, everyone.rows):
             yield Message("citations.other_column", value=value.text, column=table.columns[column])
@@ -192,6 +196,19 @@ def _columns_meant(claim: Sequence[Token], values: list[Token], table: NumberedP
     if len(meant) != len(values):  # "in 1961" needs no column's name
         values = [value for value in values if not (value.is_year or value.date)]
     return list(zip(values, meant, strict=True)) if len(meant) == len(values) else []
+
+
+def _other_label(claim: Sequence[Token], value: Token, rows: list[Sentence], table: NumberedPassage) -> Token | None:
+    """Of columns that are named by a year or an ordinal: the claim's, if the value stands under another."""
+    names = Facts(
+        token for n in _columns_of(value, rows) for name in table.column_names[n : n + 1] for token in name.tokens
+    )
+    given = Facts([*(token for row in rows for token in row.stated.tokens), *tokenize(" | ".join(table.labels))])
+    for is_label in (attrgetter("is_year"), attrgetter("is_ordinal")):
+        ours = [token for token in claim if is_label(token)]
+        if any(map(is_label, names.tokens)) and not any(map(names.has, ours)):
+            return next((token for token in ours if token.key not in given.keys), None)
+    return None
 
 
 def _name_of(column: int, table: NumberedPassage) -> list[Token]:

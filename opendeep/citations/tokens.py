@@ -32,6 +32,7 @@ _UNITS = {
 _LETTER = rf"(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])"  # \w lacks the vowel signs of Indian scripts
 _WORD = re.compile(rf"(?:[A-Z]\.){{2,}}|per cent\b|{_LETTER}+(?:\+\+|#)?|[{UNSPACED}%$€£&]")
 _FRACTION = re.compile("(?=[¼-¾⅐-⅞²³¹])")  # or 5½ would be normalised to 51⁄2
+_ORDINAL = re.compile(r"(?:\d(?:st|nd|rd)|th|first|second|third)$", re.IGNORECASE)
 _ARABIC_MARKS = str.maketrans("٫٬", ".,")
 
 
@@ -59,6 +60,10 @@ class Token:
     @property
     def is_year(self) -> bool:
         return not self.unit and len(self.text) == 4 and self.text.isdecimal() and 1000 <= int(self.text) <= 2200
+
+    @property
+    def is_ordinal(self) -> bool:
+        return bool(self.number and _ORDINAL.search(self.text))
 
     @property
     def carries_meaning(self) -> bool:

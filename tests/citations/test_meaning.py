@@ -82,6 +82,17 @@ def test_a_value_belongs_to_its_row_and_has_the_scale_of_its_header():
     assert (claim.verdict, "Brook" in claim.reason) == ("unsupported", True)
 
 
+@pytest.mark.parametrize(
+    ("columns", "claim"),
+    [("12th|13th", "The {} count of Oster is 4817."), ("2022|2023", "In {}, the count of Oster was 4817.")],
+)
+def test_a_value_belongs_to_the_year_or_ordinal_that_names_its_column(columns, claim):
+    table = passage(f"Counts\nTown|{columns}\nOster|920|4817\nVarn|61|58", "Counts", kind="table")
+    other, own = columns.split("|")
+    wrong = [claim_of(claim.format(label), table).verdict for label in (other, "third" if "th" in own else "2019")]
+    assert (claim_of(claim.format(own), table).verdict, wrong) == ("supported", ["unsupported"] * 2)
+
+
 def test_a_ranking_is_checked_against_all_the_rows():
     right, wrong = claim_of("Avenger cost most.", FILMS), claim_of("Fjord cost most.", FILMS)
     assert (right.verdict, wrong.verdict) == ("computed", "unsupported")
