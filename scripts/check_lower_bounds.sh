@@ -12,6 +12,6 @@ uv venv --python .venv/bin/python "$scratch/venv"
 uv pip install --python "$scratch/venv/bin/python" --resolution lowest-direct \
     --editable ".[${EXTRAS:-browser,cluster,mcp,ocr,pdf,server,ui}]"
 # The test tools come second, and may not move what is installed.
-uv pip freeze --python "$scratch/venv/bin/python" --exclude-editable --no-quiet >"$scratch/oldest.txt"
+.venv/bin/uv pip freeze --python "$scratch/venv/bin/python" --exclude-editable >"$scratch/oldest.txt"
 uv pip install --python "$scratch/venv/bin/python" -c "$scratch/oldest.txt" --editable ".[dev]"
 PYTHONDONTWRITEBYTECODE="" "$scratch/venv/bin/python" -m pytest "$@"
