@@ -24,7 +24,9 @@ _CUES: dict[Kind, re.Pattern[str]] = {
         re.I,
     ),
     "sum": re.compile(
-        r"\b(?:total\w*|combined|(?:al)?together|sum|in all(?! \w)|overall|plus|between them)\b|总共|合计|一共", re.I
+        r"\b(?:total\w*|combined|(?:al)?together|sum|overall|plus|between them"
+        r"|in all(?! (?!(?:at|in|on|by|for|from|during|across|over|between|since)\b)\w))\b|总共|合计|一共",
+        re.I,
     ),
     "ratio": re.compile(
         r"\b(?:times|ratio|\w*fold|factor|per|each|share|proportion|density|divided by)\b|%|倍|percent", re.I
@@ -78,6 +80,7 @@ class Derivation:
     sentences: tuple[Sentence, ...]  # that have the inputs
     operands: tuple[Operand, ...] = ()  # of a difference, the larger first
     is_reversed: bool = False  # the claim's comparison points the wrong way
+    is_called_for: bool = True  # if not, only a judge can say whether the claim means this operation
 
 
 class Arithmetic:
@@ -137,14 +140,17 @@ class Arithmetic:
             if is_retrieved and (_digits(value) > 2 or len(tokenize(computation.value)) > 1):
                 continue
             is_other_kind = computation.kind in ("difference", "sum", "mean") and computation.kind not in kinds
-            is_other_kind &= bool(kinds) or len(content_of(claim)) > 1  # a bare figure names no operation
+            # "How many were won?" names no operation, and a column's sum may well answer it.
+            is_unnamed = is_other_kind and not kinds
+            is_bare = len(content_of(claim)) <= 1
+            is_other_kind &= not (is_unnamed and (is_bare or computation.kind == "sum"))
             label = next(names_in(tokenize(computation.label)), None)
             if computation.kind == "selection" or is_other_kind or (label and not Facts(claim).has_name(label)):
                 continue
             if not _is_result(value, computation) or _is_another_rows(value, claim, sources):
                 continue
             if found := self._traced(computation, claim, sources) or self._traced(computation, claim, self._retrieved):
-                return found
+                return replace(found, is_called_for=is_bare or not is_unnamed)
         return None
 
     def _traced(

@@ -126,7 +126,8 @@ class RuleChecker:
         elif derived:
             words = [token for token in content_of(copied) if not self._arithmetic.is_cue(token)]
             says_more = overlap(words, Facts([*quoted.tokens, *self.question.tokens])) < _MIN_COMPUTED_OVERLAP
-            return found if says_more else _computed(found, found.operation)
+            is_open = says_more or not all(one.is_called_for for one in derived.values())
+            return found if is_open else _computed(found, found.operation)
         elif ranked := self._ranked(claim, found):
             return ranked
         return replace(found, for_verifier=OpenClaim(claim, tuple(read), values, names)) if read else found

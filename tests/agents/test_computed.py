@@ -3,7 +3,7 @@
 import pytest
 
 from opendeep.core.answer_text import answer_text
-from tests.agents.harness import ask, by_purpose, code, finish, search
+from tests.agents.harness import BRIDGES, ask, by_purpose, code, finish, search
 
 ROWS = "rows = page_tables({url!r})[0]['rows']\n"
 
@@ -44,6 +44,23 @@ def test_a_result_is_computed_only_as_what_it_is(web, answer, verdict):
     [claim] = answered(web, "print(74 - 52)", answer, "Which is taller?", "varn oster").claims
     assert claim.verdict == verdict
     assert (claim.reason == "74 − 52 = 22") == (verdict == "computed")
+
+
+@pytest.mark.parametrize(
+    ("question", "error", "verdict"),
+    [
+        ("How many metres of bridge are there in all?", 0, "computed"),
+        ("How many metres of bridge are there in all in the town?", 0, "computed"),
+        ("How many metres of bridge are there?", 0, "unchecked"),
+        ("How many metres of bridge are there?", 18, "unsupported"),
+        ("How many metres of bridge are there on average?", 0, "unsupported"),
+    ],
+)
+def test_a_sum_that_no_word_asks_for_is_left_open_and_not_rejected(web, question, error, verdict):
+    program = ROWS + "print(sum(int(row['Length']) for row in rows))"
+    total = sum(length for _, length in BRIDGES)
+    [claim] = answered(web, program, f"{total + error} metres of bridge [1].", question).claims
+    assert claim.verdict == verdict
 
 
 def test_an_input_that_no_passage_has_spoils_the_result(web):
