@@ -53,6 +53,17 @@ def test_a_scan_is_named_without_the_extra_and_read_once_it_is_there(tmp_path):
     assert "p. 2, read by OCR)" in answer_text(answer)
 
 
+def test_indexing_reports_the_pages_that_ocr_has_read(tmp_path):
+    scan = pypdfium2.PdfDocument(data := half_scanned())
+    scan.import_pages(pypdfium2.PdfDocument(data), [1])
+    scan.save(path := tmp_path / "deed.pdf")
+    events = []
+    with OpenDeep(docs=path, reranker="none") as deep:
+        deep.search(QUESTION, on_event=events.append)
+    shown = [event.message for event in events if event.data.get("stage") == "ocr"]
+    assert (shown[0], shown[-1]) == ("OCR deed.pdf: 0/2 pages", "OCR deed.pdf: 2/2 pages")
+
+
 def test_a_tilted_photograph_of_a_table_keeps_its_columns():
     picture(typst_table(LEDGER)).rotate(2, fillcolor="white").save(file := io.BytesIO(), "JPEG")
     (table,) = read("ledger.jpg", file.getvalue()).blocks
