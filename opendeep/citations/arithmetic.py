@@ -135,22 +135,22 @@ class Arithmetic:
         self, value: Token, claim: list[Token], kinds: set[Kind], sources: Sequence[NumberedPassage]
     ) -> Derivation | None:
         is_retrieved = any(source.stated.has(value) for source in self._retrieved)
+        is_bare = len(content_of(claim)) <= 1  # a bare figure names no operation
         for computation in self._computations:
             # Only a small count or difference stands in a passage by chance. Any other figure was copied from it.
             if is_retrieved and (_digits(value) > 2 or len(tokenize(computation.value)) > 1):
                 continue
-            is_other_kind = computation.kind in ("difference", "sum", "mean") and computation.kind not in kinds
+            needs_a_cue = computation.kind in ("difference", "sum", "mean")
+            is_called_for = not needs_a_cue or (computation.kind in kinds if kinds else is_bare)
             # "How many were won?" names no operation, and a column's sum may well answer it.
-            is_unnamed = is_other_kind and not kinds
-            is_bare = len(content_of(claim)) <= 1
-            is_other_kind &= not (is_unnamed and (is_bare or computation.kind == "sum"))
+            may_be_meant = is_called_for or (computation.kind == "sum" and not kinds)
             label = next(names_in(tokenize(computation.label)), None)
-            if computation.kind == "selection" or is_other_kind or (label and not Facts(claim).has_name(label)):
+            if computation.kind == "selection" or not may_be_meant or (label and not Facts(claim).has_name(label)):
                 continue
             if not _is_result(value, computation) or _is_another_rows(value, claim, sources):
                 continue
             if found := self._traced(computation, claim, sources) or self._traced(computation, claim, self._retrieved):
-                return replace(found, is_called_for=is_bare or not is_unnamed)
+                return replace(found, is_called_for=is_called_for)
         return None
 
     def _traced(
@@ -160,8 +160,8 @@ class Arithmetic:
         operands: list[Operand] = []
         sentences: list[Sentence] = []
         has_input = False
+        earlier = self._computations[: self._computations.index(computation)]
         for token in (token for written in computation.inputs for token in content_of(tokenize(written))):
-            earlier = self._computations[: self._computations.index(computation)]
             if _CONSTANTS.has(token) and not any(_holds(source.stated, token) for source in sources):
                 has_input |= self._given.has(token)
             elif holders := [s for source in sources for s in source.sentences if _holds(s.stated, token)]:
@@ -257,9 +257,9 @@ def _operations(
     for low, high in combinations(sorted(operands, key=lambda operand: operand.size), 2):
         a, b, x, y = high.size, low.size, high.token.text, low.token.text
         if not _are_alike(low, high):
-            if "ratio" in kinds and not (_is_time(low) or _is_time(high) or value.unit == "%"):
+            if "ratio" in kinds and not (low.token.is_time or high.token.is_time or value.unit == "%"):
                 yield from ((f"{x} ÷ {y}", a / b, (high, low)), (f"{y} ÷ {x}", b / a, (high, low)))
-        elif _is_time(high):
+        elif high.token.is_time:
             if "difference" in kinds and value.unit in ("", "year", "years"):
                 yield f"{x} − {y}", a - b - _falls_short_of_a_year(low.token, high.token), (high, low)
         else:
@@ -276,7 +276,9 @@ def _operations(
                 if "ratio" in kinds and not value.unit:
                     yield f"{x} ÷ {y}", a / b, (high, low)
     for first in operands if kinds & {"sum", "mean"} else ():
-        alike = tuple(o for o in operands if _are_alike(first, o) and not _is_time(o) and has_same_unit(value, o.token))
+        alike = tuple(
+            o for o in operands if _are_alike(first, o) and not o.token.is_time and has_same_unit(value, o.token)
+        )
         for used in (alike, *combinations(alike, 2)) if len(alike) > 1 else ():
             terms, total = " + ".join(operand.token.text for operand in used), sum((o.size for o in used), Decimal(0))
             if "sum" in kinds:
@@ -285,13 +287,9 @@ def _operations(
                 yield f"({terms}) ÷ {len(used)}", total / len(used), used
 
 
-def _is_time(operand: Operand) -> bool:
-    return operand.token.is_year or bool(operand.token.date)
-
-
 def _are_alike(one: Operand, other: Operand) -> bool:
     same_unit = bool(one.token.unit) == bool(other.token.unit) and has_same_unit(one.token, other.token)
-    return _is_time(one) == _is_time(other) and same_unit
+    return one.token.is_time == other.token.is_time and same_unit
 
 
 def _falls_short_of_a_year(first: Token, last: Token) -> bool:

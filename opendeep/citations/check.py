@@ -1,7 +1,7 @@
 """Checks an answer against the passages retrieved for it, and gives each citation its quote and link."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -152,9 +152,9 @@ def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Pa
     invented = [number for number in marks.cited_numbers(text, passages) if number not in passages]
     notes: list[Message] = [Message("citations.removed_url", url=address) for address in addresses]
     if invented:
-        notes.append(Message("citations.removed_marks", marks=_marks(invented)))
+        notes.append(Message("citations.removed_marks", marks=marks.as_marks(invented)))
     text = marks.without_addresses(marks.without_source_list(text), known)
-    text = marks.replace_marks(text, lambda numbers: _marks(n for n in numbers if n in passages), passages)
+    text = marks.replace_marks(text, lambda numbers: marks.as_marks(n for n in numbers if n in passages), passages)
     return text.strip(), notes
 
 
@@ -196,7 +196,7 @@ def _assemble(
     written, position = "", 0
     for (said, _), numbers in zip(results, shown, strict=True):
         start, end = said.span
-        written += _renumbered(text[position:start], anywhere, passages) + _with_marks(
+        written += marks.renumbered(text[position:start], anywhere, passages) + _with_marks(
             text[start:end], said, numbers, passages
         )
         position = end
@@ -210,25 +210,17 @@ def _assemble(
         )
         for (said, result), numbers in zip(results, shown, strict=True)
     )
-    written += _renumbered(text[position:], anywhere, passages)
+    written += marks.renumbered(text[position:], anywhere, passages)
     return CheckedText(written.strip(), tuple(citations.values()), tuple(claims), tuple(notes))
 
 
 def _with_marks(sentence: str, said: Statement, numbers: Mapping[int, int], known: Collection[int]) -> str:
     if set(said.cited) == set(numbers):
-        return _renumbered(sentence, numbers, known)
+        return marks.renumbered(sentence, numbers, known)
     bare = marks.without_marks(sentence, known).rstrip()
     gap = "\n" if bare.endswith("```") else " "  # a closing fence needs its line to itself
-    return _SENTENCE_END.sub(rf"{gap}{_marks(numbers.values())}\g<0>", bare, count=1) if numbers else bare
-
-
-def _renumbered(text: str, numbers: Mapping[int, int], known: Collection[int]) -> str:
-    return marks.replace_marks(text, lambda old: _marks(numbers[n] for n in old if n in numbers), known)
+    return _SENTENCE_END.sub(rf"{gap}{marks.as_marks(numbers.values())}\g<0>", bare, count=1) if numbers else bare
 
 
 def _numbers(result: ClaimResult) -> list[int]:
     return [source.number for source in result.sources]
-
-
-def _marks(numbers: Iterable[int]) -> str:
-    return "".join(f"[{number}]" for number in dict.fromkeys(numbers))

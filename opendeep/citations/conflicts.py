@@ -123,9 +123,8 @@ def _in_place(claim: Facts, sentence: Facts, quoted: Facts) -> Iterator[Message]
         for token, other in product(new, old):
             opens = not (_is_in_a_name(token, claim) or _is_in_a_name(other, sentence))
             is_swap = is_one_slot and len(ours) > 3 and not (token.kind == "name" and opens)
-            if (
-                around >= 2 * _LONG_MATCH
-            ):  # then it may also stand elsewhere in both, unless the two only changed places
+            if around >= 2 * _LONG_MATCH:
+                # Then it may also stand elsewhere in both, unless the two only changed places.
                 is_swap &= _times(token, claim) > _times(token, sentence)
                 is_swap &= _times(other, claim) < _times(other, sentence)
             else:

@@ -1,7 +1,7 @@
 """Parses and rewrites the citation marks, such as [1], and the URLs that a model writes into an answer."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from opendeep.core.urls import page_key
 
@@ -47,6 +47,15 @@ def replace_marks(text: str, write: Callable[[list[int]], str], known: Collectio
         return mark and (" " if match[0][0].isspace() else "") + mark
 
     return _MARK_OR_CODE.sub(replacement, text)
+
+
+def as_marks(numbers: Iterable[int]) -> str:
+    return "".join(f"[{number}]" for number in dict.fromkeys(numbers))
+
+
+def renumbered(text: str, numbers: Mapping[int, int], known: Collection[int]) -> str:
+    """A mark that has no new number is removed."""
+    return replace_marks(text, lambda old: as_marks(numbers[n] for n in old if n in numbers), known)
 
 
 def cited_numbers(text: str, known: Collection[int]) -> list[int]:

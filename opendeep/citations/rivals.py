@@ -55,17 +55,13 @@ def _of_the_same_kind(answer: Sequence[Token], text: str, sentence: Sentence) ->
         for found in _IDENTIFIER.finditer(written):
             yield found[0], [token for token in tokens if found.start() <= token.span[0] < found.end()]
     elif value and not any(names_in(answer)):
-        for token in (token for token in tokens if token.is_value and _is_time(token) == _is_time(value)):
+        for token in (token for token in tokens if token.is_value and token.is_time == value.is_time):
             if has_same_unit(token, value):
                 yield written[slice(*token.span)], [token]
     elif any(names_in(answer)):
         for name in names_in(tokens):
             if len(name) > 1 or name[0] is not tokens[0] or stated_by([sentence]).names.count(name) > 1:
                 yield written[name[0].span[0] : name[-1].span[1]], name
-
-
-def _is_time(token: Token) -> bool:
-    return token.is_year or bool(token.date)
 
 
 def _closeness(answer: Token, sentence: Sentence, asked: Sequence[Token]) -> float:

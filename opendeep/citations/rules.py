@@ -112,7 +112,7 @@ class RuleChecker:
         used = [sentence for derivation in derived.values() for sentence in derivation.sentences]
         read = with_antecedents(list(dict.fromkeys([*chosen, *tables.rows_named(claim.tokens, sources), *used])))
         quoted, copied = stated_by(read), [token for token in claim.own if token not in derived]
-        values, names = self._missing_values(claim, copied, read), self._missing_names(claim, read)
+        values, names = self._missing_values(claim, copied, read, quoted), self._missing_names(claim, read, quoted)
         shown = tuple(dict.fromkeys([*read, *tables.compared(claim.text, claim.tokens, read)]))
         operation = "; ".join(dict.fromkeys(one.operation for one in derived.values()))
         found = ClaimResult(
@@ -158,18 +158,19 @@ class RuleChecker:
             return _computed(replace(found, sentences=sentences), derivation.operation)
         return replace(found, reason=ranking.reason) if ranking else None
 
-    def _missing_values(self, claim: Meaning, tokens: list[Token], sentences: list[Sentence]) -> tuple[str, ...]:
+    def _missing_values(
+        self, claim: Meaning, tokens: list[Token], sentences: list[Sentence], quoted: Facts
+    ) -> tuple[str, ...]:
         """A fact that the question itself names is left to the models: a passage may call it "the prize"."""
-        quoted = stated_by(sentences)
         missing = (value for value in values_in(tokens) if not (quoted.has(value) or self.question.has(value)))
         written = [value.text for value in missing if not _counts_its_items(value, claim.own_text)]
         if claim.is_answer and not (written or has_identifiers(claim.own_text, sentences)):
             written.append(claim.own_text)
         return tuple(dict.fromkeys(written))
 
-    def _missing_names(self, claim: Meaning, sentences: list[Sentence]) -> tuple[str, ...]:
+    def _missing_names(self, claim: Meaning, sentences: list[Sentence], quoted: Facts) -> tuple[str, ...]:
         """Names change between languages, and German capitalises every noun."""
-        ours, quoted = guess_language(claim.own_text) or self._language, stated_by(sentences)
+        ours = guess_language(claim.own_text) or self._language
         theirs = {guess_language(sentence.source.passage.text[:2000]) for sentence in sentences} - {None}
         short = abbreviated(claim.own_text, quoted)
         named = claim.named if short == claim.own_text or claim.statement.columns else tokenize(short)

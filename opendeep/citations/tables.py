@@ -40,6 +40,7 @@ _LOWEST = {
     "earliest": "year date built opened founded",
     "oldest": "year built opened founded born",
 }
+_SUPERLATIVES = _HIGHEST | _LOWEST
 _MEASURED_BY = {"expensive": "cost price", "populous": "population", "recent": "year date"}
 _PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "2nd": 2, "3rd": 3, "4th": 4, "5th": 5}
 _NO_MEASURE = re.compile(r"\W*(?:rank|no|pos(?:ition)?|place|id|year)?\W*", re.IGNORECASE)
@@ -95,7 +96,7 @@ def rows_named(claim: Sequence[Token], sources: Sequence[NumberedPassage]) -> li
 def compared(text: str, claim: Sequence[Token], sentences: Sequence[Sentence]) -> list[Sentence]:
     """The rows or figures that a ranking rests on, unless its quote itself has the superlative."""
     quoted = Facts(token for sentence in sentences for token in sentence.stated.tokens)
-    if not ranks(text, claim) or all(token.key in quoted.keys for token in claim if token.key in _HIGHEST | _LOWEST):
+    if not ranks(text, claim) or all(token.key in quoted.keys for token in claim if token.key in _SUPERLATIVES):
         return []
     sources = dict.fromkeys(sentence.source for sentence in sentences)
     return [s for source in sources for s in source.sentences if source.is_table or values_in(s.stated.tokens)]
@@ -138,16 +139,12 @@ def is_copied_row(columns: Sequence[str], cells: Sequence[str], row: Sentence) -
 
 
 def ranks(text: str, claim: Sequence[Token]) -> bool:
-    return any(token.key in _HIGHEST or token.key in _LOWEST for token in claim) and not _ONE_OF_MANY.search(
-        text.lower()
-    )
+    return any(token.key in _SUPERLATIVES for token in claim) and not _ONE_OF_MANY.search(text.lower())
 
 
 def ranking_of(claim: Sequence[Token], table: NumberedPassage) -> Ranking | None:
     """None if the claim ranks no row of this table. A word of a column's name, as in "Highest point", ranks nothing."""
-    words = [
-        n for n, token in enumerate(claim) if token.key in _HIGHEST | _LOWEST and token.key not in table.stated.keys
-    ]
+    words = [n for n, token in enumerate(claim) if token.key in _SUPERLATIVES and token.key not in table.stated.keys]
     named = named_rows(claim, table)
     if not (words and named and len(table.sentences) > 1):
         return None
@@ -176,7 +173,7 @@ def ranking_of(claim: Sequence[Token], table: NumberedPassage) -> Ranking | None
 
 
 def _ranked_column(claim: Sequence[Token], superlative: int, table: NumberedPassage) -> int | None:
-    measures = " ".join([(_HIGHEST | _LOWEST)[claim[superlative].key], *(_MEASURED_BY.get(t.key, "") for t in claim)])
+    measures = " ".join([_SUPERLATIVES[claim[superlative].key], *(_MEASURED_BY.get(t.key, "") for t in claim)])
     numeric = _numeric_columns(table)
     for said in (Facts(tokenize(measures)), Facts(claim[max(0, superlative - 2) : superlative + 4]), Facts(claim)):
         if meant := [n for n in numeric if any(map(said.has, _name_of(n, table)))]:
@@ -194,7 +191,7 @@ def _columns_meant(claim: Sequence[Token], values: list[Token], table: NumberedP
     meant = [n for n in whole if not any(names[n] < names[other] for other in whole)]
     meant.sort(key=lambda n: max(places[stem] for stem in names[n]))
     if len(meant) != len(values):  # "in 1961" needs no column's name
-        values = [value for value in values if not (value.is_year or value.date)]
+        values = [value for value in values if not value.is_time]
     return list(zip(values, meant, strict=True)) if len(meant) == len(values) else []
 
 

@@ -62,6 +62,10 @@ class Token:
         return not self.unit and len(self.text) == 4 and self.text.isdecimal() and 1000 <= int(self.text) <= 2200
 
     @property
+    def is_time(self) -> bool:
+        return self.is_year or bool(self.date)
+
+    @property
     def is_ordinal(self) -> bool:
         return bool(self.number and _ORDINAL.search(self.text))
 

@@ -1,11 +1,11 @@
 """A section's second pass: each sentence that failed the check is rewritten from the evidence once, or dropped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opendeep.citations.check import CheckedText
 from opendeep.citations.facts import Facts
-from opendeep.citations.marks import replace_marks, without_marks
+from opendeep.citations.marks import renumbered, without_marks
 from opendeep.citations.sentences import Span
 from opendeep.citations.statements import statements
 from opendeep.citations.tokens import tokenize
@@ -29,7 +29,7 @@ class FailedSentences:
 
     def __init__(self, checked: CheckedText, passage_ids: Sequence[str], topic: str) -> None:
         numbers = {cited.number: passage_ids.index(cited.passage_id) + 1 for cited in checked.citations}
-        self._text = replace_marks(checked.text, lambda old: _marks(old, numbers), numbers)
+        self._text = renumbered(checked.text, numbers, numbers)
         reasons = {claim.text: claim.reason for claim in checked.claims if claim.verdict == "unsupported"}
         said = statements(self._text, set(numbers.values()), Facts(tokenize(topic)))
         self._spans: list[tuple[Span, str]] = [(one.span, reasons[one.text]) for one in said if one.text in reasons]
@@ -51,7 +51,3 @@ class FailedSentences:
             else:
                 text, dropped = drafts.without(text, (start, end)), dropped + 1
         return drafts.tidied(text, cut_off=False, may_loop=False), rewritten, dropped
-
-
-def _marks(old: Sequence[int], numbers: Mapping[int, int]) -> str:
-    return "".join(f"[{number}]" for number in dict.fromkeys(numbers[n] for n in old if n in numbers))

@@ -12,7 +12,7 @@ from opendeep.core.documents import Block
 from opendeep.core.text import one_line
 from opendeep.reading.formats.inline import RAISED
 from opendeep.reading.formats.pdf.page_parts import PageParts, TextLine
-from opendeep.reading.formats.pdf.tables.lines import CAPTION, COMMENT
+from opendeep.reading.formats.pdf.tables.lines import CAPTION, is_monospaced
 from opendeep.reading.formats.pdf.tables.table import FoundTable
 from opendeep.reading.formats.pdf.text import joined_lines, plain_letters
 from opendeep.reading.formats.pdf.values import HYPHEN
@@ -92,11 +92,7 @@ def _page_blocks(page: PageParts, body_size: float) -> Iterator[tuple[Block, Fou
 
 
 def _kind(part: TextLine | FoundTable) -> str:
-    return "table" if isinstance(part, FoundTable) else "code" if _is_typed(part) else "text"
-
-
-def _is_typed(line: TextLine) -> bool:
-    return line.spans[0].is_mono and all(span.is_mono or COMMENT.match(span.text) for span in line.spans)
+    return "table" if isinstance(part, FoundTable) else "code" if is_monospaced(part.spans) else "text"
 
 
 def _code(lines: Sequence[TextLine]) -> str:
@@ -130,9 +126,8 @@ def _line_spacing(above: TextLine, below: TextLine) -> float:
 
 def _is_paragraph_break(above: TextLine, below: TextLine, usual_spacing: float, scale: float) -> bool:
     sizes, start, end = (above.main.size, below.main.size), below.spans[0].text, above.spans[-1].text
-    if (
-        max(sizes) > scale * min(sizes) or _BULLET.match(below.text) or start.startswith(RAISED[0])
-    ):  # the last is a note
+    starts_a_note = start.startswith(RAISED[0])
+    if max(sizes) > scale * min(sizes) or _BULLET.match(below.text) or starts_a_note:
         return True
     spacing = _line_spacing(above, below)
     if spacing < 0 and max(sizes) > _NOTE_SCALE * min(sizes):  # from the notes of one column to the text of the next

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from opendeep.reading.formats.pdf.tables.columns import Column, Places, find_columns, header_places, place_of
-from opendeep.reading.formats.pdf.tables.lines import COMMENT, Line, Piece, is_ruled_between, usual_pitch
+from opendeep.reading.formats.pdf.tables.lines import Line, Piece, is_monospaced, is_ruled_between, usual_pitch
 from opendeep.reading.formats.pdf.tables.rows import IsRuled, body_rows, row_of
 from opendeep.reading.formats.pdf.tables.table import FoundTable
 from opendeep.reading.formats.pdf.values import PageContent
@@ -56,11 +56,8 @@ def aligned_table(lines: list[Line], page: PageContent, before: FoundTable | Non
 
 
 def _is_code(lines: Sequence[Line]) -> bool:
-    """Its comments may be in another type."""
-    typed = [
-        line[0] for line in lines if line[0].span.is_mono and all(p.span.is_mono or COMMENT.match(p.text) for p in line)
-    ]
-    return len(typed) > 0.8 * len(lines) and sum(bool(_CODE.search(line.text)) for line in lines) > len(lines) / 5
+    typed = sum(is_monospaced([piece.span for piece in line]) for line in lines)
+    return typed > 0.8 * len(lines) and sum(bool(_CODE.search(line.text)) for line in lines) > len(lines) / 5
 
 
 def _header_depth(lines: Sequence[Line], is_ruled: IsRuled) -> int:

@@ -78,7 +78,7 @@ def find_columns(header: Sequence[Line], body: Sequence[Line]) -> list[Column]:
 
 def _covers_two(pieces: Iterable[Piece], left: float, right: float) -> bool:
     """Whether the stretch overlaps two pieces that stand side by side."""
-    met = [piece.span for piece in pieces if piece.span.left < right and left < piece.span.right]
+    met = [piece.span for piece in pieces if piece.overlaps(left, right)]
     return len(met) > 1 and min(span.right for span in met) < max(span.left for span in met)
 
 

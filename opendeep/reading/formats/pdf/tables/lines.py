@@ -13,7 +13,7 @@ from opendeep.reading.formats.pdf.values import Rule, Span
 from opendeep.reading.formats.tables import is_number, is_value
 
 CAPTION = re.compile(r"(?:Tab(?:le|elle|leau|la|ella|ela|el)?|Exhibit|Schedule|Таблица|表)\.? ?[\dIVX]+", re.I)
-COMMENT = re.compile(r"#|//|/\*|-- ")
+_COMMENT = re.compile(r"#|//|/\*|-- ")
 
 _SAME_LINE = 0.3  # of the type's size
 _NO_VALUE = frozenset(("-", "–", "—", "n/a", "N/A", "NA", "n.a.", "…", ".."))
@@ -73,6 +73,11 @@ class Line(list[Piece]):
     @property
     def text(self) -> str:
         return " ".join(piece.text for piece in self)
+
+
+def is_monospaced(spans: Sequence[Span]) -> bool:
+    """Of a line. A comment in code may be in another type."""
+    return spans[0].is_mono and all(span.is_mono or _COMMENT.match(span.text) for span in spans)
 
 
 def lines_of(pieces: Iterable[Piece]) -> list[Line]:

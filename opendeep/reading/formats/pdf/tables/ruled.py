@@ -190,13 +190,9 @@ class _Grid:
 def _is_no_cell(lines: Sequence[Line]) -> bool:
     """It is a frame around a page's text, or holds columns that no rule parts."""
     has_columns = any(
-        len(line) > 1
-        and any(
-            (a.is_number and b.span.left - a.span.right > a.span.size)
-            or (b.is_value and b.span.left - a.span.right > a.span.size)
-            for a, b in pairwise(line)
-        )
+        (a.is_number or b.is_value) and b.span.left - a.span.right > a.span.size
         for line in lines
+        for a, b in pairwise(line)
     )
     return has_columns or sum(len(piece.span.text) for line in lines for piece in line) > _MAX_CELL_TEXT
 

@@ -1,7 +1,7 @@
 """A table that was found on a page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opendeep.core.documents import Block
@@ -16,9 +16,7 @@ class FoundTable:
     blocks: list[Block]  # several if a further header stands among its rows
     columns: Sequence[Column]
     is_ruled: bool
-    header_texts: frozenset[str] = field(
-        default_factory=frozenset
-    )  # of its header's lines, which a later page may repeat
+    header_texts: frozenset[str] = frozenset()  # of its header's lines, which a later page may repeat
     lone_header: Sequence[Row] = ()  # its rows, if they may all be the header of a table on the next page
     continues: bool = False  # its rows belong to the table before it
 
