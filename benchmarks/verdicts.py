@@ -2,7 +2,7 @@
 
 python benchmarks/verdicts.py CLAIMS/data WEB/data [--part held-out|fit|all] [--fit] [--show]
 
-Three fifths of the rows, by question, are for fitting the weights of `opendeep/citations/confidence.py`, which
+Three fifths of the rows, by question, are for fitting the weights of `opendeep/citations/weighing/confidence.py`, which
 `--fit` prints. Figures come from the rest.
 """
 
@@ -20,11 +20,11 @@ import bare_answers
 import numpy as np
 
 from opendeep import Claim, OpenDeep, Passage, Settings
-from opendeep.citations.confidence import WEIGHTS, Method, Signals, signals_of
-from opendeep.citations.extractor import Extractor, shared_extractor
-from opendeep.citations.rules import RuleChecker
-from opendeep.citations.statements import statements
-from opendeep.citations.verifier import shared_verifier
+from opendeep.citations.claims.statements import statements
+from opendeep.citations.rules.checker import RuleChecker
+from opendeep.citations.weighing.confidence import WEIGHTS, Method, Signals, signals_of
+from opendeep.citations.weighing.extractor import Extractor, shared_extractor
+from opendeep.citations.weighing.verifier import shared_verifier
 from opendeep.core.protocols import Verifier
 from opendeep.runtime import bridge
 

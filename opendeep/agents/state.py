@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from opendeep.citations.arithmetic import Computation
 from opendeep.citations.check import Checker
+from opendeep.citations.rules.arithmetic import Computation
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.prompts import Prompts

@@ -9,9 +9,9 @@ from itertools import zip_longest
 from opendeep.agents.history import StepResult, cited_in, facts, fenced, question_text
 from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.agents.validator import answer_with, says_not_found
-from opendeep.citations.arithmetic import last_values
 from opendeep.citations.marks import without_marks
-from opendeep.citations.tokens import ARTICLES, tokenize
+from opendeep.citations.rules.arithmetic import last_values
+from opendeep.citations.text.tokens import ARTICLES, tokenize
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.evidence import Passage

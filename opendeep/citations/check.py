@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from opendeep.citations import marks
-from opendeep.citations.arithmetic import Computation
-from opendeep.citations.confidence import weighed
-from opendeep.citations.extractor import Extractor
+from opendeep.citations.claims.statements import Statement, statements
 from opendeep.citations.judge import Ruling, ask_judge
 from opendeep.citations.links import cite
 from opendeep.citations.quotes import NumberedPassage
-from opendeep.citations.rules import ClaimResult, OpenClaim, RuleChecker
-from opendeep.citations.statements import Statement, statements
-from opendeep.citations.verifier import LocalVerifier
+from opendeep.citations.rules.arithmetic import Computation
+from opendeep.citations.rules.checker import ClaimResult, OpenClaim, RuleChecker
+from opendeep.citations.weighing.confidence import weighed
+from opendeep.citations.weighing.extractor import Extractor
+from opendeep.citations.weighing.verifier import LocalVerifier
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.errors import ModelError, describe
 from opendeep.core.evidence import Passage

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opendeep.citations.rules import ClaimResult
+from opendeep.citations.rules.checker import ClaimResult
 from opendeep.core.answers import Verdict
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from opendeep.citations.facts import Facts, content_of
-from opendeep.citations.numbers import scales_named
-from opendeep.citations.restating import row_as_sentence
-from opendeep.citations.sentences import Span, sentence_spans
-from opendeep.citations.statements import opens_with_a_pronoun
-from opendeep.citations.tokens import Token, tokenize
+from opendeep.citations.claims.restating import row_as_sentence
+from opendeep.citations.claims.statements import opens_with_a_pronoun
+from opendeep.citations.text.facts import Facts, content_of
+from opendeep.citations.text.numbers import scales_named
+from opendeep.citations.text.sentences import Span, sentence_spans
+from opendeep.citations.text.tokens import Token, tokenize
 from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
 from opendeep.core.text import cut_to_tokens, one_line

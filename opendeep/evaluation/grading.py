@@ -9,7 +9,7 @@ import msgspec
 
 from opendeep.citations.judge import fenced
 from opendeep.citations.marks import without_addresses, without_marks
-from opendeep.citations.tokens import ARTICLES, Token, tokenize
+from opendeep.citations.text.tokens import ARTICLES, Token, tokenize
 from opendeep.core.errors import BudgetError, ModelError
 from opendeep.core.prompts import Prompts
 from opendeep.core.text import one_line

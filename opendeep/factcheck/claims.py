@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from opendeep.citations.facts import Facts
-from opendeep.citations.statements import Statement, statements
+from opendeep.citations.claims.statements import Statement, statements
+from opendeep.citations.text.facts import Facts
 from opendeep.core.text import UNSPACED
 from opendeep.factcheck.citing import CitedText, Reference
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from opendeep.citations.links import cite
 from opendeep.citations.quotes import NumberedPassage
-from opendeep.citations.rules import ClaimResult
+from opendeep.citations.rules.checker import ClaimResult
 from opendeep.components import Components
 from opendeep.core.answers import Answer, Citation
 from opendeep.core.errors import UsageError

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from opendeep.agents.history import fenced
 from opendeep.agents.state import AgentDeps
-from opendeep.citations.arithmetic import Computation
 from opendeep.citations.check import CheckedText, Checker
+from opendeep.citations.rules.arithmetic import Computation
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, describe
 from opendeep.core.evidence import Failure, Passage

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opendeep.citations.check import CheckedText
-from opendeep.citations.facts import Facts
+from opendeep.citations.claims.statements import statements
 from opendeep.citations.marks import renumbered, without_marks
-from opendeep.citations.sentences import Span
-from opendeep.citations.statements import statements
-from opendeep.citations.tokens import tokenize
+from opendeep.citations.text.facts import Facts
+from opendeep.citations.text.sentences import Span
+from opendeep.citations.text.tokens import tokenize
 from opendeep.core.text import one_line
 from opendeep.research import drafts
 

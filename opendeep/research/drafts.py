@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from opendeep.citations.facts import Facts
+from opendeep.citations.claims.statements import statements
 from opendeep.citations.marks import without_marks
-from opendeep.citations.sentences import Span, sentence_spans
-from opendeep.citations.statements import statements
-from opendeep.citations.tokens import tokenize
+from opendeep.citations.text.facts import Facts
+from opendeep.citations.text.sentences import Span, sentence_spans
+from opendeep.citations.text.tokens import tokenize
 from opendeep.core.answers import UNSUPPORTED_MARK, Claim
 from opendeep.core.text import one_line
 from opendeep.research.text import sameness

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from opendeep.citations.arithmetic import Computation
 from opendeep.citations.check import CheckedText
-from opendeep.citations.facts import Facts
+from opendeep.citations.claims.statements import statements
 from opendeep.citations.marks import addresses_in, without_marks
 from opendeep.citations.quotes import NumberedPassage, Sentence
-from opendeep.citations.sentences import sentence_spans
-from opendeep.citations.statements import statements
+from opendeep.citations.rules.arithmetic import Computation
+from opendeep.citations.text.facts import Facts
+from opendeep.citations.text.sentences import sentence_spans
 from opendeep.core.answers import Citation, Claim
 from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage

@@ -7,7 +7,7 @@ from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult, facts, fenced
 from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
 from opendeep.agents.validator import says_not_found
-from opendeep.citations.arithmetic import last_values
+from opendeep.citations.rules.arithmetic import last_values
 from opendeep.core.answers import Plan
 from opendeep.core.errors import BudgetError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from opendeep.citations.arithmetic import Computation
+from opendeep.citations.rules.arithmetic import Computation
 from opendeep.core.answers import Citation, Claim, Plan
 from opendeep.core.evidence import Passage
 

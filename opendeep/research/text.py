@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from opendeep.citations.marks import addresses_in, without_addresses, without_marks
-from opendeep.citations.tokens import tokenize
+from opendeep.citations.text.tokens import tokenize
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.languages import guess_language
 from opendeep.core.prompts import Prompts

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from opendeep.citations.arithmetic import Computation, Kind
+from opendeep.citations.rules.arithmetic import Computation, Kind
 
 Reach = Callable[[ast.AST], Iterator[ast.AST]]
 

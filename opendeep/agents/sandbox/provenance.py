@@ -14,7 +14,7 @@ from functools import partial
 
 from opendeep.agents.sandbox.monty import NOTE, SHOW
 from opendeep.agents.sandbox.operations import OperationReader, callee
-from opendeep.citations.arithmetic import Computation
+from opendeep.citations.rules.arithmetic import Computation
 
 _OUTPUTS = frozenset({"print", "final_answer", SHOW})
 _CONVERSIONS = frozenset(

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from opendeep.citations import tables
-from opendeep.citations.arithmetic import Arithmetic, Computation, Derivation
-from opendeep.citations.conflicts import conflict_of
-from opendeep.citations.facts import Facts, content_of, definite_names, overlap, spoken, values_in
-from opendeep.citations.meaning import Meaning, meaning_of
+from opendeep.citations.claims.meaning import Meaning, meaning_of
+from opendeep.citations.claims.restating import abbreviated
+from opendeep.citations.claims.statements import Statement, cells_of
 from opendeep.citations.quotes import NumberedPassage, Sentence, choose, stated_by, with_antecedents
-from opendeep.citations.restating import abbreviated
-from opendeep.citations.rivals import has_identifiers
-from opendeep.citations.statements import Statement, cells_of
-from opendeep.citations.tokens import Token, tokenize
-from opendeep.citations.verbatim import has_code, is_stated_verbatim
+from opendeep.citations.rules import tables
+from opendeep.citations.rules.arithmetic import Arithmetic, Computation, Derivation
+from opendeep.citations.rules.conflicts import conflict_of
+from opendeep.citations.rules.rivals import has_identifiers
+from opendeep.citations.rules.verbatim import has_code, is_stated_verbatim
+from opendeep.citations.text.facts import Facts, content_of, definite_names, overlap, spoken, values_in
+from opendeep.citations.text.tokens import Token, tokenize
 from opendeep.core.answers import Verdict
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import guess_language

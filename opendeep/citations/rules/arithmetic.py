@@ -8,10 +8,10 @@ from decimal import Decimal
 from itertools import combinations, permutations
 from typing import Literal, NamedTuple
 
-from opendeep.citations.facts import Facts, content_of, has_same_unit, names_in, values_in
 from opendeep.citations.quotes import NumberedPassage, Sentence, choose, stated_by
-from opendeep.citations.tables import named_rows
-from opendeep.citations.tokens import Token, tokenize
+from opendeep.citations.rules.tables import named_rows
+from opendeep.citations.text.facts import Facts, content_of, has_same_unit, names_in, values_in
+from opendeep.citations.text.tokens import Token, tokenize
 
 Kind = Literal["difference", "sum", "ratio", "product", "mean", "count", "selection", "other"]
 

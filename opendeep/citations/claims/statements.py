@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from opendeep.citations.facts import Facts, definite_names, values_in
 from opendeep.citations.marks import CODE_BLOCK, cited_numbers, without_addresses, without_marks
-from opendeep.citations.sentences import Span, sentence_spans
-from opendeep.citations.tokens import Token, tokenize
+from opendeep.citations.text.facts import Facts, definite_names, values_in
+from opendeep.citations.text.sentences import Span, sentence_spans
+from opendeep.citations.text.tokens import Token, tokenize
 from opendeep.core.text import one_line
 
 _MARKUP = re.compile(

@@ -8,13 +8,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from opendeep.citations.extractor import Extraction, Extractor
-from opendeep.citations.facts import Facts, content_of, overlap
+from opendeep.citations.claims.restating import abbreviated, as_answer, in_the_quotes_words, parts_of, with_subject
 from opendeep.citations.quotes import as_evidence, bigrams, stated_by
-from opendeep.citations.restating import abbreviated, as_answer, in_the_quotes_words, parts_of, with_subject
-from opendeep.citations.rivals import candidates, is_same_answer
-from opendeep.citations.rules import ClaimResult, OpenClaim
-from opendeep.citations.tokens import tokenize
+from opendeep.citations.rules.checker import ClaimResult, OpenClaim
+from opendeep.citations.rules.rivals import candidates, is_same_answer
+from opendeep.citations.text.facts import Facts, content_of, overlap
+from opendeep.citations.text.tokens import tokenize
+from opendeep.citations.weighing.extractor import Extraction, Extractor
 from opendeep.core.messages import Message
 from opendeep.core.protocols import Verifier, VerifyRequest
 from opendeep.runtime import bridge

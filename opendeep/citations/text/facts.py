@@ -6,10 +6,10 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import takewhile
 
-from opendeep.citations.dates import Day
-from opendeep.citations.numbers import Number
-from opendeep.citations.tokens import Token
-from opendeep.citations.units import converted
+from opendeep.citations.text.dates import Day
+from opendeep.citations.text.numbers import Number
+from opendeep.citations.text.tokens import Token
+from opendeep.citations.text.units import converted
 from opendeep.core.languages import FUNCTION_WORDS
 
 Name = tuple[Token, ...]  # capitalised words in a row

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from operator import attrgetter
 
-from opendeep.citations.facts import Facts, content_of, spoken, values_in
 from opendeep.citations.quotes import NumberedPassage, Sentence
-from opendeep.citations.tokens import Token, tokenize
+from opendeep.citations.text.facts import Facts, content_of, spoken, values_in
+from opendeep.citations.text.tokens import Token, tokenize
 from opendeep.core.messages import Message
 
 # Each superlative with the words of the columns that it measures, where it says which.

@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-from opendeep.citations.dates import Date, find_dates
-from opendeep.citations.numbers import Number, find_numbers
-from opendeep.citations.units import unit_at
+from opendeep.citations.text.dates import Date, find_dates
+from opendeep.citations.text.numbers import Number, find_numbers
+from opendeep.citations.text.units import unit_at
 from opendeep.core.languages import FUNCTION_WORDS, fold
 from opendeep.core.text import UNSPACED
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opendeep.citations.verifier import EnglishAware
+from opendeep.citations.weighing.verifier import EnglishAware
 from opendeep.core.errors import ModelError
 from opendeep.core.messages import Message
 from opendeep.ranking.model_files import ModelFiles

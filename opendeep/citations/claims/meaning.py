@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from opendeep.citations.facts import Facts, content_of, overlap
-from opendeep.citations.restating import as_answer, asks_something, is_fragment, is_yes_or_no, row_as_sentence
-from opendeep.citations.statements import Statement, cells_of, opens_with_a_pronoun
-from opendeep.citations.tokens import Token, normalised, tokenize
+from opendeep.citations.claims.restating import as_answer, asks_something, is_fragment, is_yes_or_no, row_as_sentence
+from opendeep.citations.claims.statements import Statement, cells_of, opens_with_a_pronoun
+from opendeep.citations.text.facts import Facts, content_of, overlap
+from opendeep.citations.text.tokens import Token, normalised, tokenize
 
 _ATTRIBUTION = re.compile(  # its citation says as much
     r"^(?:according to|based on|as (?:stated|reported) in) (?:the |this )?"

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise, product
 
-from opendeep.citations.facts import (
+from opendeep.citations.quotes import Sentence, stated_by
+from opendeep.citations.text.facts import (
     Facts,
     could_be_a_name,
     has_same_unit,
@@ -15,8 +16,7 @@ from opendeep.citations.facts import (
     spoken,
     values_in,
 )
-from opendeep.citations.quotes import Sentence, stated_by
-from opendeep.citations.tokens import ARTICLES, Token, normalised
+from opendeep.citations.text.tokens import ARTICLES, Token, normalised
 from opendeep.core.messages import Message
 
 _NEARLY_THE_SAME = 0.6  # the share of a claim's words

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from opendeep.citations.facts import Facts, content_of, could_be_a_name, names_in, overlap, spoken
-from opendeep.citations.statements import opens_with_a_pronoun
-from opendeep.citations.tokens import Token, normalised, tokenize
+from opendeep.citations.claims.statements import opens_with_a_pronoun
+from opendeep.citations.text.facts import Facts, content_of, could_be_a_name, names_in, overlap, spoken
+from opendeep.citations.text.tokens import Token, normalised, tokenize
 from opendeep.core.text import one_line
 
 _BE = "is|are|was|were"

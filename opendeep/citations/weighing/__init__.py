@@ -1,0 +1,1 @@
+"""The small local models, and how their views become a confidence."""
