@@ -1,40 +1,26 @@
-"""The one way in: an async core, and the two public clients that wrap it for callers without and with an event loop."""
+"""The two public clients, which wrap the core for callers without and with an event loop."""
 
-import weakref
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import aclosing, contextmanager
-from dataclasses import replace
-from functools import partial
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from opendeep.agents import follow_ups
-from opendeep.components import Components, resolve_arguments
+from opendeep.client_core import ClientCore
+from opendeep.components import resolve_arguments
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.documents import Document
-from opendeep.core.errors import OpenDeepError, UsageError
+from opendeep.core.errors import OpenDeepError
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.messages import plain
 from opendeep.core.protocols import Reader, Reranker, Source, Verifier
-from opendeep.core.settings import Settings, default_budget, mcp_servers
-from opendeep.core.text import printable
+from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
-from opendeep.factcheck.formats import TextFile
-from opendeep.factcheck.pipeline import check_against_own_sources, check_against_passages
-from opendeep.factcheck.result import TextCheck
-from opendeep.models.language_model import Models
-from opendeep.net.rate_limiter import RateLimiter
-from opendeep.ranking.quality import is_furniture
-from opendeep.research.request import ResearchOptions, ResearchRequest, research_request
-from opendeep.runner import Runner, ask_agent, load, resumed_settings, revision_of, stored_request
-from opendeep.runtime import bridge, run_settings
-from opendeep.runtime.callbacks import CallingThread, UserCallbacks, listener_on_this_loop, user_on_this_loop
-from opendeep.runtime.job_tracker import JobTracker
-from opendeep.runtime.run import Run, new_run_id
-from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
-from opendeep.search.pipeline import SearchPipeline, checked_query
+from opendeep.research.request import ResearchOptions
+from opendeep.runtime import bridge
+from opendeep.runtime.callbacks import CallingThread, listener_on_this_loop, user_on_this_loop
+from opendeep.runtime.run import new_run_id
 
 if TYPE_CHECKING:
     from smolagents import Model
@@ -44,208 +30,6 @@ _OnQuestions = Callable[[tuple[str, ...]], T]
 _Answers = Sequence[str] | str | None  # one to each question, one to all, or none
 _OnPlan = Callable[[Plan], T]
 _Review = Plan | str | None  # an edit, a comment, or consent
-
-MAX_QUESTION = 20_000  # characters
-
-
-class ClientCore:
-    """What the public clients, the apps and the evaluation harness call. It is not part of the public API.
-
-    Its coroutines run on the bridge's loop. The caller picks the run id, and notes and failures keep their codes.
-    """
-
-    def __init__(
-        self,
-        settings: Settings,
-        objects: Mapping[str, Any] | None = None,
-        *,
-        rate_limiter: RateLimiter | None = None,
-        models: Models | None = None,
-    ) -> None:
-        """`objects` are the caller's own model, sources, readers and so on, as keyword arguments of `Components`.
-
-        With `rate_limiter` and `models`, several clients keep to the same rate limits and cost cap.
-        """
-        self.settings = settings
-        self.runs = RunStore(settings.home)
-        self._objects = objects or {}
-        self._build = partial(Components, rate_limiter=rate_limiter or RateLimiter(), models=models)
-        self._tracker = JobTracker()
-        self._components: Components | None = None
-
-    def components(self) -> Components:
-        """Built on the first call, since replaying a run needs none. Raises for an unknown source or a missing key."""
-        self._tracker.require_open()
-        if self._components is None:
-            self._components = built = self._build(self.settings, **self._objects)
-            self._close_when_dropped = weakref.finalize(self, lambda: bridge.submit(built.aclose()))
-            self._close_when_dropped.atexit = False
-        return self._components
-
-    @property
-    def models(self) -> Models:
-        return self.components().models
-
-    @property
-    def pipeline(self) -> SearchPipeline:
-        return self.components().search
-
-    async def search(self, query: str, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
-        max_tokens = _changed(self.settings, max_tokens=max_tokens).max_tokens
-        with self._tracker.job():
-            return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens)
-
-    async def read(self, url: str, on_event: Listener | None = None) -> Document:
-        url = checked_query(url, "address")
-        with self._tracker.job():
-            search = self.pipeline
-            await search.get_ready(on_event)
-            page = await search.page_reader.read(url, Run(on_event=on_event), seconds=self.settings.search_seconds)
-            boilerplate = await bridge.compute(search.quality.boilerplate, page)
-        # The classifier alone would also drop the short lines of a list, and no query brings them back here.
-        kept = (block for n, block in enumerate(page.blocks) if not (n in boilerplate and is_furniture(block)))
-        return replace(page, blocks=tuple(kept) or page.blocks)
-
-    async def check(
-        self, text: str | PathLike[str], passages: Sequence[Passage] | None, question: str, on_event: Listener | None
-    ) -> Answer:
-        if not isinstance(text, str | PathLike):
-            raise UsageError(f"The text to check must be text or a pathlib.Path, not {type(text).__name__}.")
-        if passages is None:
-            file = TextFile.of_text(text) if isinstance(text, str) else await bridge.in_thread(TextFile.at, Path(text))
-            return await self.check_file(file, question, on_event)
-        if not isinstance(text, str):
-            raise UsageError("A file is checked against its own links: leave out the passages, or give its text.")
-        with self._tracker.job():
-            return await check_against_passages(Run(on_event=on_event), self.components(), text, passages, question)
-
-    async def check_file(self, file: TextFile, question: str = "", on_event: Listener | None = None) -> TextCheck:
-        """Only a judge model spends, so no limit on time cuts a long text short."""
-        budget = Budget(tokens=self.settings.budget_tokens, dollars=self.settings.budget_dollars)
-        with self._tracker.job():
-            run = Run(budget=budget, on_event=on_event)
-            return await check_against_own_sources(run, self.components(), file, question)
-
-    async def ask(
-        self,
-        run_id: str,
-        question: str,
-        on_event: Listener | None = None,
-        *,
-        history: Sequence[Answer] = (),
-        agent: str | None = None,
-        samples: int | None = None,
-        budget: Budget | None = None,
-    ) -> Answer:
-        with self._tracker.job():
-            settings = _changed(self.settings, agent=agent, samples=samples)
-            request = self._request(checked_text(question, "question"), budget, settings)
-            request.budget |= default_budget(settings, settings.samples)
-            request.history = follow_ups.recent(history)
-            return await Runner(request, self.components(), settings, on_event).start(self.runs, run_id)
-
-    async def ask_within(self, run: Run, question: str, search: SearchPipeline) -> Answer:
-        """An agent's answer in the caller's own run, which sets the budget and the date and needs no journal.
-
-        `search` is `pipeline`, or a filtered copy of it.
-        """
-        return await ask_agent(question, run, self.components(), search, self.settings)
-
-    async def load_agents(self) -> None:
-        """Imports them now, which would otherwise take seconds of the first question's time limit."""
-        await load("opendeep.agents.ask")
-
-    async def research(
-        self, run_id: str, topic: str, options: ResearchOptions, on_event: Listener | None, user: UserCallbacks
-    ) -> Report:
-        base = self._request(checked_text(topic, "topic"), options.budget, self.settings)
-        with self._tracker.job():
-            request = await bridge.in_thread(research_request, base, options, self.settings)
-            request.may_ask = user.on_questions is not None
-            return await self._research(run_id, request, on_event, user)
-
-    async def revise(
-        self, run_id: str, earlier_id: str, instruction: str, options: ResearchOptions, on_event: Listener | None
-    ) -> Report:
-        instruction = checked_text(instruction, "instruction")
-        with self._tracker.job():
-            earlier, revision = revision_of(await bridge.in_thread(self.runs.read, earlier_id), instruction)
-            base = self._request(earlier.question, options.budget, self.settings)
-            request = await bridge.in_thread(research_request, base, options, self.settings, earlier)
-            request.revision, revision.restyled = revision, request.style != earlier.style
-            return await self._research(run_id, request, on_event, UserCallbacks())
-
-    async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks) -> Answer:
-        await self._tracker.wait_for_cancelled()
-        with self._tracker.job():
-            contents = await bridge.in_thread(self.runs.read, run_id)
-            if (answer := answer_in(contents)) is None:
-                request = stored_request(contents)
-                settings = resumed_settings(request, self.settings, self._objects)
-                async with self._components_for(request, settings) as components:
-                    return await Runner(request, components, settings, on_event, user).resume(self.runs, run_id)
-            if on_event:
-                for event in contents.events:
-                    on_event(event)
-            return answer
-
-    def stored_answer(self, run_id: str) -> Answer | None:
-        """None if the run is unfinished or has no journal."""
-        return answer_in(self.runs.read(run_id)) if self.runs.has(run_id) else None
-
-    def history_of(self, run_ids: Sequence[str]) -> list[Answer]:
-        """The answers of the last of these runs: as many as a follow-up question uses."""
-        recent = list(filter(self.runs.has, run_ids))[-follow_ups.EARLIER_ANSWERS :]
-        return list(filter(None, map(self.stored_answer, recent)))
-
-    async def aclose(self) -> None:
-        await self._tracker.aclose()
-        if self._components and self._close_when_dropped.detach():
-            await self._components.aclose()
-
-    async def _research(
-        self, run_id: str, request: ResearchRequest, on_event: Listener | None, user: UserCallbacks
-    ) -> Report:
-        async with self._components_for(request, self.settings) as components:
-            report = await Runner(request, components, components.settings, on_event, user).start(self.runs, run_id)
-        assert isinstance(report, Report)
-        return report
-
-    def _components_for(self, request: RunRequest, settings: Settings) -> "aclosing[Components]":
-        """Components for this run alone, since its journal or its profile names other settings than the client's."""
-        objects = {name: self._objects[name] for name in request.objects}
-        if isinstance(request, ResearchRequest):
-            settings = request.profile.settings_from(settings)
-            if "sources" in objects:
-                objects["sources"] = request.profile.sources_from(objects["sources"])
-        return aclosing(self._build(settings, **objects))
-
-    def _request(self, question: str, budget: Budget | None, settings: Settings) -> RunRequest:
-        if budget is not None and not isinstance(budget, Budget):
-            raise UsageError(f"The budget must be a Budget, such as Budget(tokens=50_000), not {budget!r}.")
-        return RunRequest(
-            question=question,
-            budget=budget or Budget(),
-            settings=run_settings.to_store(settings),
-            objects=sorted(self._objects),
-            mcp_servers=mcp_servers.names(settings.mcp_servers),
-        )
-
-
-def checked_text(text: str, name: str) -> str:
-    if not isinstance(text, str):
-        raise UsageError(f"The {name} must be text, not {type(text).__name__}.")
-    text = printable(text).strip()
-    if not text:
-        raise UsageError(f"The {name} is empty: say what you want {'changed' if name == 'instruction' else 'to know'}.")
-    if len(text) > MAX_QUESTION:
-        raise UsageError(f"The {name} has {len(text):,} characters: shorten it to {MAX_QUESTION:,}.")
-    return text
-
-
-def _changed(settings: Settings, **given: Any) -> Settings:
-    changes = {name: value for name, value in given.items() if value is not None}
-    return replace(settings, **changes) if changes else settings
 
 
 class _Client:

@@ -4,7 +4,7 @@ import asyncio
 import math
 from dataclasses import replace
 
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.agent_registry import BASELINES, MODEL_ALONE, SEARCH_ALONE
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, StoppedError, UsageError, describe

@@ -11,7 +11,7 @@ from opendeep.apps.api.chat_tasks import is_chat_task, reply_without_model
 from opendeep.apps.api.completions import without_appendix
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.service import Job, JobService
-from opendeep.client import MAX_QUESTION
+from opendeep.client_core import MAX_QUESTION
 from opendeep.core.answers import Answer
 
 ASK, RESEARCH = MODELS = ("opendeep-ask", "opendeep-research")

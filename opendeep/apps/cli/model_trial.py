@@ -3,7 +3,7 @@
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.evidence import Hit
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import SEARCH_FILTERS, Settings, default_budget

@@ -13,7 +13,7 @@ from opendeep.apps.common import terminal
 from opendeep.apps.common.errors import Refusal, as_bad_request
 from opendeep.apps.common.job_queue import JobQueue
 from opendeep.apps.common.path_redactor import PathRedactor
-from opendeep.client import ClientCore, checked_text
+from opendeep.client_core import ClientCore, checked_text
 from opendeep.core.answers import Answer
 from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError, OpenDeepError, ReadError, StorageError, UsageError

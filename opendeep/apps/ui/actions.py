@@ -10,7 +10,7 @@ from opendeep.apps.ui.run_manager import LiveRun, RunManager, TurnJob
 from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.client import MAX_QUESTION, ClientCore
+from opendeep.client_core import MAX_QUESTION, ClientCore
 from opendeep.core import secrets
 from opendeep.core.answers import Answer, Plan
 from opendeep.core.errors import StorageError

@@ -12,7 +12,7 @@ from starlette.routing import Route
 from opendeep.apps.ui.threads import ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.answer_text import answer_values, evidence_values
 from opendeep.core.answers import Answer, Plan, Report
 from opendeep.core.errors import OpenDeepError, ReadError, describe

@@ -14,7 +14,7 @@ from opendeep.apps.common.job_queue import JobQueue
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.answers import Plan
 from opendeep.core.errors import OpenDeepError, StoppedError, describe
 from opendeep.core.events import DELTA, Event

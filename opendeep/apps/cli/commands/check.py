@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opendeep.apps.cli.parser import given_settings
 from opendeep.apps.common import terminal
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.answer_text import answer_values
 from opendeep.core.errors import UsageError
 from opendeep.core.messages import plain

@@ -12,7 +12,7 @@ from typing import Literal
 from opendeep.apps.cli.model_trial import try_agent, try_json, what_is_known
 from opendeep.apps.cli.parser import given_settings, has_server_extra
 from opendeep.apps.common import terminal
-from opendeep.client import ClientCore
+from opendeep.client_core import ClientCore
 from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import OpenDeepError, UsageError, describe, missing_extra
 from opendeep.core.evidence import Failure

@@ -9,7 +9,8 @@ from typing import Any
 from opendeep.apps.cli import plan_dialog
 from opendeep.apps.cli.parser import given_settings
 from opendeep.apps.common import terminal
-from opendeep.client import ClientCore, OpenDeep
+from opendeep.client import OpenDeep
+from opendeep.client_core import ClientCore
 from opendeep.core.answer_text import answer_text, answer_values, evidence_values, outcome_line
 from opendeep.core.answers import Answer, Report
 from opendeep.core.errors import OpenDeepError, UsageError
