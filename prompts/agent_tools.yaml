@@ -18,8 +18,8 @@ wolfram_alpha: Asks Wolfram|Alpha, which knows mathematics, units, and scientifi
 wolfram_alpha_short: asks Wolfram|Alpha
 
 calculate: >-
-  Runs Python and gives what it prints, or the value of its last line. It has math, statistics, decimal and datetime,
-  but no files or network. Variables last from call to call.
+  Runs Python and gives what it prints, or the value of its last line. It has the standard modules for numbers and
+  dates, but no files or network. Variables last from call to call.
 calculate_short: runs Python for sums
 
 # A tool of an MCP server. `about` and the descriptions of `inputs` are the server's own words.

@@ -8,7 +8,7 @@ system: |
   - {{ tool.usage }}: {{ tool.description }}
   {% endfor %}
 
-  The interpreter has math, statistics, decimal, datetime, re, json, itertools, functools and collections. It has no other packages, no files and no network, and knows neither `yield` nor `del`.
+  The interpreter has the standard modules for numbers, dates, text and collections. It has no other packages, no files and no network.
 
   For a judgement of common knowledge that code cannot make, call a well-named function without defining it, such as is_landlocked(country). A language model supplies the value and the program goes on. Such a value is no evidence, so never use one for a fact that should be looked up.
 

@@ -39,6 +39,16 @@ program_error: |
   {% endif %}
 time_limit: The program ran too long. It was stopped and all that it did is undone.
 memory_limit: The program needed too much memory. It was stopped and all that it did is undone.
+instead_of_endless: A generator runs to its end before its first item is used, so give it an end, or write a loop with `break`.
+instead_of_arrays: Use lists, dicts and comprehensions instead, with `statistics`, `math` and `collections.Counter`.
+instead_of_network: Code has no network. Search, and read pages, with the tools that you were given.
+instead_of_dateutil: Use `datetime` instead. Count years and months from `.year` and `.month`, get the day of the year with `strftime("%j")`, and write a time zone as `timezone(timedelta(hours=2))`.
+instead_of_module: Write that part in plain Python. You have math, statistics, decimal, fractions, datetime, calendar, re, string, json, csv, itertools, functools, operator, heapq, bisect and collections, each with its common names.
+instead_of_files: Code has no files. Keep data in variables, and read pages with the tools that you were given.
+instead_of_subclass: Raise a built-in exception such as ValueError, and hold a dict or list in a variable instead of subclassing it.
+instead_of_decorators: Write a plain method or function instead.
+instead_of_ordering: Compare a field of the objects instead, or pass `key=`.
+instead_of_feature: The interpreter lacks this. Write it with plain functions, loops, lists and dicts.
 not_available: "{{ name }} is not available. Import it if it is in a module that you have, or do without it."
 no_such_tool: There is no function {{ name }}. To look something up, use open_search or read_page.
 

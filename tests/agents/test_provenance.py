@@ -5,6 +5,7 @@ import pytest
 from opendeep.agents.sandbox.interpreter import Program
 from opendeep.agents.sandbox.monty import Sandbox
 from opendeep.agents.sandbox.provenance import Provenance
+from opendeep.agents.sandbox.rewriting import Rewriter
 
 TOOLS = {
     "open_search": "## Page\n[1] It is 74 m tall.",
@@ -16,7 +17,7 @@ def computed(*programs):
     """The words of what the last program computed. An unknown function stands for an emulated one."""
     sandbox, provenance = Sandbox(date(2031, 4, 5)), Provenance(TOOLS)
     for code in programs:
-        program, called = Program(code, provenance), []
+        program, called = Program(code, provenance, Rewriter()), []
         execution = sandbox.run(
             program.runnable, lambda call, called=called: called.append(call.name) or TOOLS.get(call.name, True)
         )
@@ -87,6 +88,8 @@ def test_a_later_sum_that_owes_nothing_to_an_emulated_value_is_computed():
 
 
 def test_an_error_is_traced_to_the_line_as_the_model_wrote_it():
-    program = Program("# sums\n\nrows = [\n  1,\n]\nfor row in rows:\n    print(f'{row / 0}')", Provenance(()))
+    program = Program(
+        "# sums\n\nrows = [\n  1,\n]\nfor row in rows:\n    print(f'{row / 0}')", Provenance(()), Rewriter()
+    )
     execution = Sandbox(date(2031, 4, 5)).run(program.runnable, lambda call: None)
     assert program.line_as_written(execution.line) == "print(f'{row / 0}')"

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from textwrap import dedent
@@ -12,28 +13,43 @@ from opendeep.agents.history import StepResult
 from opendeep.agents.sandbox.emulation import Emulator
 from opendeep.agents.sandbox.monty import RESERVED_PREFIX, SHOW, EndOfProgram, Execution, HostCall, Sandbox
 from opendeep.agents.sandbox.provenance import Provenance
+from opendeep.agents.sandbox.rewriting import Rewriter
 from opendeep.agents.state import AgentState
 from opendeep.core.text import cut_to_tokens, printable
 from opendeep.tools.builtin import FinalAnswerTool
 from opendeep.tools.registry import call_tool
 from opendeep.tools.session import ToolError
 
+# What the sandbox cannot do, by its error. feedback.yaml says what to write instead.
+_LACKING = {
+    "arrays": r"No module named '(numpy|pandas|scipy|polars|sympy|sklearn)",
+    "network": r"No module named '(requests|urllib|httpx?|aiohttp|bs4|lxml|wikipedia\w*|socket)",
+    "dateutil": r"No module named '(dateutil|pytz|zoneinfo|arrow|pendulum)|attribute '(timetuple|utctimetuple)'",
+    "module": r"^(ModuleNotFound|Import)Error|'_sandbox_Module' object",
+    "files": r"^PermissionError",
+    "subclass": r"does not support subclassing",
+    "decorators": r"method decorators",
+    "ordering": r"not supported between instances of '([A-Z]\w*)' and '\1'",
+    "feature": r"^NotImplementedError|not yet support",
+}
+
 
 class Program:
-    def __init__(self, code: str, provenance: Provenance) -> None:
+    def __init__(self, code: str, provenance: Provenance, rewriter: Rewriter) -> None:
         """Raises SyntaxError."""
         self.code = dedent(code).strip()
         try:
             self.tree = _showing_last_value(ast.parse(self.code))
-            instrumented = copy.deepcopy(self.tree)
-            provenance.instrument(self.tree, instrumented)
-            self.runnable = ast.unparse(instrumented)
+            self._rewritten = copy.deepcopy(self.tree)
+            provenance.instrument(self.tree, self._rewritten)
+            rewriter.rewrite(self._rewritten)
+            self.runnable = ast.unparse(self._rewritten)
         except (ValueError, RecursionError, MemoryError) as problem:  # how the parser reports what is too large for it
             raise SyntaxError(str(problem)) from None
 
     def line_as_written(self, line: int) -> str:
         """The first line of the statement that stands at this line of `runnable`."""
-        pairs = zip(_statements(ast.parse(self.runnable)), _statements(self.tree), strict=True)
+        pairs = zip(_statements(ast.parse(self.runnable)), _statements(self._rewritten), strict=True)
         written = next((written.lineno for run, written in pairs if run.lineno == line), None)
         return self.code.split("\n")[written - 1].strip() if written else ""
 
@@ -46,6 +62,9 @@ class Program:
             elif isinstance(node, ast.FunctionDef | ast.ClassDef):
                 names.add(node.name)
         return names
+
+    def has_generator(self) -> bool:
+        return any(isinstance(node, ast.Yield | ast.YieldFrom | ast.GeneratorExp) for node in ast.walk(self.tree))
 
     def passed_as_functions(self) -> set[str]:
         """The names that it hands to `map`, to `filter` or to a `key=`."""
@@ -89,10 +108,11 @@ class Interpreter:
         self._emulator = emulator
         self._sandbox = Sandbox(state.run.today)
         self._provenance = Provenance(tools)
+        self._rewriter = Rewriter()
 
     def run(self, code: str) -> StepResult:
         try:
-            program = Program(code, self._provenance)
+            program = Program(code, self._provenance, self._rewriter)
         except SyntaxError as problem:
             line = cut_to_tokens((problem.text or "").strip(), 50)
             told = self._state.feedback("program_error", error=f"SyntaxError: {problem.msg}", line=line)
@@ -134,7 +154,11 @@ class Interpreter:
             lines.append(self._state.feedback("emulated", values=values))
         if execution.limit:
             lines.append(self._state.feedback(f"{execution.limit}_limit"))
+            lines.append(self._state.feedback("instead_of_endless") if program.has_generator() else "")
         if execution.error:
+            error = execution.error.replace("'_sandbox_Module' object", "module")
             line = cut_to_tokens(program.line_as_written(execution.line or 0), 50)
-            lines.append(self._state.feedback("program_error", error=execution.error, line=line))
+            lines.append(self._state.feedback("program_error", error=error, line=line))
+            lacking = next((name for name, sign in _LACKING.items() if re.search(sign, execution.error)), "")
+            lines.append(lacking and self._state.feedback(f"instead_of_{lacking}"))
         return "\n".join(filter(None, lines))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import pydantic_monty as monty
 
+from opendeep.agents.sandbox import library
 from opendeep.tools.session import ToolError
 
 NOTE = "_sandbox_note"  # NOTE(tag, value) gives the value back, and reports its text in `Execution.notes`
@@ -17,34 +18,6 @@ RESERVED_PREFIX = "_sandbox_"
 _MAX_OUTPUT = 100_000  # characters
 _MAX_ERROR = 400
 
-# Monty cannot pause for the host inside its own `sorted`, `min`, `max`, `map` and `filter`, but it can inside these.
-_PRELUDE = """
-_sandbox_notes = []
-def _sandbox_note(tag, value):
-    if value is not None and len(_sandbox_notes) < 200:
-        _sandbox_notes.append((tag, str(value)[:1000]))
-    return value
-def _sandbox_show(value):
-    if value is not None:
-        print(value)
-def _sandbox_keyed(choose, many):
-    def keyed(*args, key=None, **options):
-        if key is None:
-            return choose(*args, **options)
-        items = list(args[0] if len(args) == 1 else args)
-        if not items:
-            return choose(items, **options)
-        keys = [key(item) for item in items]
-        chosen = choose(range(len(items)), key=lambda place: keys[place], **options)
-        return [items[place] for place in chosen] if many else items[chosen]
-    return keyed
-def _sandbox_map(function, *columns):
-    return iter([function(*row) for row in zip(*columns)])
-def _sandbox_filter(function, items):
-    return iter([item for item in items if (function or bool)(item)])
-sorted, min, max = _sandbox_keyed(sorted, True), _sandbox_keyed(min, False), _sandbox_keyed(max, False)
-map, filter = _sandbox_map, _sandbox_filter
-"""
 _TAKE_NOTES = "_sandbox_taken, _sandbox_notes = _sandbox_notes, []\n_sandbox_taken"
 _LIST_VARIABLES = "[(name, repr(value)[:400]) for name, value in locals().items() if name[0] != '_'][-200:]"
 _STOP: monty.ExternalExceptionData = {"exc_type": "SystemExit"}
@@ -94,7 +67,7 @@ class Sandbox:
                 if self._state:
                     session.load_session(self._state)
                 else:
-                    session.feed_run(_PRELUDE)
+                    session.feed_run(library.prelude())
                 execution = _Driver(session, host, functions, self._variables_at).run(code)
                 if not execution.limit:
                     self._state = session.dump()
@@ -166,7 +139,8 @@ class _Driver:
             return pause.resume_not_handled()
         call = HostCall(pause.function_name, pause.args, pause.kwargs, self.failed, lambda: self.variables_at(pause))
         try:
-            value = self.host(call)
+            is_library = call.name.startswith(library.HOST_PREFIX)
+            value = library.call_on_the_host(call.name, call.args, call.kwargs) if is_library else self.host(call)
         except EndOfProgram:
             self.ended = True
             return pause.resume(_STOP)
