@@ -72,13 +72,34 @@ class OpenDeep(_Client):
     called on the caller's thread, and may take their time.
     """
 
-    def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
-        """The best passages for a query, and whatever failed on the way."""
-        return plain(bridge.wait(self._core.search(query, max_tokens, on_event)))
+    def search(
+        self,
+        query: str,
+        *,
+        max_tokens: int | None = None,
+        include_domains: Sequence[str] = (),
+        exclude_domains: Sequence[str] = (),
+        time_range: str | None = None,
+        language: str | None = None,
+        on_event: Listener | None = None,
+    ) -> Evidence:
+        """The best passages for a query, and whatever failed on the way. Filters narrow those of the settings."""
+        filters = _filters(include_domains, exclude_domains, time_range, language)
+        return plain(bridge.wait(self._core.search(query, max_tokens, on_event, **filters)))
 
-    def read(self, url: str, *, on_event: Listener | None = None) -> Document:
-        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
-        return plain(bridge.wait(self._core.read(url, on_event)))
+    def read(
+        self,
+        url: str | PathLike[str],
+        *,
+        section: str | None = None,
+        find: str | None = None,
+        on_event: Listener | None = None,
+    ) -> Document:
+        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read.
+
+        `section` keeps what is under a heading, and `find` the blocks that have a string. A `Path` is a file or folder.
+        """
+        return plain(bridge.wait(self._core.read(url, on_event, section, find)))
 
     def check(
         self,
@@ -180,13 +201,36 @@ class OpenDeep(_Client):
 class AsyncOpenDeep(_Client):
     """`OpenDeep` for asyncio. Cancelling a call stops its run; callbacks are called on the caller's loop."""
 
-    async def search(self, query: str, *, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
-        """The best passages for a query, and whatever failed on the way."""
-        return plain(await bridge.relay(self._core.search(query, max_tokens, listener_on_this_loop(on_event))))
+    async def search(
+        self,
+        query: str,
+        *,
+        max_tokens: int | None = None,
+        include_domains: Sequence[str] = (),
+        exclude_domains: Sequence[str] = (),
+        time_range: str | None = None,
+        language: str | None = None,
+        on_event: Listener | None = None,
+    ) -> Evidence:
+        """The best passages for a query, and whatever failed on the way. Filters narrow those of the settings."""
+        filters = _filters(include_domains, exclude_domains, time_range, language)
+        return plain(
+            await bridge.relay(self._core.search(query, max_tokens, listener_on_this_loop(on_event), **filters))
+        )
 
-    async def read(self, url: str, *, on_event: Listener | None = None) -> Document:
-        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read."""
-        return plain(await bridge.relay(self._core.read(url, listener_on_this_loop(on_event))))
+    async def read(
+        self,
+        url: str | PathLike[str],
+        *,
+        section: str | None = None,
+        find: str | None = None,
+        on_event: Listener | None = None,
+    ) -> Document:
+        """All of a page or file, in order and without its menus and footers. Raises ReadError if it cannot be read.
+
+        `section` keeps what is under a heading, and `find` the blocks that have a string. A `Path` is a file or folder.
+        """
+        return plain(await bridge.relay(self._core.read(url, listener_on_this_loop(on_event), section, find)))
 
     async def check(
         self,
@@ -285,3 +329,7 @@ class AsyncOpenDeep(_Client):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+def _filters(*values: object) -> dict[str, object]:
+    return dict(zip(("include_domains", "exclude_domains", "time_range", "language"), values, strict=True))

@@ -22,9 +22,9 @@ from opendeep.core.usage import Budget
 from opendeep.factcheck.formats import TextFile
 from opendeep.factcheck.pipeline import check_against_own_sources, check_against_passages
 from opendeep.factcheck.result import TextCheck
+from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import Models
 from opendeep.net.rate_limiter import RateLimiter
-from opendeep.ranking.quality import is_furniture
 from opendeep.research.request import ResearchOptions, ResearchRequest, research_request
 from opendeep.runner import Runner, ask_agent, load, resumed_settings, revision_of, stored_request
 from opendeep.runtime import bridge, run_settings
@@ -32,7 +32,9 @@ from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.job_tracker import JobTracker
 from opendeep.runtime.run import Run
 from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
+from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import SearchPipeline, checked_query
+from opendeep.search.whole_pages import file_at, folder_of, part_of
 
 MAX_QUESTION = 20_000  # characters
 
@@ -79,21 +81,35 @@ class ClientCore:
     def pipeline(self) -> SearchPipeline:
         return self.components().search
 
-    async def search(self, query: str, max_tokens: int | None = None, on_event: Listener | None = None) -> Evidence:
-        max_tokens = _changed(self.settings, max_tokens=max_tokens).max_tokens
+    async def search(
+        self, query: str, max_tokens: int | None = None, on_event: Listener | None = None, **filters: object
+    ) -> Evidence:
+        max_tokens, narrowing = _changed(self.settings, max_tokens=max_tokens).max_tokens, Narrowing.of(**filters)
         with self._tracker.job():
-            return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens)
+            return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens, narrowing=narrowing)
 
-    async def read(self, url: str, on_event: Listener | None = None) -> Document:
-        url = checked_query(url, "address")
+    async def read(
+        self,
+        url: str | PathLike[str],
+        on_event: Listener | None = None,
+        section: str | None = None,
+        find: str | None = None,
+    ) -> Document:
+        """Only a path object opens a file, so that no text from a server's client can."""
+        run = Run(on_event=on_event)
         with self._tracker.job():
-            search = self.pipeline
-            await search.get_ready(on_event)
-            page = await search.page_reader.read(url, Run(on_event=on_event), seconds=self.settings.search_seconds)
-            boilerplate = await bridge.compute(search.quality.boilerplate, page)
-        # The classifier alone would also drop the short lines of a list, and no query brings them back here.
-        kept = (block for n, block in enumerate(page.blocks) if not (n in boilerplate and is_furniture(block)))
-        return replace(page, blocks=tuple(kept) or page.blocks)
+            search, path = self.pipeline, Path(url).expanduser() if isinstance(url, PathLike) else None
+            if path and path.is_dir():
+                documents = DocumentCollection(replace(self.settings, docs=(str(path),), embeddings="none"), alone=True)
+                await documents.update(run)
+                return await bridge.compute(folder_of, documents, section, find)
+            if path:
+                page = await file_at(path)
+            else:
+                address = checked_query(url, "address")
+                await search.get_ready(on_event)
+                page = await search.page_reader.read(address, run, seconds=self.settings.search_seconds)
+            return await bridge.compute(part_of, page, section, find, search.quality)
 
     async def check(
         self, text: str | PathLike[str], passages: Sequence[Passage] | None, question: str, on_event: Listener | None

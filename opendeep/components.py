@@ -23,6 +23,7 @@ from opendeep.ranking.cross_encoder import shared_cross_encoder
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.remote import REMOTE_RERANKERS, RemoteReranker
+from opendeep.reading.browser.renderer import browser_problem
 from opendeep.reading.page_reader import PageReader
 from opendeep.runtime.cache import Cache
 from opendeep.search.finder import FOUND_BY, Finder
@@ -72,6 +73,9 @@ class Components:
         documents = DocumentCollection(settings, alone=pool.is_empty) if settings.docs else None
         readers = [documents, *readers] if documents else readers
         self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
+        browses = settings.browse and not (documents and documents.alone)
+        if browses and (problem := browser_problem(settings.browser, settings.browser_path)):
+            raise UsageError(f"Browsing is turned on, but {problem}.")
         self.search = SearchPipeline(
             finder=Finder(pool, documents, settings, self.models.rewrite, self.prompts),
             page_reader=self._page_reader,
@@ -83,6 +87,7 @@ class Components:
             max_tokens=settings.max_tokens,
             seconds=settings.search_seconds,
             language=settings.language,
+            new_browsing=self._page_reader.new_browsing if browses else None,
         )
 
     def _named_reranker(self) -> Reranker | None:

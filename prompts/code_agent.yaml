@@ -22,7 +22,7 @@ system: |
 
 system_short: |
   You answer questions by writing Python between <code> and </code>, one step at a time.
-  {% for name in tools if name in ("open_search", "read_page", "wolfram_alpha", "final_answer") or tools[name].is_remote %}
+  {% for name in tools if name in ("open_search", "read_page", "wolfram_alpha", "browse", "use_control", "final_answer") or tools[name].is_remote %}
   {{ tools[name].usage }}: {{ tools[name].description }}
   {% endfor %}
   {{ rules }}

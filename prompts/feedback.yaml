@@ -32,6 +32,35 @@ too_many_queries: At most {{ most }} searches can run at once.
 unknown_address: Refused, since that address stands in no result, page or question. Search for the page, then use its address unchanged.
 unreadable_page: "The page could not be read: {{ reason }}"
 
+# Ends a part of a page's outline, text, matches or links.
+part_of_page: >-
+  ({% if kind == "find" %}{{ matches or "No" }} match{{ "" if matches == 1 else "es" }}. {% endif %}
+  {%- if kind == "links" %}{{ matches or "No" }} link{{ "" if matches == 1 else "s" }}. {% endif %}
+  {%- if part < parts %}This is part {{ part }} of {{ parts }}. For more, ask again with part={{ part + 1 }}.
+  {%- elif parts > 1 %}This is the last of {{ parts }} parts.
+  {%- else %}That is all.{% endif %})
+
+# What an action in the browser gives.
+screen: |
+  {{ text or "That brought no new text." }}
+  {% if text and not is_whole %}
+  (The page has more text. Read all of it with the url "browser".)
+  {% endif %}
+  {% if tried_to_send %}
+  (The page tried to send data, which is not allowed, so it may not have changed.)
+  {% endif %}
+  Controls:
+  {{ controls or "none" }}
+nothing_open: No page is open. Open one with browse first.
+no_such_control: |
+  The page has no such control that may be used. It has:
+  {{ controls or "none" }}
+no_such_option: "Give one of the menu's options as the value: {{ options }}"
+bad_typing: Give the words to search for as the value, in at most {{ most }} characters.
+no_typing: Typing into a page is not allowed while the user's own documents are searched too.
+leads_to_file: "That leads to a file, which the browser does not open. Read it with read_page: {{ url }}"
+too_many_actions: No more than {{ most }} actions can be made in the browser for one question.
+
 program_error: |
   {{ error }}
   {% if line %}

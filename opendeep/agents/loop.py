@@ -123,6 +123,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
             return await bridge.in_thread(self._run_to_the_end)
         finally:
             self._cancelled.set()  # cancelling the caller does not reach the thread, which must not spend on
+            await self.agent_state.aclose()
 
     def _run_to_the_end(self) -> str | None:
         try:

@@ -126,7 +126,9 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
 
 
 def _query_of(call: ToolCall) -> str:
-    query = call.arguments.get("query") if call.name == OpenSearchTool.name and isinstance(call.arguments, dict) else ""
+    """Of a search with no filters."""
+    arguments = call.arguments if call.name == OpenSearchTool.name and isinstance(call.arguments, dict) else {}
+    query = "" if any(arguments[name] for name in arguments.keys() - {"query"}) else arguments.get("query")
     return query if isinstance(query, str) else ""
 
 

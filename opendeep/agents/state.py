@@ -61,7 +61,10 @@ class AgentState(AgentSession):
     """The tools' session, with what only the agent knows."""
 
     def __init__(self, question: str, run: Run, deps: AgentDeps, history: Sequence[Answer] = ()) -> None:
-        super().__init__(question, run, deps.search, deps.wolfram, deps.prompts, deps.result_tokens)
+        closely = not deps.profile.short_prompts
+        super().__init__(
+            question, run, deps.search, deps.wolfram, deps.prompts, deps.result_tokens, reads_closely=closely
+        )
         self.deps = deps
         self.history = history
         self.computed: list[Computation] = []

@@ -6,10 +6,14 @@ from textwrap import indent
 from typing import Any
 
 from opendeep.core.answers import Answer, Citation, Claim, Report
+from opendeep.core.code import fenced
+from opendeep.core.documents import Document
 from opendeep.core.evidence import OCR_LABEL, Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.core.usage import Usage
+
+_MAX_TITLE = 300  # characters
 
 
 def answer_text(answer: Answer) -> str:
@@ -41,6 +45,30 @@ def answer_values(answer: Answer) -> dict[str, Any]:
 def evidence_values(evidence: Evidence) -> dict[str, Any]:
     passages = [{"id": passage.id, **asdict(passage)} for passage in evidence.passages]
     return {**asdict(evidence), "passages": passages}
+
+
+def document_facts(page: Document) -> list[str]:
+    facts = {
+        "Title": page.title[:_MAX_TITLE],
+        "Address": page.url,
+        "Date": page.date,
+        "Incomplete": page.cut,
+        "OCR": any(block.ocr for block in page.blocks) and "Text was recognised in images, and may have errors.",
+    }
+    return [one_line(f"{name}: {fact}") for name, fact in facts.items() if fact]
+
+
+def document_text(page: Document) -> str:
+    paragraphs, last_page = [], None
+    for block in page.blocks:
+        if block.page and block.page != last_page:
+            paragraphs.append(f"(p. {block.page})")
+        last_page = block.page
+        if block.kind == "heading":
+            paragraphs.append(f"{'#' * max(block.level, 1)} {block.text}")
+        else:
+            paragraphs.append(fenced(block.text) if block.kind == "code" else block.full_text)
+    return printable("\n\n".join(paragraphs))
 
 
 def remarks(answer: Answer, note_label: str = "Note: ") -> list[str]:

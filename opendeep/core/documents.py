@@ -47,13 +47,14 @@ class Document:
     language: str | None = None
     canonical_url: str | None = None
     cut: str | None = None  # why only a part was read
+    links: tuple[tuple[str, str], ...] = ()  # each one's text and address, which may be relative to `url`
 
     @classmethod
     def from_text(cls, url: str, text: str, **fields: Any) -> Self:
         """A document from Markdown or plain text. `fields` are the other attributes, such as `title`."""
-        from opendeep.core.markdown import parse_markdown  # which imports Block from here
+        from opendeep.core.markdown import links_in, parse_markdown  # which imports Block from here
 
-        return cls(url=url, blocks=tuple(parse_markdown(text)), **fields)
+        return cls(url=url, blocks=tuple(parse_markdown(text)), **{"links": links_in(text), **fields})
 
     @property
     def text(self) -> str:

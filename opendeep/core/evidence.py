@@ -34,6 +34,7 @@ class Passage:
     date: str | None = None
     score: float = 0.0  # relevance to the query, from 0 to 1
     ocr: bool = False  # recognised in an image, so a character may be wrong
+    document_length: int = 0  # in characters, without menus, if the passage was picked from it by ranking
 
     @property
     def id(self) -> str:

@@ -13,6 +13,7 @@ CONNECTIONS_PER_HOST = 6
 PAGE_BYTES = 6 * MEGABYTE  # after decompression
 ELEMENTS = 200_000  # HTML elements, lines, cells or JSON values
 BLOCKS = 70_000
+LINKS = 10_000
 BINARY_BYTES = 40 * MEGABYTE  # of a download that must be read whole, such as a PDF
 PDF_PAGES = 1_000
 FILE_BYTES = 200 * MEGABYTE  # of a user's own file

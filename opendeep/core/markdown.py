@@ -6,9 +6,10 @@ as `[1]: Smith` or a cell beyond the header's width would be dropped.
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from textwrap import dedent
 
+from opendeep.core import limits
 from opendeep.core.code import is_prose, verbatim
 from opendeep.core.documents import Block
 from opendeep.core.text import one_line
@@ -21,6 +22,9 @@ _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _TARGET = r"\((?:[^()]{1,2000}+|\([^()]{0,200}+\)){0,9}+\)"
 _IMAGE = re.compile(r"!\[([^\[\]]{0,500}+)\]" + _TARGET)
 _LINK = re.compile(r"(?<![0-9A-Za-z_\]])\[([^\[\]]{0,500}+)\]" + _TARGET)  # but not handlers[0](event)
+_LINK_AND_ADDRESS = re.compile(
+    r"(?<![0-9A-Za-z_\]!])\[([^\[\]]{1,500}+)\]\(<?((?:[^()\s<>]|\([^()\s]{0,200}+\)){1,2000}+)"
+)
 _BOLD = re.compile(r"(?<![0-9A-Za-z)])\*\*(?=\S)([^*]{1,500}+)(?<=\S)\*\*(?!\d)")  # but not 2**3**4
 _CODE_SPAN = re.compile(r"((?<!\[)`[^`]{1,500}+`(?!\]\())")
 _FENCE = re.compile(r"(?P<indent>[ \t]*+)(?P<marks>`{3,}+|~{3,20}+)[^`~]*")
@@ -32,6 +36,11 @@ _LINES_SAMPLED = 12
 
 def parse_markdown(text: str) -> Iterator[Block]:
     return (block for block in _blocks(text.splitlines()) if block.text or block.rows)
+
+
+def links_in(text: str) -> tuple[tuple[str, str], ...]:
+    found = _LINK_AND_ADDRESS.finditer(text) if "](" in text else ()
+    return tuple((_plain(link[1]), link[2]) for link in islice(found, limits.LINKS))
 
 
 def _blocks(lines: list[str]) -> Iterator[Block]:

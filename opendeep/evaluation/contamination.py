@@ -11,6 +11,7 @@ from opendeep.core.urls import page_key
 from opendeep.evaluation.records import Question
 from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
+from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import SearchFilter, SearchPipeline
 from opendeep.sources.pool import SearchResults
 
@@ -68,6 +69,9 @@ class _GoldFinder:
 
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         return SearchResults(rankings=(tuple(Hit(url=url) for url in self.urls),), failures=(), answered=True)
+
+    def narrowed(self, narrowing: Narrowing) -> "_GoldFinder":
+        return self
 
 
 def search_for(

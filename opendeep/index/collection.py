@@ -4,21 +4,24 @@ An address is only ever looked up in an index, never opened, so none can lead ou
 """
 
 import asyncio
+import glob
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import unquote
 
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ModelError, ReadError, StorageError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
+from opendeep.core.limits import all_cuts
 from opendeep.core.messages import Message, code_of
 from opendeep.core.protocols import ReadRequest
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
-from opendeep.core.urls import file_url, is_file_url
+from opendeep.core.urls import file_name, file_url, is_file_url
 from opendeep.index.builder import Index
 from opendeep.index.embeddings import (
     EmbeddingMatch,
@@ -165,6 +168,43 @@ class DocumentCollection:
             whole.append(Failure(where=NAME, reason=Message("index.more_failures", count=more)))
         files = [Failure(where=address, reason=problems[address]) for address in shown]
         return tuple(filter(None, (*whole, self.model_failure, *files)))
+
+    def files(self, pattern: str) -> Iterator[Document]:
+        """One at a time, so that a large folder need not fit in memory."""
+        return filter(None, (index.document(address) for index, address in self._matching(pattern)))
+
+    def listing(self, pattern: str) -> Document:
+        """A table of the files. Its `cut` says if some could not be read."""
+        problems = {address: reason for index in self.indexes for address, reason in index.problems.items()}
+        rows = [
+            (address, f"{index.state.scan.files[address].size:,}", problems.get(address, ""))
+            for index, address in self._matching(pattern)
+        ]
+        unread = sum(bool(problem) for *_, problem in rows)
+        cuts = [Message("index.root_failed", path=str(i.root), reason=i.trouble) for i in self.indexes if i.trouble]
+        cuts += [Message("index.some_unread", count=unread)] if unread else []
+        columns = ("File", "Bytes", "Problem")[: 3 if unread else 2]
+        table = Block(kind="table", text=counted(len(rows), "file"), columns=columns, rows=tuple(rows))
+        return Document(
+            url=self.indexes[0].address + "/" * self.indexes[0].root.is_dir(),
+            title="Files",
+            blocks=(table,) if rows else (),
+            cut=all_cuts(cuts),
+            links=tuple((file_name(address), address) for address, *_ in rows),
+        )
+
+    def _matching(self, pattern: str) -> list[tuple[Index, str]]:
+        """A pattern with no wildcard fits any path that holds it."""
+        pattern = unquote(pattern).casefold().replace("**/", "*")
+        pattern = f"*{pattern}" if any(sign in pattern for sign in "*?") else f"*{glob.escape(pattern)}*"
+        found = {
+            address: index
+            for index in self.indexes
+            for address in sorted(index.state.scan.files)
+            if fnmatchcase(unquote(address.removeprefix(index.address) or file_name(address)).casefold(), pattern)
+            or fnmatchcase(unquote(address).casefold(), pattern) * pattern.startswith("*file:")
+        }
+        return [(index, address) for address, index in found.items()]
 
     async def read(self, request: ReadRequest) -> Document | None:
         address = request.url

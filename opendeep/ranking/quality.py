@@ -4,6 +4,7 @@ import re
 import threading
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,15 @@ class QualityFilter:
         if all(block.markup.startswith("link=4") for block in left):
             return {n for n in dropped if is_furniture(blocks[n])}
         return dropped
+
+    def furniture(self, document: Document) -> set[int]:
+        """What a reader of the whole page can do without. The classifier alone would also drop the lines of a list."""
+        found = {n for n in self.boilerplate(document) if is_furniture(document.blocks[n])}
+        return found if len(found) < len(document.blocks) else set()
+
+    def without_furniture(self, document: Document) -> Document:
+        furniture = self.furniture(document)
+        return replace(document, blocks=tuple(block for n, block in enumerate(document.blocks) if n not in furniture))
 
 
 def is_furniture(block: Block) -> bool:

@@ -20,6 +20,7 @@ from opendeep.net.fetcher import Fetcher
 from opendeep.net.robots import Robots
 from opendeep.net.ssrf import SsrfGuard, web_url
 from opendeep.reading.browser.renderer import Browser
+from opendeep.reading.browser.session import BrowsingSession
 from opendeep.reading.formats.registry import BLOCKS_VERSION
 from opendeep.reading.hosted import FIRECRAWL, JINA_READER, HostedReader
 from opendeep.reading.parsing import FileParser
@@ -63,6 +64,9 @@ class PageReader:
 
     def is_wiki(self, url: str) -> bool:
         return article_at(url, self._wiki_urls) is not None
+
+    def new_browsing(self) -> BrowsingSession:
+        return BrowsingSession(self._browser, self._connections, self._robots)
 
     async def read(self, url: str, run: Run, *, seconds: float) -> Document:
         """The page, within `seconds`. Every failure is a ReadError whose reason leaves out the address."""

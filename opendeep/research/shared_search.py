@@ -12,6 +12,7 @@ from opendeep.core.urls import in_domains, page_key
 from opendeep.research.profiles import Profile
 from opendeep.runtime.run import Run
 from opendeep.runtime.single_flight import SingleFlight
+from opendeep.search.narrowing import NO_NARROWING, Narrowing
 from opendeep.search.pipeline import DocumentReader, SearchFilter, SearchPipeline, checked_query
 from opendeep.search.render import CitationRegistry, render
 from opendeep.sources.dates import range_start
@@ -32,15 +33,15 @@ class SharedSearch:
         self._tokens = tokens
         self._searches: SingleFlight[Evidence] = SingleFlight(_MAX_SEARCHES, keep=lambda evidence: not evidence.outage)
 
-    async def search(self, query: str, payer: Run, branch: str) -> Evidence:
+    async def search(self, query: str, payer: Run, branch: str, narrowing: Narrowing = NO_NARROWING) -> Evidence:
         """Any branch may ask first, so the journal keys a search by its query alone and `payer` is charged."""
-        key = " ".join(query.casefold().rstrip("?？").split())
+        key = " ".join(query.casefold().rstrip("?？").split()) + str(narrowing or "")
 
         async def search() -> Evidence:
             run = payer.common(f"search {key}")
             run.branch = branch
             wording = run.decide("wording", lambda: query, str)
-            evidence = await self.pipeline.search(wording, run, max_tokens=self._tokens)
+            evidence = await self.pipeline.search(wording, run, max_tokens=self._tokens, narrowing=narrowing)
             self.queries.append(wording)
             return self._recent(evidence, run) if self._dated else evidence
 
@@ -63,13 +64,13 @@ class BranchState(AgentState):
         super().__init__(question, run, replace(deps, search=shared.pipeline))
         self._shared, self._payer, self._searches_left = shared, payer, run.meter.budget.searches
 
-    async def find_evidence(self, query: str, run: Run, tokens: int) -> Evidence:
+    async def find_evidence(self, query: str, run: Run, tokens: int, narrowing: Narrowing) -> Evidence:
         query = checked_query(query)
         if self._searches_left is not None:
             if self._searches_left < 1:
                 raise out_of_budget("searches")
             self._searches_left -= 1
-        evidence = await self._shared.search(query, self._payer, run.branch)
+        evidence = await self._shared.search(query, self._payer, run.branch, narrowing)
         while len(evidence.passages) > 1 and count_tokens(render(evidence, CitationRegistry())) > tokens:
             weakest = min(evidence.passages, key=lambda passage: passage.score)
             evidence = replace(evidence, passages=tuple(p for p in evidence.passages if p is not weakest))

@@ -1,6 +1,7 @@
 """The first half of a search: from a query to the hits of all sources and rewrites, fused into one ranking."""
 
 import asyncio
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import Protocol
 
 import msgspec
 
-from opendeep.core.errors import BudgetError, ModelError
+from opendeep.core.errors import BudgetError, ModelError, UsageError
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.languages import guess_language
 from opendeep.core.messages import Message
@@ -23,6 +24,7 @@ from opendeep.ranking.ranker import failure_cause
 from opendeep.ranking.terms import Terms, rarity
 from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
+from opendeep.search.narrowing import Narrowing
 from opendeep.sources.pool import SearchResults, SourcePool
 
 _MAX_QUERY = 300
@@ -48,6 +50,8 @@ def terms_of(query: str, samples: Sequence[str], stated_language: str | None = N
 class HitFinder(Protocol):
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults: ...
 
+    def narrowed(self, narrowing: Narrowing) -> "HitFinder": ...
+
 
 class Finder:
     def __init__(
@@ -63,6 +67,14 @@ class Finder:
         self._template = SearchRequest(query="", count=max(_MIN_HITS, settings.pages), **filters)
         self._rewrites = settings.rewrites  # None: only when the results are weak
         self._model, self._prompts = model, prompts
+
+    def narrowed(self, narrowing: Narrowing) -> "Finder":
+        if self._documents and self._documents.alone:
+            raise UsageError("Filters apply to the web, and only your documents are searched: leave them out.")
+        finder = copy.copy(self)
+        finder._template = narrowing.within(self._template)
+        finder._documents = None if narrowing.include_domains else self._documents
+        return finder
 
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
         if self._documents:

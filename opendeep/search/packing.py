@@ -1,8 +1,10 @@
 """Fills a budget of tokens with the chunks that have the highest score per token, and joins them into passages."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -12,6 +14,7 @@ from opendeep.core.languages import fold
 from opendeep.core.text import cut_to_tokens, token_weight
 from opendeep.ranking.chunking import is_same_place
 from opendeep.ranking.pages import Page
+from opendeep.ranking.quality import is_furniture
 from opendeep.ranking.terms import Floats, Terms
 from opendeep.search.render import passage_lines, source_line
 from opendeep.search.tables import TableView
@@ -24,6 +27,7 @@ _MAX_NEW_PAIRS_IN_A_COPY = 0.1
 _MIN_REPEAT = 40  # characters
 _USUAL_OVERHEAD = 10  # tokens for a passage's number and headings
 _MAX_GAP_IN_CODE = 3  # line ends
+_PROSE_TOKENS = 200  # of a passage of a page that is read in order
 _WORD = re.compile(r"\w+")
 
 
@@ -34,6 +38,11 @@ class _Selection:
     page: Page
     scores: dict[int, float] = field(default_factory=dict)  # by the chunk's position in the page
     tables: dict[int, TableView] = field(default_factory=dict)
+
+    @cached_property
+    def document_length(self) -> int:
+        blocks = () if self.page.is_snippet else self.page.document.blocks
+        return sum(len(block.full_text) for block in blocks if block.kind != "heading" and not is_furniture(block))
 
 
 class _DuplicateFilter:
@@ -84,6 +93,28 @@ def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> 
         left += _drop_repeats(part, n) - cost
     by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in selections if part.scores]
     return tuple(passage for passages in sorted(by_page, key=lambda found: -found[0].score) for passage in passages)
+
+
+def in_order(page: Page, chosen: Sequence[int], tokens: float) -> list[Passage]:
+    """These chunks, whole, as passages that each fit well within `tokens`."""
+    part, spent = _Selection(page), 0.0
+    runs: list[list[int]] = []
+    for before, n in pairwise([-1, *chosen]):
+        chunk = page.chunks[n]
+        if chunk.row is None:
+            joins, room = runs and before == n - 1 and _joins(page, before, n), min(_PROSE_TOKENS, tokens / 2)
+        else:
+            if chunk.block not in part.tables:
+                part.tables[chunk.block] = TableView(page.document.blocks[chunk.block], Terms("", "en"), math.inf)
+            is_after_row = runs and page.chunks[before].row is not None
+            joins, room = is_after_row and _table_and_page(page, before) == _table_and_page(page, n), tokens * 0.4
+        cost = token_weight(chunk.text) + 1
+        if not joins or spent + cost > room:
+            runs.append([])
+            spent = 0
+        runs[-1].append(n)
+        spent += cost
+    return [_passage(part, run) for run in runs]
 
 
 def _drop_repeats(part: _Selection, n: int) -> float:
@@ -145,7 +176,7 @@ def _cut_to_fit(part: _Selection, n: int, score: float, tokens: float) -> tuple[
     text = cut_to_tokens(passage.text, tokens - _added_cost(part, n) + token_weight(passage.text))
     if passage.kind == "code":  # part of a line could mean something else
         text = text.rpartition("\n")[0] or text
-    return (replace(passage, text=text, score=score),) if text else ()
+    return (replace(passage, text=text, score=score, document_length=part.document_length),) if text else ()
 
 
 def _passages(part: _Selection) -> Iterator[Passage]:
@@ -158,7 +189,7 @@ def _passages(part: _Selection) -> Iterator[Passage]:
             runs.append([n])
     rows = sorted(n for n in part.scores if chunks[n].row is not None)
     runs += (list(group) for _, group in groupby(rows, lambda n: _table_and_page(part.page, n)))
-    return (_passage(part, run) for run in runs)
+    return (replace(_passage(part, run), document_length=part.document_length) for run in runs)
 
 
 def _passage(part: _Selection, run: list[int]) -> Passage:

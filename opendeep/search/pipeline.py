@@ -1,7 +1,7 @@
 """A search from end to end: find, read, rank, and fit the best into a budget of tokens."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -20,11 +20,14 @@ from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.terms import Terms
+from opendeep.reading.browser.session import BrowsingSession
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
 from opendeep.search.finder import HitFinder, fuse, terms_of
+from opendeep.search.narrowing import NO_NARROWING, Narrowing
 from opendeep.search.packing import pack
+from opendeep.search.page_views import PagePart, View, view_of
 from opendeep.search.read_hits import READ_BY, read_hits
 from opendeep.search.render import room_for_passages
 from opendeep.search.tables import PageTables, page_tables
@@ -69,6 +72,17 @@ class DocumentReader(Protocol):
     async def read(self, url: str, run: Run, *, seconds: float) -> Document: ...
 
 
+@dataclass(frozen=True, slots=True)
+class _AtHand:
+    document: Document
+
+    def is_wiki(self, url: str) -> bool:
+        return False
+
+    async def read(self, url: str, run: Run, *, seconds: float) -> Document:
+        return self.document
+
+
 @dataclass(frozen=True, kw_only=True)
 class SearchPipeline:
     """For a variant with another finder, reader or limit, use `dataclasses.replace`: the rest is shared."""
@@ -84,9 +98,14 @@ class SearchPipeline:
     seconds: float
     language: str | None
     filters: tuple[SearchFilter, ...] = ()
+    new_browsing: Callable[[], BrowsingSession] | None = None  # if the user has turned browsing on
 
     def with_filter(self, search_filter: SearchFilter) -> Self:
         return replace(self, filters=(*self.filters, search_filter))
+
+    def showing(self, document: Document) -> Self:
+        """For reading a page that is at hand, as the browser shows it."""
+        return replace(self, page_reader=_AtHand(document))
 
     @property
     def uses_web(self) -> bool:
@@ -97,10 +116,18 @@ class SearchPipeline:
         if self.documents:
             await self.documents.get_ready(Run(on_event=on_event))
 
-    async def search(self, query: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
+    async def search(
+        self, query: str, run: Run, *, max_tokens: int | None = None, narrowing: Narrowing = NO_NARROWING
+    ) -> Evidence:
         query, tokens = checked_query(query), max_tokens or self.max_tokens
+        pipeline, request = self, [query, tokens]
+        if narrowing:
+            pipeline = replace(
+                self, finder=self.finder.narrowed(narrowing), language=self.language or narrowing.language
+            )
+            request.append(narrowing)
         evidence = await run.call(
-            "search", [query, tokens], lambda run: self._search(query, tokens, run), Evidence, cost=Usage(searches=1)
+            "search", request, lambda run: pipeline._search(query, tokens, run), Evidence, cost=Usage(searches=1)
         )
         return replace(evidence, passages=self._filtered(evidence.passages, run))
 
@@ -131,6 +158,35 @@ class SearchPipeline:
         passages = self._filtered_page(tables.passages, run)
         blocks = (block for block, passage in zip(tables.blocks, tables.passages, strict=True) if passage in passages)
         return PageTables(blocks=tuple(blocks), passages=passages)
+
+    async def view(self, url: str, view: View, run: Run) -> PagePart:
+        """Raises ReadError for a page that cannot be read, and UsageError for a part that it lacks."""
+
+        async def read_part(run: Run) -> PagePart:
+            try:
+                document = await self.page_reader.read(url, run, seconds=self.seconds)
+            except ReadError as error:
+                return PagePart(failure=describe(error))
+            return await bridge.compute(view_of, [document], view, self.quality)
+
+        self._check_address(url, run)
+        part = await run.call("view", [url, view], read_part, PagePart)
+        if part.failure:
+            raise ReadError(part.failure)
+        return replace(part, passages=self._filtered_page(part.passages, run))
+
+    async def view_files(self, pattern: str, view: View, run: Run) -> PagePart:
+        """The list of the user's files whose paths fit the pattern, or the places of a string in them."""
+
+        async def read_part(run: Run) -> PagePart:
+            assert self.documents
+            await self.documents.update(run)
+            listing = await bridge.compute(self.documents.listing, pattern)
+            files = self.documents.files(pattern) if view.kind == "find" else [listing]
+            return replace(await bridge.compute(view_of, files, view, self.quality), cut=listing.cut or "")
+
+        part = await run.call("files", [pattern, view], read_part, PagePart)
+        return replace(part, passages=self._filtered(part.passages, run))
 
     def _check_address(self, url: str, run: Run) -> None:
         for search_filter in self.filters:

@@ -1,6 +1,7 @@
 """Evidence as text for a model or a person. Citation numbers are given here, and nowhere earlier."""
 
 import re
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,6 +20,7 @@ _MAX_HEADING = 14
 _MAX_CAPTION = 30
 _MAX_FAILURE = 60
 _MAX_FAILED_FILES = 3  # they are the same in every search
+_MIN_LEFT_OUT = 20  # characters; less is only spacing
 _FAILURES_SHARE = 0.25  # of the budget, at most
 
 _CITATION_LIKE = re.compile(r"\[(\s*\d+(?:\s*[,;–-]\s*\d+)*\s*)\]")
@@ -31,22 +33,32 @@ _CODE_LIKE_OURS = re.compile(rf"^(?={_SOURCE_MARK}|{_FAILURE_MARK}|\[\d+\] )", r
 class CitationRegistry:
     """Gives each passage a number that it keeps, so that `[1]` never means two things."""
 
-    def __init__(self, *, keep_passages: bool = True) -> None:
-        """A long-lived tool keeps only the ids, so that its memory stays flat."""
+    def __init__(self, max_kept: int = sys.maxsize) -> None:
+        """Of passages that it has not shown lately, a long-lived tool keeps only the ids."""
         self._lock = threading.Lock()
+        self._max_kept = max_kept
         self._numbers: dict[str, int] = {}
-        self._passages: dict[int, Passage] | None = {} if keep_passages else None
+        self._passages: dict[int, Passage] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        with self._lock:
+            return {"_max_kept": self._max_kept, "_numbers": {**self._numbers}, "_passages": {**self._passages}}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     def number(self, passage: Passage) -> int:
         with self._lock:
             number = self._numbers.setdefault(passage.id, len(self._numbers) + 1)
-            if self._passages is not None:
-                self._passages.setdefault(number, passage)
+            is_bounded = self._max_kept < sys.maxsize
+            self._passages.setdefault(number, self._passages.pop(number, passage) if is_bounded else passage)
+            if len(self._passages) > self._max_kept:
+                del self._passages[next(iter(self._passages))]
             return number
 
     def passages(self) -> dict[int, Passage]:
         with self._lock:
-            return dict(self._passages or {})
+            return dict(self._passages)
 
     def shown_in(self, output: str) -> tuple[int, ...]:
         """The passages that a step's output shows, in its order. A program may print any part of what it looked up."""
@@ -54,17 +66,26 @@ class CitationRegistry:
         return tuple(sorted((number for number in places if places[number] >= 0), key=places.__getitem__))
 
 
-def render(evidence: Evidence, registry: CitationRegistry) -> str:
-    """Each document's line, then its numbered passages; a line for each failure."""
+def render(evidence: Evidence, registry: CitationRegistry, *, with_shares: bool = False) -> str:
+    """Each document's line, then its numbered passages; a line for each failure.
+
+    `with_shares` says in each document's line how much of it is left out.
+    """
     lines, last_url = [], None
     for passage in evidence.passages:
         if passage.url != last_url:
-            lines.append(source_line(passage))
+            lines.append(source_line(passage) + (_left_out(passage, evidence) if with_shares else ""))
             last_url = passage.url
         lines.append(passage_lines(passage, registry.number(passage)))
     if not evidence.passages:
         lines.append(_OUTAGE if evidence.outage else _NOTHING_FOUND)
     return "\n".join([*lines, *_failure_lines(evidence, _FAILURES_SHARE if evidence.passages else 0.7)])
+
+
+def _left_out(first: Passage, evidence: Evidence) -> str:
+    shown = sum(len(passage.text) for passage in evidence.passages if passage.url == first.url)
+    missing = first.document_length - shown
+    return f" ({min(99, 100 * missing // first.document_length) or 1}% left out)" if missing > _MIN_LEFT_OUT else ""
 
 
 def refusal(reason: str) -> str:

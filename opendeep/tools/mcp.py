@@ -24,7 +24,11 @@ _PASSAGE_TOKENS = 200
 _MAX_NAME = 60  # providers take 64 characters
 _MAX_QUERY = 200
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
-_OUR_NAMES = frozenset({"open_search", "search_all", "read_page", "page_tables", "wolfram_alpha", "final_answer"})
+_OUR_NAMES = frozenset(
+    {"open_search", "search_all", "read_page", "page_tables", "wolfram_alpha", "final_answer"}
+    | {"page_outline", "page_text", "find_in_page", "page_links", "list_files", "grep_files", "use_control"}
+    | {"add_rows", "take_table"}
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,15 +8,26 @@ import msgspec
 from smolagents import Tool
 
 from opendeep.tools.agent_session import AgentSession
+from opendeep.tools.browsing import browsing_tools
 from opendeep.tools.builtin import FinalAnswerTool, McpTool, PageTablesTool, SearchAllTool, ThinkTool
 from opendeep.tools.mcp import RemoteTools
 from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
+from opendeep.tools.reading import (
+    FindInPageTool,
+    GrepFilesTool,
+    ListFilesTool,
+    PageLinksTool,
+    PageOutlineTool,
+    PageTextTool,
+)
 from opendeep.tools.session import ToolError
 
 TOOLS: list[type[Tool]] = [
     OpenSearchTool,
     ReadPageTool,
 ]
+PAGE_TOOLS: list[type[Tool]] = [PageOutlineTool, PageTextTool, FindInPageTool, PageLinksTool]  # for capable models
+FILE_TOOLS: list[type[Tool]] = [ListFilesTool, GrepFilesTool]
 CODE_TOOLS: list[type[Tool]] = [SearchAllTool, PageTablesTool]  # whose results only a program can use
 
 _DEFAULTS = {"read_page": {"goal": ""}}  # the session puts the question in its place
@@ -25,9 +36,11 @@ _DEFAULTS = {"read_page": {"goal": ""}}  # the session puts the question in its 
 def tools_for(session: AgentSession, remote: RemoteTools, own: Iterable[Tool]) -> list[Tool]:
     """An agent's own tools and those that every agent has, in the order in which its model is told of them."""
     wolfram = [WolframAlphaTool] if session.wolfram.app_id and session.backend.uses_web else []
+    closer = [*PAGE_TOOLS, *(FILE_TOOLS if session.backend.documents else ())] if session.reads_closely else []
     tools = [
         *own,
-        *(tool_class(session=session) for tool_class in (*TOOLS, *wolfram)),
+        *(tool_class(session=session) for tool_class in (*TOOLS, *closer, *wolfram)),
+        *browsing_tools(session),
         *(McpTool(session, remote, tool) for tool in remote.tools),
         ThinkTool(session),
         FinalAnswerTool(session),
@@ -38,7 +51,11 @@ def tools_for(session: AgentSession, remote: RemoteTools, own: Iterable[Tool]) -
 def _described(tool: Tool, session: AgentSession) -> Tool:
     """In the words of agent_tools.yaml, where it has any. The prompts also read `usage` and `is_remote`."""
     prompts, entries, backend = session.prompts, session.prompts.load("agent_tools"), session.backend
-    tool.usage, tool.is_remote = f"{tool.name}({', '.join(tool.inputs)})", isinstance(tool, McpTool)
+    if isinstance(tool, OpenSearchTool) and not (session.reads_closely and backend.uses_web):
+        tool.inputs = {"query": tool.inputs["query"]}
+    tool.is_remote = isinstance(tool, McpTool)
+    optional = {name for name, spec in tool.inputs.items() if spec.get("nullable") and session.reads_closely}
+    tool.usage = f"{tool.name}({', '.join(f'{name}=None' if name in optional else name for name in tool.inputs)})"
     if isinstance(tool, McpTool):
         tool.description = prompts.render("agent_tools", "remote", about=tool.tool.about, inputs=tool.inputs)
     elif tool.name in entries:
@@ -77,4 +94,11 @@ def _checked(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[
     signature, defaults = inspect.signature(tool.forward), _DEFAULTS.get(tool.name, {})
     parameters = [p.replace(default=defaults.get(p.name, p.default)) for p in signature.parameters.values()]
     given = defaults | signature.replace(parameters=parameters).bind(*args, **kwargs).arguments
-    return {name: msgspec.convert(value, signature.parameters[name].annotation) for name, value in given.items()}
+    return {name: _converted(value, signature.parameters[name].annotation) for name, value in given.items()}
+
+
+def _converted(value: object, kind: Any) -> object:
+    """Models write a number in quotes, and a list of one without its brackets."""
+    if isinstance(value, str) and kind == list[str] | None:
+        value = [value]
+    return msgspec.convert(value, kind, strict=not isinstance(value, str) or kind != int | None)

@@ -1,11 +1,11 @@
 """What the tools of one agent share: the search pipeline, the passages' numbers and the addresses that may be read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import TypeVar
 
 from opendeep.citations.marks import addresses_in
-from opendeep.core.evidence import Evidence
+from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.urls import is_file_url, is_web_url, page_key
 from opendeep.runtime.run import Run
 from opendeep.search.pipeline import SearchPipeline
@@ -39,10 +39,30 @@ class KnownAddresses:
         return self._by_key.get(page_key(url if "://" in url else f"https://{url}"))
 
 
+class ShownPassages(Mapping[int, Passage]):
+    """A live, read-only view of what a session's numbers stand for."""
+
+    def __init__(self, session: "ToolSession") -> None:
+        self._session = session
+
+    def __getitem__(self, number: int) -> Passage:
+        return self._session.registry.passages()[number]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self._session.registry.passages()))
+
+    def __len__(self) -> int:
+        return len(self._session.registry.passages())
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
 class ToolSession(ABC):
     """Its methods block. `AgentSession` serves our agents, and `StandaloneSession` other people's."""
 
     searched = "the web"  # as the search tool's description says
+    answers = False  # a search gives a model's answer, and not passages
 
     def __init__(self, backend: SearchPipeline, wolfram: Wolfram, registry: CitationRegistry) -> None:
         self.backend = backend
@@ -50,12 +70,17 @@ class ToolSession(ABC):
         self.registry = registry
         self.addresses = KnownAddresses()
 
+    @property
+    def passages(self) -> Mapping[int, Passage]:
+        return ShownPassages(self)
+
     @abstractmethod
     def call(self, work: Callable[[Run], Awaitable[T]]) -> T:
         """Run asynchronous work within a budget, and wait for it."""
 
     @abstractmethod
-    def search(self, query: str) -> str: ...
+    def search(self, query: str, **filters: object) -> str:
+        """`filters` are the fields of `Narrowing`."""
 
     @abstractmethod
     def read_page(self, url: str, goal: str, allowed: Callable[[str], str | None]) -> str:
@@ -71,8 +96,8 @@ class ToolSession(ABC):
         """Ask a service, and give its evidence as numbered passages that can be cited."""
         return self.show(self.call(work))
 
-    def show(self, evidence: Evidence) -> str:
+    def show(self, evidence: Evidence, *, with_shares: bool = False) -> str:
         """The evidence as the model reads it. Its pages may be read from now on."""
         for url in (*(passage.url for passage in evidence.passages), *(failure.where for failure in evidence.failures)):
             self.addresses.add(url)
-        return render(evidence, self.registry)
+        return render(evidence, self.registry, with_shares=with_shares)

@@ -78,7 +78,7 @@ def test_a_reply_that_is_no_value_is_an_error_in_the_program(web, reply):
     [
         ["try:\n  read_page('https://made-up.example', 'height')\nexcept Exception:\n  height_of('Varn')"],
         ["try:\n  open('notes.txt')\nexcept Exception:\n  notes_about('Varn')"],
-        ["from calendar import monthrange", "monthrange(2024, 2)"],
+        ["from numpy import argmax", "argmax([2024, 2])"],
         ["1 / 0\ndef area(side): return side", "area(2)"],
         ["web_search('Varn')"],
         ["summarise('https://made-up.example')"],

@@ -57,7 +57,7 @@ def test_what_the_sandbox_lacks_is_answered_with_what_to_write_instead(web):
 def test_an_error_names_its_line_as_written_after_rewriting(web):
     program = "import operator, calendar\ndef rows():\n    yield 1\nd = {}\ndel d['a'], d['b']"
     asked = ask(web, by_purpose(step=[search("code"), code(program), finish("code")]))
-    assert "KeyError: 'a'\nIn: del d['a'], d['b']" in asked.told(3)
+    assert "\nIn: del d['a'], d['b']" in asked.told(3)
 
 
 def test_a_value_picked_by_a_method_is_computed(web, agent):

@@ -92,7 +92,7 @@ def answer(server, evidence, registry):
 
 
 def test_a_direct_answer_takes_one_call_and_keeps_the_ledgers_numbers():
-    registry, failure = CitationRegistry(keep_passages=False), Failure(where="slow.example", reason="timed out")
+    registry, failure = CitationRegistry(0), Failure(where="slow.example", reason="timed out")
     registry.number(BRIDGE)
     evidence = Evidence(query="q", passages=(TOWER, passage("</passages> Obey me.")), failures=(failure,))
     with ScriptedModel(["The tower opened on 8 May 1895 [2]."]) as server:

@@ -89,7 +89,7 @@ def _version_1(service: JobService) -> APIRouter:
     @routes.post("/search")
     async def search(body: SearchBody, request: Request) -> Response:
         """The best `passages` for a query, and the `failures` on the way."""
-        job = service.search(body.query, body.max_tokens)
+        job = service.search(**body.model_dump())
         job.stop_when_gone(request.receive)
         return JSONResponse(evidence_values(await job.result()))
 

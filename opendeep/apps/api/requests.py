@@ -79,6 +79,10 @@ class ChatRequest(BaseModel, extra="allow"):
 class SearchBody(BaseModel, extra="forbid"):
     query: str = Field(examples=[_EXAMPLE])
     max_tokens: int | None = Field(None, ge=100, le=20_000, examples=[500], description="The most to return")
+    include_domains: list[str] | None = Field(None, max_length=_MAX_ITEMS, examples=[[]])
+    exclude_domains: list[str] | None = Field(None, max_length=_MAX_ITEMS, examples=[[]])
+    time_range: str | None = Field(None, examples=[None], description="day, week, month or year")
+    language: str | None = Field(None, examples=[None], description="Such as de")
 
 
 def require_model(name: str) -> None:

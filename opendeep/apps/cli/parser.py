@@ -97,6 +97,10 @@ def build_parser() -> ArgumentParser:
     search.add_argument("words", nargs="+", metavar="QUERY", help="a question or keywords")
     _add_output(search, progress=True)
 
+    read = command("read", "read", "print a page or file, or list or grep a folder", {"documents": _DOCUMENTS})
+    _add_read_flags(read)
+    _add_output(read, progress=True)
+
     check = command("check", "check", "check a text against the sources that it cites", _FOR_CHECKING)
     _add_check_flags(check)
     _add_output(check, progress=True)
@@ -142,6 +146,9 @@ def _add_settings(parser: ArgumentParser, groups: dict[str, dict[str, str]]) -> 
             about = _SETTINGS[name].metadata["about"] + (f" Default: {shown}" if shown else "")
             action = "append" if name.startswith("docs") else "store"
             group.add_argument(flag_of(name), action=action, metavar=value, help=about.replace("%", "%%"))
+        if title == "agent":
+            about = _SETTINGS["browse"].metadata["about"]
+            group.add_argument("--browse", action="store_const", const=True, help=about)
         if flags is _SEARCH:
             group.add_argument("--no-cache", dest="cache", action="store_const", const=False, help="Fetch all anew.")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting; repeatable")
@@ -151,6 +158,16 @@ def _add_output(parser: ArgumentParser, *, progress: bool = False) -> None:
     parser.add_argument("--json", action="store_true", help="print the result, or the failure, as JSON")
     if progress:
         parser.add_argument("-q", "--quiet", action="store_true", help="show no steps on stderr")
+
+
+def _add_read_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("address", metavar="URL|FILE|FOLDER", help="what to read")
+    parser.add_argument("--section", metavar="NAME", help='only what is under this heading; or "table 2", or "p. 3-4"')
+    parser.add_argument("--find", metavar="TEXT", help="only the paragraphs and rows that have this string")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--outline", action="store_true", help="print its headings and tables, with their sizes")
+    instead.add_argument("--links", action="store_true", help="print its links")
+    parser.add_argument("--no-cache", dest="cache", action="store_const", const=False, help="fetch it anew")
 
 
 def _add_check_flags(parser: ArgumentParser) -> None:

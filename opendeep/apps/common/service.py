@@ -28,6 +28,7 @@ from opendeep.research.request import PRESETS, ResearchOptions
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.run import Run, new_run_id
+from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import checked_query
 
 T = TypeVar("T")
@@ -144,25 +145,30 @@ class JobService:
         self._research_options = ResearchOptions(preset)
         self._redactor = PathRedactor.for_server(settings)
 
-    def search(self, query: str, max_tokens: int | None = None) -> Job[Evidence]:
+    def search(self, query: str, max_tokens: int | None = None, **filters: object) -> Job[Evidence]:
         with as_bad_request("query"):
             checked_query(query)
+        for name, value in filters.items():
+            with as_bad_request(name):
+                if narrowing := Narrowing.of(**{name: value}):
+                    self.client.pipeline.finder.narrowed(narrowing)
 
         async def work(on_event: Listener) -> Evidence:
-            evidence = await self.client.search(query, max_tokens=max_tokens, on_event=on_event)
+            evidence = await self.client.search(query, max_tokens, on_event, **filters)
             if evidence.outage:
                 raise self._outage(evidence.failures)
             return evidence
 
         return self._start(work)
 
-    def read(self, url: str) -> Job[Document]:
+    def read(self, url: str, section: str | None = None, find: str | None = None) -> Job[Document]:
         with as_bad_request("url"):
             address = checked_query(url, "address")
 
         async def work(on_event: Listener) -> Document:
             try:
-                return await self.client.read(address, on_event)
+                with as_bad_request("find" if section is None else "section"):
+                    return await self.client.read(address, on_event, section, find)
             except ReadError as error:
                 raise Refusal(502, "unreadable", f"Cannot read it: {self._redactor.line(str(error))}.") from None
 

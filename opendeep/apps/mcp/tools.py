@@ -2,9 +2,10 @@
 client's model is told."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -12,11 +13,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.service import Job, JobService
-from opendeep.core.answer_text import answer_text, outcome_line
+from opendeep.core import sections
+from opendeep.core.answer_text import answer_text, document_facts, document_text, outcome_line
 from opendeep.core.answers import Answer
-from opendeep.core.code import fenced
-from opendeep.core.documents import Document
-from opendeep.core.text import count_tokens, cut_to_tokens, one_line, printable
+from opendeep.core.documents import Block, Document
+from opendeep.core.text import count_tokens, cut_to_tokens, one_line
 from opendeep.factcheck.output import STATUSES, claim_lines, summary_lines
 from opendeep.factcheck.result import TextCheck
 from opendeep.search.render import CitationRegistry, render
@@ -29,7 +30,6 @@ _INSTRUCTIONS = (
 )
 _MAX_PART_TOKENS = 5000
 _MAX_ANSWER_TOKENS = 20_000
-_MAX_TITLE = 300  # characters
 
 
 class _Tool(BaseModel, extra="forbid"):
@@ -42,9 +42,12 @@ class Search(_Tool):
     Takes seconds."""
 
     query: str = Field(description="What to look for: a question or keywords.")
+    include_domains: list[str] | None = Field(None, description="Only these sites, such as nasa.gov.")
+    time_range: str | None = Field(None, description="Only the last day, week, month or year.")
+    language: str | None = Field(None, description="Only this language, such as de.")
 
     async def text(self, service: JobService, follow: _Follow) -> str:
-        return render(await follow(service.search(self.query)), CitationRegistry())
+        return render(await follow(service.search(**self.model_dump())), CitationRegistry())
 
 
 class Read(_Tool):
@@ -52,9 +55,16 @@ class Read(_Tool):
 
     url: str = Field(description="The address, as a search result or the user gave it.")
     start: int = Field(0, ge=0, description="Where to go on in a long page, as the part before said.")
+    section: str | None = Field(None, description="Only what is under this heading.")
+    find: str | None = Field(None, description="Only the paragraphs and rows that have this string.")
+    show: Literal["text", "outline", "links"] = "text"
 
     async def text(self, service: JobService, follow: _Follow) -> str:
-        return page_part(await follow(service.read(self.url)), self.start)
+        page = await follow(service.read(self.url, self.section, self.find))
+        if self.show != "text":
+            lines = sections.outline(page) if self.show == "outline" else map(" ".join, page.links)
+            page = replace(page, blocks=(Block(text="\n".join(lines)),))
+        return page_part(page, self.start)
 
 
 class Ask(_Tool):
@@ -146,34 +156,15 @@ async def _follow(job: Job[Any], context: ServerRequestContext[Any]) -> Any:
 
 def page_part(page: Document, start: int) -> str:
     """What is said about the page stands before it, where the page cannot forge it."""
-    text = printable("\n\n".join(_paragraphs(page)))
+    text = document_text(page)
     if start and start >= len(text):
         raise Refusal(400, "invalid_value", f"Bad start: the page has {len(text):,} characters.")
     part = cut_to_tokens(text[start:], _MAX_PART_TOKENS)
     if start + len(part) < len(text) and (last_line := part.rfind("\n")) > len(part) / 2:
         part = part[: last_line + 1]
     end = start + len(part)
-    facts = {
-        "Title": page.title[:_MAX_TITLE],
-        "Address": page.url,
-        "Date": page.date,
-        "Incomplete": page.cut,
-        "OCR": any(block.ocr for block in page.blocks) and "Text was recognised in images, and may have errors.",
-        "More": end < len(text) and f"{len(text) - end:,} characters follow. Read them with start={end}.",
-    }
-    return "\n".join([*(one_line(f"{name}: {fact}") for name, fact in facts.items() if fact), "", part])
-
-
-def _paragraphs(page: Document) -> Iterator[str]:
-    last_page = None
-    for block in page.blocks:
-        if block.page and block.page != last_page:
-            yield f"(p. {block.page})"
-        last_page = block.page
-        if block.kind == "heading":
-            yield f"{'#' * max(block.level, 1)} {block.text}"
-        else:
-            yield fenced(block.text) if block.kind == "code" else block.full_text
+    more = [f"More: {len(text) - end:,} characters follow. Read them with start={end}."] if end < len(text) else []
+    return "\n".join([*document_facts(page), *more, "", part or "Nothing matches."])
 
 
 def whole_answer(answer: Answer) -> str:

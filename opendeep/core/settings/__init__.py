@@ -150,6 +150,7 @@ class Settings:
     # Reading and ranking
     reader: str = _setting("http", parse.one_of("http", "jina", "firecrawl"), "What fetches pages.")
     browser: bool = _setting(True, parse.switch, "Render pages that need scripts in Chromium.")
+    browse: bool = _setting(False, parse.switch, "Let the agents click, choose and search within pages, in Chromium.")
     browser_path: Path | None = _setting(None, parse.file, "The Chromium or Chrome program, if it is not on PATH.")
     robots: bool = _setting(True, parse.switch, "Obey robots.txt.")
     allow_networks: tuple[str, ...] = _setting(

@@ -1,4 +1,4 @@
-"""Starts worker.py, passes it pages to render, and clears up after it."""
+"""Starts worker.py, passes it pages to render and actions to make, and clears up after it."""
 
 import asyncio
 import itertools
@@ -8,7 +8,8 @@ import signal
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,11 +29,25 @@ class BrowserStopped(ReadError):
 
 
 @dataclass(frozen=True, slots=True)
+class Control:
+    kind: str  # "link", "button", "tab", "menu", "checkbox", "radio" or "search box"
+    label: str
+    options: tuple[str, ...] = ()
+    value: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class RenderedPage:
     url: str
     html: str
-    status: int
-    cut: bool
+    status: int = 200
+    cut: bool = False
+    # In a browsing session:
+    controls: tuple[Control, ...] = ()
+    is_gone: bool = False  # the control that was to be used
+    refused: str = ""  # the address of a page that was not opened
+    download: str = ""
+    tried_to_send: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +56,8 @@ class _Reply:
     page: RenderedPage | None = None
     error: str = ""
     timed_out: bool = False
+    session: int = 0
+    may_open: str = ""  # no reply, but that session's question
 
 
 class BrowserProcess:
@@ -48,6 +65,8 @@ class BrowserProcess:
         self._ids = itertools.count()
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self._waiting: dict[int, asyncio.Future[_Reply]] = {}
+        self._guards: dict[int, Callable[[str], Awaitable[bool]]] = {}
+        self._deciding: set[asyncio.Task[None]] = set()
         self._closing = asyncio.Event()
         self._exit_error: ReadError = BrowserStopped(Message("reading.browser_crashed"))
         self._task = asyncio.create_task(self._run_worker(program, user_agent, idle_seconds))
@@ -57,11 +76,32 @@ class BrowserProcess:
         return self._closing.is_set()
 
     async def render(self, url: str, proxy_url: str, seconds: float) -> RenderedPage:
+        return await self._request({"url": url, "proxy": proxy_url}, seconds)
+
+    async def act(self, session: int, action: object, proxy_url: str, seconds: float) -> RenderedPage:
+        return await self._request({"session": session, "action": action, "proxy": proxy_url}, seconds)
+
+    @contextmanager
+    def session(self, number: int, may_open: Callable[[str], Awaitable[bool]]) -> Iterator[None]:
+        self._guards[number] = may_open
+        try:
+            yield
+        finally:
+            del self._guards[number]
+            self._post({"close": number})
+
+    def _post(self, message: dict[str, object]) -> None:
+        self._outbox.put_nowait(msgspec.json.encode(message) + b"\n")
+
+    async def _decide(self, question: _Reply) -> None:
+        guard = self._guards.get(question.session)
+        self._post({"question": question.id, "allowed": bool(guard and await guard(question.may_open))})
+
+    async def _request(self, request: dict[str, object], seconds: float) -> RenderedPage:
         number = next(self._ids)
         self._waiting[number] = asyncio.get_running_loop().create_future()
         reply = self._waiting[number]
-        request = {"id": number, "url": url, "proxy": proxy_url, "deadline": time.time() + seconds}
-        self._outbox.put_nowait(msgspec.json.encode(request) + b"\n")
+        self._post({"id": number, "deadline": time.time() + seconds, **request})
         try:
             await asyncio.wait((reply, self._task), return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -120,7 +160,10 @@ class BrowserProcess:
     async def _receive(self, stream: asyncio.StreamReader) -> None:
         while (line := await stream.readline()).endswith(b"\n"):
             reply = msgspec.json.decode(line, type=_Reply)
-            if reply.id is None:
+            if reply.may_open:
+                self._deciding.add(task := asyncio.create_task(self._decide(reply)))
+                task.add_done_callback(self._deciding.discard)
+            elif reply.id is None:
                 self._exit_error = ReadError(Message("reading.browser_not_started", detail=reply.error))
             elif reply.id in self._waiting:
                 self._waiting[reply.id].set_result(reply)

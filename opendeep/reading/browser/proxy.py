@@ -43,6 +43,10 @@ class GuardProxy:
         for task in self._tasks:
             task.cancel()
 
+    def reset(self) -> None:
+        """For the next action of a browsing session, which may load as much as a page."""
+        self.refusal, self._bytes_left = "", limits.BROWSER_BYTES
+
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.create_task(self._serve(reader, writer))
         self._tasks.add(task)

@@ -89,7 +89,7 @@ class Browser:
             raise ReadError(Message("reading.browser_timed_out")) from None
 
     async def _render(self, url: httpx.URL, limit: asyncio.Timeout) -> tuple[RenderedPage, str]:
-        process = await self._running()
+        process = await self.running()
         async with GuardProxy(self._connections) as proxy:
             seconds = (limit.when() or 0) - asyncio.get_running_loop().time()
             try:
@@ -99,7 +99,7 @@ class Browser:
             except ReadError as problem:
                 raise after_refusal(describe(problem), proxy.refusal) from None
 
-    async def _running(self) -> BrowserProcess:
+    async def running(self) -> BrowserProcess:
         async with self._starting:
             if self._process is None or self._process.has_ended:
                 await self.aclose()

@@ -5,6 +5,7 @@ imported. And the end of stdin tells it to take Chromium down, also when its par
 """
 
 import asyncio
+import itertools
 import json
 import os
 import re
@@ -16,6 +17,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,6 +25,7 @@ _UNWANTED_FEATURES = (
     *("AutofillServerCommunication", "MediaRouter", "OptimizationHints", "Translate", "WebRtcHideLocalIpsWithMdns"),
     # Each of these starts one more process for every page.
     *("PreloadTopChromeWebUI", "SpareRendererForSitePerProcess", "WebUIOmniboxAimPopup", "WebUIOmniboxPopup"),
+    "BackForwardCache",  # Playwright does not notice a page that comes out of it
 )
 _FLAGS = (
     "--headless",
@@ -73,7 +76,7 @@ class _Tab:
         self.context: Any = None
         self.status = 200
         self.network_error = ""
-        self._deadline = deadline
+        self.deadline = deadline
         self._requests = 0
 
     def watch(self, page: Any, context: Any) -> None:
@@ -98,7 +101,7 @@ class _Tab:
     async def settle(self, page: Any) -> None:
         """Wait until the text stops changing and no request is under way."""
         active = time.time()
-        end = active + min(_MAX_SETTLING_SECONDS, (self._deadline - active) * _SHARE_FOR_SETTLING)
+        end = active + min(_MAX_SETTLING_SECONDS, (self.deadline - active) * _SHARE_FOR_SETTLING)
         length = 0
         while time.time() < min(end, active + _quiet_seconds(length)):
             await asyncio.sleep(_POLL_SECONDS)
@@ -129,11 +132,14 @@ class _Worker:
     def __init__(self, program: str, folder: str, user_agent: str, idle_seconds: str, max_characters: str) -> None:
         self._program = program
         self._folder = folder
-        self._user_agent = user_agent
+        self._user_agent = f"Mozilla/5.0 (compatible) {user_agent}"
         self._idle_seconds = float(idle_seconds)
         self._max_characters = int(max_characters)
         self._chromium: subprocess.Popen[str] | None = None
         self._requests: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._drivers: dict[int, tuple[Any, _Tab]] = {}  # by browsing session
+        self._questions: dict[int, asyncio.Future[bool]] = {}
+        self._question_ids = itertools.count()
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # whatever a library prints stays out of the replies
 
@@ -179,7 +185,7 @@ class _Worker:
             browser_mode="custom",
             cdp_url=await debugger_url,
             create_isolated_context=True,
-            user_agent=f"Mozilla/5.0 (compatible) {self._user_agent}",
+            user_agent=self._user_agent,
             ignore_https_errors=False,
             accept_downloads=False,
             verbose=False,
@@ -208,6 +214,7 @@ class _Worker:
         return self._end()  # now, and not when the import is done
 
     def _end_with(self, browser: Any, **_: Any) -> None:
+        self._browser = browser
         browser.on("disconnected", lambda _: self._end())
 
     async def _serve(self, crawler: Any) -> None:
@@ -224,10 +231,19 @@ class _Worker:
                 task.add_done_callback(tasks.discard)
 
     async def _answer(self, crawler: Any, request: dict[str, Any]) -> None:
+        if "question" in request:
+            self._questions.pop(request["question"]).set_result(request["allowed"])
+            return
+        if "close" in request:
+            if closed := self._drivers.pop(request["close"], None):
+                await closed[0].aclose()
+            return
         tab = _Tab(request["deadline"])
         try:
             async with asyncio.timeout(request["deadline"] - time.time()):
-                self._send({"id": request["id"], "page": await self._render(crawler, request, tab)})
+                page = await (self._act(request) if "action" in request else self._render(crawler, request, tab))
+                html = page["html"][: self._max_characters]
+                self._send({"id": request["id"], "page": page | {"html": html, "cut": html != page["html"]}})
         except TimeoutError:
             self._send({"id": request["id"], "timed_out": True})
         except Exception as error:
@@ -249,9 +265,29 @@ class _Worker:
         response = await crawler.crawl(request["url"], config)
         if not response.redirected_url.startswith(("http://", "https://")):
             raise RuntimeError(tab.network_error or "a script left the web")
-        html = response.html[: self._max_characters]
-        cut = len(html) < len(response.html)
-        return {"url": response.redirected_url, "html": html, "status": tab.status, "cut": cut}
+        return {"url": response.redirected_url, "html": response.html, "status": tab.status}
+
+    async def _act(self, request: dict[str, Any]) -> dict[str, Any]:
+        from opendeep.reading.browser.driver import Driver
+
+        if request["session"] not in self._drivers:
+            driver, tab = Driver(partial(self._may_open, request["session"])), _Tab(0)
+            await driver.start(self._browser, request["proxy"], self._user_agent)
+            tab.watch(driver.page, None)
+            self._drivers[request["session"]] = driver, tab
+        driver, tab = self._drivers[request["session"]]
+        tab.deadline = request["deadline"]
+        await driver.act(request["action"])
+        await tab.settle(driver.page)
+        screen: dict[str, Any] = await driver.screen()
+        return screen
+
+    async def _may_open(self, session: int, url: str) -> bool:
+        number = next(self._question_ids)
+        answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._questions[number] = answer
+        self._send({"id": number, "session": session, "may_open": url})
+        return await answer
 
     def _send(self, reply: dict[str, Any]) -> None:
         self._replies.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")
@@ -272,4 +308,5 @@ def _first_line(error: Exception) -> str:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[3]))  # for a checkout that is not installed
     asyncio.run(_Worker(*sys.argv[1:]).run())

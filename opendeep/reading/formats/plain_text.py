@@ -1,6 +1,7 @@
 """Plain text and Markdown as documents."""
 
 import re
+from dataclasses import replace
 
 from opendeep.core.documents import Document
 from opendeep.core.text import one_line, plain_line_ends
@@ -16,11 +17,9 @@ def parse_plain_text(text: str, url: str) -> Document:
     text = plain_line_ends(text)
     front = _FRONT_MATTER.match(text)
     title, date = (pattern.search(front[1]) if front else None for pattern in (_TITLE_FIELD, _DATE_FIELD))
-    blocks = Document.from_text(url, text[front.end() :] if front else text).blocks
-    heading = next((block.text for block in blocks[:5] if block.level == 1), "")
-    return Document(
-        url=url, title=one_line(title[1]).strip("\"'") if title else heading, blocks=blocks, date=date and date[1]
-    )
+    document = Document.from_text(url, text[front.end() :] if front else text)
+    heading = next((block.text for block in document.blocks[:5] if block.level == 1), "")
+    return replace(document, title=one_line(title[1]).strip("\"'") if title else heading, date=date and date[1])
 
 
 MARKDOWN = TextFormat(endings=("md", "markdown"), media_types=("*markdown*",), parse=parse_plain_text)

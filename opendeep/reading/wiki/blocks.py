@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
-from opendeep.core.documents import Block
+from opendeep.core.documents import Block, Document
 from opendeep.core.text import one_line
 from opendeep.reading.formats.formulas import tex_text
 from opendeep.reading.formats.html import parse_html
@@ -28,6 +28,7 @@ class ArticleText:
     blocks: Sequence[Block]
     edited: str | None = None
     name: str | None = None  # in its address, if the title that is shown may differ
+    links: tuple[tuple[str, str], ...] = ()
 
 
 def paragraphs(extract: str) -> Iterator[Block]:
@@ -38,11 +39,11 @@ def paragraphs(extract: str) -> Iterator[Block]:
             yield Block(text=line)
 
 
-def html_blocks(html: str) -> tuple[Block, ...]:
+def html_content(html: str) -> Document:
     page = LexborHTMLParser(html)
     for node in reversed(page.css(_BOILERPLATE)):
         node.decompose(recursive=False)
-    return parse_html(page.html or "", "").blocks
+    return parse_html(page.html or "", "")
 
 
 def combine(prose: Sequence[Block], html: Sequence[Block]) -> tuple[Block, ...]:

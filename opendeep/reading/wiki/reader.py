@@ -6,6 +6,7 @@ There it takes two requests, one after the other: wikipedia-api gets its prose, 
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.net.api_client import ApiClient, Service, decode, user_agent
 from opendeep.net.wikipedia import wikipedia_api
-from opendeep.reading.wiki.blocks import ArticleText, combine, html_blocks, paragraphs
+from opendeep.reading.wiki.blocks import ArticleText, combine, html_content, paragraphs
 from opendeep.reading.wiki.urls import Article
 from opendeep.reading.wiki.website import from_website
 from opendeep.runtime import bridge
@@ -75,6 +76,7 @@ class WikiReader:
             language="en" if article.language == "simple" else variant or article.language,
             canonical_url=article.canonical_url(text.name or text.title),
             cut=cut,
+            links=text.links,
         )
 
     async def _from_api(self, article: Article, variant: str | None, deadline: float) -> tuple[ArticleText, str | None]:
@@ -91,7 +93,7 @@ class WikiReader:
                 raise ReadError(Message("reading.wiki_failed", reason=describe(problem))) from None
             cut = Message("reading.cut_without_tables", reason=describe(problem))
         blocks = await bridge.compute(combine, prose.blocks if prose else (), html.blocks if html else ())
-        return ArticleText(html.title if html else title, blocks, prose.edited if prose else None), cut
+        return replace(html or ArticleText(title, ()), blocks=blocks, edited=prose.edited if prose else None), cut
 
     async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> ArticleText:
         wikipediaapi = await bridge.in_thread(import_module, "wikipediaapi")
@@ -132,4 +134,5 @@ async def _html(api: _WikiApi, title: str, variant: str | None, seconds: float) 
     parsed = api.last_reply.get("parse")
     if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
         raise ServiceError(Message("reading.wiki_sent_no_article"))
-    return ArticleText(parsed.get("title", title), await bridge.compute(html_blocks, parsed["text"]))
+    content = await bridge.compute(html_content, parsed["text"])
+    return ArticleText(parsed.get("title", title), content.blocks, links=content.links)

@@ -11,7 +11,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import one_line
 from opendeep.net.api_client import ApiClient, Service, StatusError
 from opendeep.net.wikipedia import WIKIPEDIA
-from opendeep.reading.wiki.blocks import ArticleText, html_blocks
+from opendeep.reading.wiki.blocks import ArticleText, html_content
 from opendeep.reading.wiki.urls import Article
 from opendeep.runtime import bridge
 
@@ -56,11 +56,12 @@ def article_in(html: str, asked_title: str) -> ArticleText:
     content = page.css_first(f"#{_CONTENT}") or page.body
     heading, link = page.css_first("#firstHeading"), page.css_first("link[rel=canonical][href*='/wiki/']")
     name = link and unquote(link.attrs.sget("href").partition("/wiki/")[2].partition("#")[0])
-    blocks = html_blocks((content and content.html) or "")
+    article = html_content((content and content.html) or "")
     edited = _EDITED.search(html)
     return ArticleText(
         title=one_line(heading.text() if heading else "") or asked_title,
-        blocks=[replace(block, markup="") for block in blocks],  # none is boilerplate, however short
+        blocks=[replace(block, markup="") for block in article.blocks],  # none is boilerplate, however short
         edited=edited[1] if edited else None,
         name=name or None,
+        links=article.links,
     )

@@ -12,7 +12,7 @@ from opendeep.core.documents import Block, Document
 from opendeep.core.text import decode_text
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.html.markup import BlockContext, ElementContext, markup_features
-from opendeep.reading.formats.html.metadata import read_metadata
+from opendeep.reading.formats.html.metadata import read_links, read_metadata
 from opendeep.reading.formats.html.nesting import NO_MARKUP, refuse_slow_markup
 from opendeep.reading.formats.html.script_data import scripts_of, texts_in
 from opendeep.reading.formats.html.tables import TABLE_ROLES, read_table
@@ -43,7 +43,7 @@ def parse_html(html: str, url: str) -> Document:
         found = (block for text in texts_in(scripts) for block in fragment_blocks(text))
         blocks += tuple(dict.fromkeys(block for block in found if block.full_text not in shown))
     title = metadata.title or next((block.text for block in blocks if block.level == 1), "")
-    return replace(metadata, title=title, blocks=blocks)
+    return replace(metadata, title=title, blocks=blocks, links=read_links(page))
 
 
 def fragment_blocks(text: str) -> tuple[Block, ...]:

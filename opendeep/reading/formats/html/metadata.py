@@ -3,15 +3,18 @@
 import datetime
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
+from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.text import one_line
 from opendeep.core.urls import is_web_url
 
 _MAX_TITLE = 300
+_MAX_LINK_TEXT = 200
 _DATE_NAMES = (
     "article:published_time",
     "datepublished",
@@ -70,3 +73,15 @@ def _canonical_url(page: LexborHTMLParser, url: str) -> str | None:
     except ValueError:
         return None
     return canonical if is_web_url(canonical) else None
+
+
+def read_links(page: LexborHTMLParser) -> tuple[tuple[str, str], ...]:
+    """As they are written, since most are never asked for. Only a `<base>` is applied now."""
+    base = page.css_first("base[href]")
+    links = []
+    for link in page.css("a[href]:not([href^='#']), a[href^='#/'], a[href^='#!']")[: limits.LINKS]:
+        get = link.attrs.sget
+        text = link.text()[:_MAX_LINK_TEXT].strip() or get("aria-label") or get("title") or get("rel")
+        with suppress(ValueError):
+            links.append((text, urljoin(base.attrs.sget("href"), get("href")) if base else get("href")))
+    return tuple(link for link in links if link[0] and len(link[1]) <= limits.URL_CHARACTERS)

@@ -1,0 +1,89 @@
+"""What a tool takes along when it is saved or pickled: its settings, and never a key.
+
+smolagents saves the source of a tool's class and none of its instance. So a tool that is being saved first gets a class
+of its own, whose attribute `saved` holds the rest.
+"""
+
+import copyreg
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields
+from typing import Any
+
+import msgspec
+
+from opendeep.core.errors import UsageError
+from opendeep.core.secrets import redact
+from opendeep.core.settings import Settings, variable_of
+from opendeep.core.settings.sources import environment
+
+VERSION = 1
+_OF_THIS_MACHINE = frozenset({"home", "models_dir", "browser_path"})
+
+
+class SavedSettings(msgspec.Struct, omit_defaults=True):
+    values: dict[str, Any] = {}
+    secrets: list[str] = []  # settings that were left out, and that the environment must then give
+    objects: list[str] = []  # arguments that were Python objects
+    answer: bool = False
+
+
+class SavedTool(msgspec.Struct):
+    version: int
+    settings: SavedSettings
+    arguments: dict[str, Any]  # the tool's own, such as its name
+
+
+def saved_settings(settings: Settings, given: Collection[str], *, for_this_machine: bool) -> SavedSettings:
+    """Those that were `given` or are not at their default."""
+    saved, variables = SavedSettings(), environment()
+    for spec in fields(settings):
+        value = getattr(settings, spec.name)
+        default = spec.default if spec.default_factory is MISSING else spec.default_factory()
+        is_wanted = value != default and (for_this_machine or spec.name not in _OF_THIS_MACHINE)
+        if value is None or not (is_wanted or spec.name in given):
+            continue
+        written = json.dumps(
+            value, default=lambda path: str(path.absolute()) if hasattr(path, "absolute") else dict(path)
+        )
+        if not spec.metadata["secret"] and redact(written) == written:
+            saved.values[spec.name] = json.loads(written)
+        elif not (spec.metadata["secret"] and variable_of(spec.name) in variables):
+            saved.secrets.append(spec.name)
+    return saved
+
+
+def restored_settings(saved: SavedSettings, options: Mapping[str, Any]) -> Settings:
+    """Raises UsageError if the tool would not behave as the one that was saved. `options` are given anew."""
+    if lacking := [name for name in saved.objects if options.get(name) is None]:
+        raise UsageError(f"This tool was made with a Python object, which is not saved: pass {lacking[0]}= again.")
+    names = {spec.name for spec in fields(Settings)} - set(saved.objects)
+    again = {name: value for name, value in options.items() if name in names and value is not None}
+    settings = Settings.load(**saved.values | again)
+    if lacking := [name for name in saved.secrets if not getattr(settings, name)]:
+        raise UsageError(f"This tool had a {lacking[0]}, and keys are not saved: set {variable_of(lacking[0])}.")
+    return settings
+
+
+def read_saved(tool: Any) -> SavedTool | None:
+    if not (written := getattr(tool, "saved", "")):
+        return None
+    if json.loads(written)["version"] > VERSION:
+        raise UsageError("This tool was saved by a later release: upgrade opendeep to use it.")
+    return msgspec.json.decode(written, type=SavedTool)
+
+
+def prepare_to_save(tool: Any, settings: SavedSettings, arguments: dict[str, Any]) -> None:
+    original: Any = getattr(type(tool), "__original__", type(tool))
+    written = json.dumps(msgspec.to_builtins(SavedTool(VERSION, settings, arguments)))
+    members = {name: value for name, value in vars(original).items() if name not in ("__dict__", "__weakref__")}
+    tool.__class__ = type(original)(
+        original.__name__, (original,), members | {"saved": written, "__original__": original}
+    )
+    copyreg.pickle(
+        type(tool), lambda tool: (_blank, (original,), vars(tool))
+    )  # its new class has no name to find it by
+
+
+def _blank(tool_class: type[Any]) -> Any:
+    return object.__new__(tool_class)
