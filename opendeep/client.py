@@ -1,7 +1,8 @@
 """The two public clients, which wrap the core for callers without and with an event loop."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -15,6 +16,7 @@ from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.messages import plain
 from opendeep.core.protocols import Reader, Reranker, Source, Verifier
+from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
 from opendeep.research.request import ResearchOptions
@@ -122,15 +124,20 @@ class OpenDeep(_Client):
         history: Sequence[Answer] = (),
         agent: str | None = None,
         samples: int | None = None,
+        schema: Mapping[str, Any] | type | None = None,
         budget: Budget | None = None,
         on_event: Listener | None = None,
     ) -> Answer:
-        """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
+        """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up.
+
+        With `schema`, a JSON schema, dataclass or pydantic model, the answer's `data` has that shape.
+        """
+        shape = None if schema is None else Schema.of(schema)
         with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
-                run_id, question, on_event, history=history, agent=agent, samples=samples, budget=budget
+                run_id, question, on_event, history=history, agent=agent, samples=samples, budget=budget, schema=shape
             )
-            return plain(bridge.wait(job))
+            return _typed(plain(bridge.wait(job)), shape)
 
     def research(
         self,
@@ -253,16 +260,21 @@ class AsyncOpenDeep(_Client):
         history: Sequence[Answer] = (),
         agent: str | None = None,
         samples: int | None = None,
+        schema: Mapping[str, Any] | type | None = None,
         budget: Budget | None = None,
         on_event: Listener | None = None,
     ) -> Answer:
-        """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up."""
+        """A cited, journalled answer: an agent's, or with no model a quotation. `history` makes it a follow-up.
+
+        With `schema`, a JSON schema, dataclass or pydantic model, the answer's `data` has that shape.
+        """
+        shape = None if schema is None else Schema.of(schema)
         listener = listener_on_this_loop(on_event)
         with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
-                run_id, question, listener, history=history, agent=agent, samples=samples, budget=budget
+                run_id, question, listener, history=history, agent=agent, samples=samples, budget=budget, schema=shape
             )
-            return plain(await bridge.relay(job))
+            return _typed(plain(await bridge.relay(job)), shape)
 
     async def research(
         self,
@@ -329,6 +341,10 @@ class AsyncOpenDeep(_Client):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+def _typed(answer: Answer, schema: Schema | None) -> Answer:
+    return replace(answer, data=schema.instance(answer.data)) if schema else answer
 
 
 def _filters(*values: object) -> dict[str, object]:

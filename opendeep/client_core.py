@@ -16,6 +16,7 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import UsageError
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
+from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
@@ -141,13 +142,15 @@ class ClientCore:
         agent: str | None = None,
         samples: int | None = None,
         budget: Budget | None = None,
+        schema: Schema | None = None,
     ) -> Answer:
         with self._tracker.job():
             settings = _changed(self.settings, agent=agent, samples=samples)
             request = self._request(checked_text(question, "question"), budget, settings)
             request.budget |= default_budget(settings, settings.samples)
             request.history = follow_ups.recent(history)
-            return await Runner(request, self.components(), settings, on_event).start(self.runs, run_id)
+            request.schema = schema.definition if schema else None
+            return await Runner(request, self.components(), settings, on_event, schema=schema).start(self.runs, run_id)
 
     async def ask_within(self, run: Run, question: str, search: SearchPipeline) -> Answer:
         """An agent's answer in the caller's own run, which sets the budget and the date and needs no journal.

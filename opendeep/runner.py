@@ -12,6 +12,7 @@ from opendeep.core.answers import Answer
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.events import Listener
 from opendeep.core.messages import as_text
+from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings, mcp_servers
 from opendeep.research.request import ResearchRequest, Revision
 from opendeep.research.state import ResearchState
@@ -31,6 +32,7 @@ class Runner:
     settings: Settings  # may name another agent, or more samples, than those of the components
     on_event: Listener | None
     user: UserCallbacks = UserCallbacks()
+    schema: Schema | None = None  # the request's, if it was made from a class with validators of its own
 
     async def start(self, runs: RunStore, run_id: str) -> Answer:
         await self._check_can_start()
@@ -50,6 +52,8 @@ class Runner:
             usable_servers(self.components.settings.mcp_servers)
         elif isinstance(self.request, ResearchRequest):
             raise UsageError("Research needs a model: name one with --model or LITELLM_MODEL_ID.")
+        elif self.request.schema is not None:
+            raise UsageError("A typed answer needs a model: name one with --model or LITELLM_MODEL_ID.")
         else:
             checked_query(self.request.question, "question")  # it is searched as it stands
         for model in filter(None, {models.reasoning, models.rewrite, models.judge}):
@@ -73,7 +77,10 @@ class Runner:
             elif components.models.reasoning is None:
                 answer = await quote_answer(request.question, search, run, request.history)
             else:
-                answer = await ask_agent(request.question, run, components, search, self.settings, request.history)
+                schema = self.schema or (None if request.schema is None else Schema(request.schema))
+                answer = await ask_agent(
+                    request.question, run, components, search, self.settings, request.history, schema
+                )
         finally:
             run.stop()  # cancelling a task does not reach its agents' threads
         answer = replace(answer, usage=run.meter.spent, run_id=run.id)
@@ -123,11 +130,12 @@ async def ask_agent(
     search: SearchPipeline,
     settings: Settings,
     history: Sequence[Answer] = (),
+    schema: Schema | None = None,
 ) -> Answer:
     await load("opendeep.agents.ask")
     from opendeep.agents.ask import answer_question
 
-    return await answer_question(question, run, components, search, settings, history)
+    return await answer_question(question, run, components, search, settings, history, schema)
 
 
 async def load(module: str) -> None:

@@ -61,7 +61,13 @@ think_short: notes a plan
 final_answer: Gives the answer, with passage numbers after its claims, and ends your work.
 final_answer_short: gives the answer
 
+# final_answer, when the answer must be data.
+typed_answer: Gives the answer as data that fits the schema, with the passage numbers apart from it, and ends your work.
+typed_answer_short: gives the answer as JSON
+
 arguments:
+  typed_answer.answer: The data, as JSON.
+  typed_answer.sources: 'The passage numbers for each part of the data, as JSON, such as {"name": [1], "dams[0]": [2, 3]}.'
   query: A few words that name what you want to know.
   queries: The queries.
   url: An address from a result or from the question, unchanged.

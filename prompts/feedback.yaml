@@ -13,6 +13,10 @@ repair_short: |
   The results do not say: {{ claims[0][0] }}
   Answer again with what a passage says, or search again.
 
+does_not_fit: |
+  That does not fit the schema: {{ problems }}
+  Answer again with data that fits it, and with null for what no passage gives.
+
 not_good_enough: |
   That does not answer the question yet: {{ problem }}
   Go on, then answer again.

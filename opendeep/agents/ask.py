@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult
 from opendeep.agents.loop import LoopOptions, new_agent
 from opendeep.agents.state import AgentDeps, AgentState
+from opendeep.agents.typed_answers import with_data
 from opendeep.agents.validator import AnswerValidator, is_given, no_answer, unsupported
 from opendeep.agents.voting import chain_tokens, clusters, report_vote, self_consistency
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
+from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Budget
 from opendeep.models.errors import BadReply, ContextTooLong
@@ -33,6 +36,7 @@ async def answer_question(
     search: SearchPipeline,
     settings: Settings,
     history: Sequence[Answer] = (),
+    schema: Schema | None = None,
 ) -> Answer:
     """The end of the budget gives an Answer too. ModelError and StoppedError are raised, so that the run can resume."""
     models, agent, samples = components.models, settings.agent, settings.samples
@@ -44,9 +48,11 @@ async def answer_question(
     async with remote_tools(components.settings.mcp_servers, run) as remote:
         deps = replace(await AgentDeps.of(components, remote, run), search=search)
         if samples == 1:
-            return await _one_answer(AgentState(question, run, deps, history), agent, deps.profile.temperature)
+            return await one_answer(AgentState(question, run, deps, history, schema), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)
-        states = (AgentState(question, run.child(f"sample {n + 1}", share), deps, history) for n in range(samples))
+        states = (
+            AgentState(question, run.child(f"sample {n + 1}", share), deps, history, schema) for n in range(samples)
+        )
         outcomes = await all_of(_sample(state, agent) for state in states)
         answers = [outcome for outcome in outcomes if isinstance(outcome, Answer)]
         failures = [outcome for outcome in outcomes if isinstance(outcome, ModelError)]
@@ -59,18 +65,32 @@ async def answer_question(
 
 async def _sample(state: AgentState, agent_name: str) -> Answer | ModelError:
     try:
-        return await _one_answer(state, agent_name, state.deps.profile.sampling_temperature)
+        return await one_answer(state, agent_name, state.deps.profile.sampling_temperature)
     except ModelError as failure:
         return failure
 
 
-async def _one_answer(state: AgentState, agent_name: str, temperature: float | None) -> Answer:
-    """The agent's accepted answer, or else one from the evidence that it has gathered."""
+async def one_answer(
+    state: AgentState, agent_name: str, temperature: float | None, first_step: ExampleStep | None = None
+) -> Answer:
+    """The agent's accepted answer, or else one from the evidence that it has gathered.
+
+    A `first_step` is made without the model. It marks a small task, whose answer no judge reviews for completeness.
+    """
+    answer = await _one_answer(state, agent_name, temperature, first_step)
+    return with_data(answer, state.schema) if state.schema else answer
+
+
+async def _one_answer(
+    state: AgentState, agent_name: str, temperature: float | None, first: ExampleStep | None
+) -> Answer:
     run, state.run = state.run, _less_the_reserve(state)
-    validator = AnswerValidator(state, run)
+    validator = AnswerValidator(state, run, reviews=first is None)
     options = LoopOptions(temperature=temperature, max_idle_steps=_MAX_IDLE_STEPS, objection=validator.objection)
     agent = await new_agent(agent_name, state, run, options)
     try:
+        if first:
+            await agent.begin_by(first)
         await agent.answer()
         stop_reason, why = "stuck", Message("agents.stuck")
     except BudgetError as end:

@@ -52,7 +52,11 @@ def question_text(state: AgentState) -> str:
         (answer.question, cut_to_tokens(without_marks(answer.text), state.deps.result_tokens // 4))
         for answer in state.history
     ]
-    return state.deps.prompts.render("agent", "question", question=state.question, earlier=earlier)
+    question = state.prompts.render("agent", "question", question=state.question, earlier=earlier)
+    if not state.schema:
+        return question
+    schema = json.dumps(state.schema.definition, ensure_ascii=False)
+    return f"{question}\n\n{state.prompts.render('typed_answer', 'instruction', schema=schema)}"
 
 
 @dataclass(frozen=True, slots=True)

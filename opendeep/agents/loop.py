@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
+import msgspec
 from smolagents import (
     EMPTY_PROMPT_TEMPLATES,
     ActionStep,
@@ -35,6 +36,7 @@ from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.tools.registry import tools_for
+from opendeep.tools.session import ToolError
 
 _MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
 _REPLY_GROWTH = 3  # after a reply was cut off
@@ -43,13 +45,14 @@ _MAX_REPLY_GROWTH = 9
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class LoopOptions:
-    """All that differs between the agent of `ask` and a researcher."""
+    """All that differs between the agent of `ask`, a researcher and the agent that lists a table's rows."""
 
     temperature: float | None
     max_idle_steps: int  # in a row that bring nothing new
     max_steps: int = sys.maxsize  # the budget of steps holds too
     last_step_reminder: str = ""
     briefing: str = ""  # follows the usual rules in the system prompt
+    more_tools: Sequence[Tool] = ()
     withheld_tools: frozenset[str] = frozenset()
     objection: Callable[[str], Coroutine[Any, Any, str]] | None = None  # why an answer is sent back, or "" to accept it
 
@@ -77,7 +80,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         self._released = released_replies(run.released_journal, run.branch) if run.released_journal else []
         self._progress = _LoopDetector(state, options.max_idle_steps)
         self._cancelled = threading.Event()
-        tools = tools_for(state, state.deps.remote, own_tools)
+        tools = tools_for(state, state.deps.remote, [*own_tools, *options.more_tools])
         super().__init__(
             tools=[tool for tool in tools if tool.name not in options.withheld_tools],
             model=_RunModel(self),
@@ -111,8 +114,13 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         outputs = (getattr(step, "action_output", None) for step in self.memory.steps)
         return [output for output in outputs if isinstance(output, StepResult)]
 
-    def begin_with(self, step: StepResult) -> None:
-        """Put a step that was made without the model into the memory."""
+    async def begin_by(self, call: ExampleStep, said: str = "") -> None:
+        """Make the call that any agent would begin with, without the model. `said` replaces how it is written."""
+        try:
+            result = await bridge.in_thread(self.tools[call.tool], **call.arguments)
+        except ToolError as problem:
+            result = str(problem)
+        step = StepResult(said=said or self.write_step(msgspec.structs.replace(call, result=result)), result=result)
         self._progress.is_new(step)
         step = replace(step, passages=self.agent_state.registry.shown_in(step.result))
         self.memory.steps.append(ActionStep(step_number=0, timing=Timing(start_time=0), action_output=step))

@@ -15,6 +15,7 @@ from opendeep.agents.history import CallResult, StepResult
 from opendeep.agents.loop import AgentLoop, LoopOptions
 from opendeep.agents.sandbox.interpreter import Interpreter
 from opendeep.agents.state import AgentState
+from opendeep.agents.typed_answers import is_data
 from opendeep.models.chat import Reply, ToolCall, call_schema
 from opendeep.models.replies import calls_in_text
 from opendeep.runtime.run import Run
@@ -71,7 +72,7 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             return None
         thought, calls = self.read_calls(reply)
         if not calls:
-            if not thought or thought.startswith("{"):
+            if not thought or (thought.startswith("{") and not is_data(thought)):
                 return None
             thought, calls = "", [ToolCall("", _FINAL_ANSWER, {"answer": thought})]
         # An answer given beside other calls was written before their results.

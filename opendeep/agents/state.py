@@ -9,6 +9,7 @@ from opendeep.citations.rules.arithmetic import Computation
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.prompts import Prompts
+from opendeep.core.schemas import Schema
 from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
 from opendeep.models.profile import ModelProfile
@@ -60,13 +61,17 @@ class AgentDeps:
 class AgentState(AgentSession):
     """The tools' session, with what only the agent knows."""
 
-    def __init__(self, question: str, run: Run, deps: AgentDeps, history: Sequence[Answer] = ()) -> None:
+    def __init__(
+        self, question: str, run: Run, deps: AgentDeps, history: Sequence[Answer] = (), schema: Schema | None = None
+    ) -> None:
         closely = not deps.profile.short_prompts
         super().__init__(
             question, run, deps.search, deps.wolfram, deps.prompts, deps.result_tokens, reads_closely=closely
         )
         self.deps = deps
         self.history = history
+        self.schema = schema
+        self.subject = ""  # what all the values of a typed answer are said of, if that is known
         self.computed: list[Computation] = []
         self.emulated: list[str] = []  # the calls whose values the model supplied
         self.failures += deps.remote.failures

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from opendeep.agents.history import fenced, question_text
 from opendeep.agents.state import AgentState
+from opendeep.agents.typed_answers import DOES_NOT_FIT, is_data, typed_answer
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
@@ -46,6 +47,8 @@ async def answer_with(text: str, state: AgentState, run: Run, stop_reason: str =
         return no_answer(state, "outage")
     if gave_up := _NOT_FOUND.match(text):
         return _given_up(gave_up[1], state, stop_reason)
+    if state.schema or is_data(text):
+        return await typed_answer(text, state, run, _bare(state, text, stop_reason))
     checked = await deps.checker.check_answer(run, state.question, text, passages, computed=state.computed)
     if not checked.claims:
         return replace(_given_up(checked.text, state, stop_reason), notes=checked.notes)
@@ -90,7 +93,7 @@ class _Review:
 class AnswerValidator:
     """Each kind of objection is made a bounded number of times, so an answer stands in the end, marked as it is."""
 
-    def __init__(self, state: AgentState, run: Run) -> None:
+    def __init__(self, state: AgentState, run: Run, *, reviews: bool = True) -> None:
         self.accepted: Answer | None = None
         self.draft: Answer | None = None  # the last answer that was sent back
         self._state = state
@@ -98,7 +101,8 @@ class AnswerValidator:
         self._run = run
         self._sent_to_search = False
         self._repaired = False
-        self._reviews = 0
+        self._refitted = False
+        self._may_review, self._reviews = reviews, 0
 
     async def objection(self, text: str) -> str:
         """What the model is told if the answer is sent back. Otherwise "", and the answer is `accepted`."""
@@ -116,6 +120,10 @@ class AnswerValidator:
         if from_memory and says_not_found(text):
             return no_answer(state, "stuck")
         answer = await answer_with(text, state, self._run)
+        misfit = next((note for note in answer.notes if isinstance(note, Message) and note.code == DOES_NOT_FIT), None)
+        if misfit and not self._refitted:
+            self._refitted, self.draft = True, answer if is_given(answer) else self.draft
+            return self._object(Message("agents.misfit"), "does_not_fit", problems=misfit.values["problems"])
         if from_memory or not is_given(answer):
             return answer
         if claims := unsupported(answer):
@@ -123,6 +131,8 @@ class AnswerValidator:
                 return answer
             self._repaired, self.draft = True, answer
             return self._object(Message("agents.no_source_supports", claim=claims[0][0]), "repair", claims=claims[:5])
+        if not self._may_review:
+            return answer
         try:
             if self._is_plain(answer) or not (problem := await self._review(answer)):
                 return answer

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from opendeep.agents.history import StepResult, cited_in, facts, fenced, question_text
 from opendeep.agents.state import AgentDeps, AgentState
+from opendeep.agents.typed_answers import is_data
 from opendeep.agents.validator import answer_with, says_not_found
 from opendeep.citations.marks import without_marks
 from opendeep.citations.rules.arithmetic import last_values
@@ -143,7 +144,7 @@ async def _chain(
                 run,
                 messages,
                 temperature=state.deps.profile.sampling_temperature if varied else None,
-                max_tokens=_REPLY_TOKENS,
+                max_tokens=state.deps.profile.reply_tokens if state.schema else _REPLY_TOKENS,
             )
         except ContextTooLong:
             room //= 2
@@ -153,7 +154,8 @@ async def _chain(
             return failure
         else:
             *reasoning, answer = _LABEL.split(reply.text)
-            return None if _ACTION.search(answer) or (reply.cut_off and not reasoning) else answer.strip()
+            is_action = _ACTION.search(answer) and not (reasoning and is_data(answer))
+            return None if is_action or (reply.cut_off and not reasoning) else answer.strip()
     return None
 
 

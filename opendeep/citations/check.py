@@ -67,7 +67,7 @@ class Checker:
         text, notes = await bridge.compute(_remove_invented_sources, question, text, passages)
         rules = RuleChecker(question, passages, computed, run.today)
         results = await bridge.compute(_check_by_rules, rules, text)
-        results, more_notes = await self._weighed_and_judged(run, question, results)
+        results, more_notes = await self.weighed_and_judged(run, question, results)
         results = [(said, _without_failed_citations(said, result)) for said, result in results]
         notes += [
             Message("citations.corrected", claim=said.text)
@@ -85,10 +85,10 @@ class Checker:
             return RuleChecker(question, {}, (), run.today).check_among(said, sources)
 
         results = [(said, await bridge.compute(by_rules, said, sources)) for said, sources in claims]
-        results, notes = await self._weighed_and_judged(run, question, results)
+        results, notes = await self.weighed_and_judged(run, question, results)
         return [result for _, result in results], notes
 
-    async def _weighed_and_judged(self, run: Run, question: str, results: _Results) -> tuple[_Results, list[Message]]:
+    async def weighed_and_judged(self, run: Run, question: str, results: _Results) -> tuple[_Results, list[Message]]:
         extractor, notes = await self._load_models(run, [one.for_verifier for _, one in results if one.for_verifier])
         weighed, why_not = await self._weighed([result for _, result in results], extractor)
         cases = {index: result for index, result in enumerate(weighed) if result.for_judge}

@@ -9,7 +9,11 @@ _NUMBERS = r"\d{1,9}(?: ?[,，、;–-] ?\d{1,9}){0,30}"
 # It must name a programming language, since models also put prose between fences.
 CODE_BLOCK = r"```(?!(?i:text|txt|plain|markdown|md))[A-Za-z][\w+#-]*\n(?:(?!```)[\s\S])*+```"
 # Passages count from 1, so `argv[0]` and the interval [0, 1] are not marks even outside backticks.
-_CODE = rf"{CODE_BLOCK}|`[^`\n]*`|(?<=[a-z_])\[0\]"
+# Nor is a list of numbers in JSON, which follows a key of an object or stands within another list.
+_LIST = r"\[[\d\s,.\[\]-]{0,2000}\](?=\s*[,}])"
+_KEY = r"""(?<=[{,])\s{0,40}(?:"[^"\n]{1,80}"|'[^'\n]{1,80}'): ?"""
+_JSON_LIST = rf"""{_KEY}{_LIST}|\[\[\d[\d, ]*\],[\d\s,\[\]]{{0,2000}}\]\]"""
+_CODE = rf"{CODE_BLOCK}|`[^`\n]*`|(?<=[a-z_])\[0\]|{_JSON_LIST}"
 _LABEL = r"(?:sources?|passages?|cite|citation|ref|doc)(?:_id)?(?:[:=_ ] ?)?"
 # What models learnt from other search tools, and placeholders. They name no passage of ours.
 _FOREIGN_MARK = (

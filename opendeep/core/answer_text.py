@@ -22,8 +22,18 @@ def answer_text(answer: Answer) -> str:
         one_line(f'{claim.verdict.title()}: "{claim.text}"' + (f" ({claim.reason})" if claim.reason else ""))
         for claim in claims_to_point_out(answer)
     ]
+    sources = [*_value_lines(answer), *sources]
     sections = (printable(answer.text).strip(), "\n".join(sources), "\n".join([*doubts, *remarks(answer)]))
     return "\n\n".join(filter(None, sections))
+
+
+def _value_lines(answer: Answer) -> Iterator[str]:
+    """Data has no marks in it, so each value's stand beside its path. A table's text has its own."""
+    if answer.text.startswith("|"):
+        return
+    for claim in answer.claims:
+        if claim.path is not None:
+            yield one_line(f"{claim.path or '/'}: {claim.verdict} {''.join(f'[{n}]' for n in claim.citations)}")
 
 
 def claims_to_point_out(answer: Answer) -> list[Claim]:

@@ -1,7 +1,7 @@
 """What a question or a research run ends in."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from opendeep.core.evidence import Failure
 from opendeep.core.usage import Usage
@@ -34,6 +34,7 @@ class Claim:
     citations: tuple[int, ...] = ()
     reason: str = ""
     confidence: float | None = None  # from 0 to 1, that its quotes support it; None if nothing could weigh it
+    path: str | None = None  # of its value in `Answer.data`, as a JSON Pointer such as /dams/0/height
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -50,6 +51,7 @@ class Answer:
     agreement: float | None = None  # the winning answer's share, if there was a vote
     usage: Usage = field(default_factory=Usage)
     run_id: str = ""
+    data: Any = None  # of a typed answer or a table; what was not found is None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, field, replace
 
 from opendeep.agents.examples import ExampleStep
-from opendeep.agents.history import StepResult, facts, fenced
-from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
+from opendeep.agents.history import facts, fenced
+from opendeep.agents.loop import LoopOptions, new_agent
 from opendeep.agents.validator import says_not_found
 from opendeep.citations.rules.arithmetic import last_values
 from opendeep.core.answers import Plan
@@ -20,7 +20,6 @@ from opendeep.research.text import first_query, new_questions
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
 from opendeep.tools.public import OpenSearchTool
-from opendeep.tools.session import ToolError
 
 _FOR_STEPS = 0.75  # of the branch's budget; the rest is for saying what was found
 _MAX_IDLE_STEPS = 2
@@ -93,7 +92,9 @@ class Researcher:
         )
         agent = await new_agent(context.agent, state, self._run, options)
         try:
-            agent.begin_with(await bridge.in_thread(self._first_search, agent))
+            await agent.begin_by(
+                ExampleStep(OpenSearchTool.name, {"query": self._query}), self._first_search_as_written()
+            )
             if self._run.meter.budget.model_calls == 1:
                 raise out_of_budget("model_calls")
             return await agent.answer() or ""
@@ -101,17 +102,9 @@ class Researcher:
             self._branch.ended_by = end
             return ""
 
-    def _first_search(self, agent: AgentLoop) -> StepResult:
-        """Every agent would begin with it, so it is made without a model call."""
-        try:
-            result = self._state.search(self._query)
-        except ToolError as problem:
-            result = str(problem)
-        if (entry := f"first_{self._context.agent}") in self._state.prompts.load("research"):
-            said = self._context.prompt(entry, None, query=json.dumps(self._query, ensure_ascii=False))
-        else:
-            said = agent.write_step(ExampleStep(OpenSearchTool.name, {"query": self._query}, result=result))
-        return StepResult(said=said, result=result)
+    def _first_search_as_written(self) -> str:
+        entry, query = f"first_{self._context.agent}", json.dumps(self._query, ensure_ascii=False)
+        return self._context.prompt(entry, None, query=query) if entry in self._state.prompts.load("research") else ""
 
     async def _ask_for_findings(self) -> str:
         context, state = self._context, self._state

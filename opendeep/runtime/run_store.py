@@ -28,6 +28,7 @@ class RunRequest(msgspec.Struct, kw_only=True):
     objects: list[str]  # arguments that were Python objects, which no journal can hold
     mcp_servers: list[str] = []  # only their names, since the rest may hold keys
     history: list[Answer] = []  # what a follow-up question follows
+    schema: dict[str, Any] | None = None  # that the answer must fit
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -9,6 +9,7 @@ from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.evidence import Evidence, Failure, Passage
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
+from opendeep.core.schemas import Schema
 from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
 from opendeep.index.collection import NAME as DOCUMENTS
@@ -49,6 +50,7 @@ class AgentSession(ToolSession):
         self.prompts = prompts
         self.result_tokens = result_tokens
         self.reads_closely = reads_closely
+        self.schema: Schema | None = None  # that the answer must fit
         self.failures: list[Failure] = []
         self.open_questions: list[str] = []
         self.has_looked = False

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from smolagents import Tool
@@ -68,6 +69,20 @@ class FinalAnswerTool(SessionTool):
         return cut_to_tokens(printable(_as_text(answer)), _MAX_ANSWER_TOKENS).strip()
 
 
+class TypedAnswerTool(SessionTool):
+    """Its arguments are declared as text, since providers differ in which schemas they take."""
+
+    name = FinalAnswerTool.name
+    entry = "typed_answer"
+    inputs = {
+        "answer": {"type": "string", "description": ""},
+        "sources": {"type": "string", "description": "", "nullable": True},
+    }
+
+    def forward(self, answer: Any, sources: Any | None = None) -> str:
+        return "\n".join(part if isinstance(part, str) else _as_json(part) for part in (answer, sources or "")).strip()
+
+
 class McpTool(SessionTool):
     """A tool of an MCP server, which describes it and checks its arguments."""
 
@@ -103,9 +118,27 @@ def _padded(cells: Iterable[str], width: int) -> list[str]:
     return [*map(inert, cells), *[""] * width][:width]
 
 
+def _as_json(value: object) -> str:
+    def plain(other: object) -> object:
+        return (
+            sorted(other, key=str)
+            if isinstance(other, set)
+            else float(other)
+            if isinstance(other, Decimal)
+            else str(other)
+        )
+
+    try:
+        return json.dumps(value, ensure_ascii=False, default=plain)
+    except (ValueError, TypeError, RecursionError) as problem:
+        raise ToolError(str(problem)) from None
+
+
 def _as_text(answer: object) -> str:
-    if isinstance(answer, list | tuple):
+    if isinstance(answer, list | tuple) and not any(isinstance(item, dict | list) for item in answer):
         return ", ".join(map(_as_text, answer))
+    if isinstance(answer, dict | list | tuple):
+        return _as_json(answer)
     try:
         return "" if answer is None else str(answer)
     except ValueError as problem:  # a number with more digits than Python will write

@@ -9,7 +9,7 @@ from smolagents import Tool
 
 from opendeep.tools.agent_session import AgentSession
 from opendeep.tools.browsing import browsing_tools
-from opendeep.tools.builtin import FinalAnswerTool, McpTool, PageTablesTool, SearchAllTool, ThinkTool
+from opendeep.tools.builtin import FinalAnswerTool, McpTool, PageTablesTool, SearchAllTool, ThinkTool, TypedAnswerTool
 from opendeep.tools.mcp import RemoteTools
 from opendeep.tools.public import OpenSearchTool, ReadPageTool, WolframAlphaTool
 from opendeep.tools.reading import (
@@ -43,7 +43,7 @@ def tools_for(session: AgentSession, remote: RemoteTools, own: Iterable[Tool]) -
         *browsing_tools(session),
         *(McpTool(session, remote, tool) for tool in remote.tools),
         ThinkTool(session),
-        FinalAnswerTool(session),
+        (TypedAnswerTool if session.schema else FinalAnswerTool)(session),
     ]
     return [_described(tool, session) for tool in tools]
 
@@ -58,10 +58,11 @@ def _described(tool: Tool, session: AgentSession) -> Tool:
     tool.usage = f"{tool.name}({', '.join(f'{name}=None' if name in optional else name for name in tool.inputs)})"
     if isinstance(tool, McpTool):
         tool.description = prompts.render("agent_tools", "remote", about=tool.tool.about, inputs=tool.inputs)
-    elif tool.name in entries:
-        tool.description = prompts.render("agent_tools", tool.name, docs=bool(backend.documents), web=backend.uses_web)
+    elif (entry := getattr(tool, "entry", tool.name)) in entries:
+        about = entries["arguments"].get
+        tool.description = prompts.render("agent_tools", entry, docs=bool(backend.documents), web=backend.uses_web)
         tool.inputs = {
-            name: spec | {"description": entries["arguments"].get(name) or spec["description"]}
+            name: spec | {"description": about(f"{entry}.{name}") or about(name) or spec["description"]}
             for name, spec in tool.inputs.items()
         }
     return tool
@@ -71,6 +72,8 @@ def schema_of(tool: Tool, *, nested: bool = False) -> dict[str, Any]:
     """Its arguments as a JSON schema. If that is `nested` in another, an MCP server's references would lead nowhere."""
     if isinstance(tool, McpTool) and not nested:
         return {"properties": {}, **tool.tool.listed.schema}
+    if isinstance(tool, TypedAnswerTool) and nested and (schema := tool.session.schema) and schema.is_flat:
+        return {"type": "object", "properties": {"answer": schema.with_nulls()}, "required": ["answer"]}
     optional = {*_DEFAULTS.get(tool.name, ()), *(name for name, spec in tool.inputs.items() if spec.get("nullable"))}
     return {
         "type": "object",
@@ -89,7 +92,8 @@ def call_tool(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any], session
 
 
 def _checked(tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    if len(args) == 1 and not kwargs and isinstance(only := args[0], dict) and only.keys() <= tool.inputs.keys():
+    only = args[0] if len(args) == 1 and not kwargs and not isinstance(tool, TypedAnswerTool) else None
+    if isinstance(only, dict) and only.keys() <= tool.inputs.keys():
         args, kwargs = (), only  # as smolagents allows
     signature, defaults = inspect.signature(tool.forward), _DEFAULTS.get(tool.name, {})
     parameters = [p.replace(default=defaults.get(p.name, p.default)) for p in signature.parameters.values()]
@@ -101,4 +105,6 @@ def _converted(value: object, kind: Any) -> object:
     """Models write a number in quotes, and a list of one without its brackets."""
     if isinstance(value, str) and kind == list[str] | None:
         value = [value]
+    if kind == Any | None:
+        return value
     return msgspec.convert(value, kind, strict=not isinstance(value, str) or kind != int | None)

@@ -70,10 +70,11 @@ def _version_1(service: JobService) -> APIRouter:
         their verdicts in `opendeep`. With `stream`, it comes as server-sent events."""
         job = start_chat(body, service)
         job.stop_when_gone(request.receive)
+        is_typed = bool(body.response_format and body.response_format.type != "text")
         if not body.stream:
-            return JSONResponse(await completions.whole(job, body.model))
+            return JSONResponse(await completions.whole(job, body.model, is_typed=is_typed))
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
-        events = completions.streamed(job, body.model, include_usage=include_usage)
+        events = completions.streamed(job, body.model, include_usage=include_usage, is_typed=is_typed)
         return StreamingResponse(events, media_type="text/event-stream", headers=_UNBUFFERED)
 
     @routes.get("/models")

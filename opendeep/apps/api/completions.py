@@ -29,17 +29,22 @@ _ACTIVE = {"html_block", "html_inline", "image", "link_open"}
 _NORMAL_STOP_REASONS = ("answered", "quoted", "not_found")
 
 
-async def whole(job: Job[Answer], model: str) -> dict[str, Any]:
+async def whole(job: Job[Answer], model: str, *, is_typed: bool) -> dict[str, Any]:
     head = _head("chat.completion", model)
     steps = [step async for step in job.steps() if step]
     answer = await job.result()
     reasoning = "".join(map(paragraph_of, [*steps, outcome_line(answer)]))
-    message = {"role": "assistant", **message_of(answer), "reasoning_content": reasoning, "refusal": None}
+    message = {
+        "role": "assistant",
+        **message_of(answer, is_typed=is_typed),
+        "reasoning_content": reasoning,
+        "refusal": None,
+    }
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish_reason(answer)}
     return {**head, "choices": [choice], "usage": _usage(answer), "opendeep": answer_values(answer)}
 
 
-async def streamed(job: Job[Answer], model: str, *, include_usage: bool) -> AsyncIterator[str]:
+async def streamed(job: Job[Answer], model: str, *, include_usage: bool, is_typed: bool) -> AsyncIterator[str]:
     """The answer comes in one piece, since none of it is final before its citations have been checked."""
     head = _head("chat.completion.chunk", model) | ({"usage": None} if include_usage else {})
 
@@ -58,7 +63,7 @@ async def streamed(job: Job[Answer], model: str, *, include_usage: bool) -> Asyn
     finally:
         job.stop()
     yield chunk({"reasoning_content": paragraph_of(outcome_line(answer))})
-    yield chunk(message_of(answer))
+    yield chunk(message_of(answer, is_typed=is_typed))
     yield chunk({}, _finish_reason(answer), opendeep=answer_values(answer))
     if include_usage:
         yield _event({**head, "choices": [], "usage": _usage(answer)})
@@ -91,8 +96,10 @@ class _Reader(MarkdownIt):
 _reader = _Reader("commonmark").enable("table")
 
 
-def message_of(answer: Answer) -> dict[str, Any]:
+def message_of(answer: Answer, *, is_typed: bool = False) -> dict[str, Any]:
     """The content also lists the sources and doubts, since many clients show nothing else."""
+    if is_typed:  # a program parses it, and finds the rest in `opendeep`
+        return {"content": json.dumps(answer.data, ensure_ascii=False), "annotations": []}
     text = _sanitized(printable(answer.text).strip())
     doubts = [
         f"- **{claim.verdict.title()}:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"

@@ -9,10 +9,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from opendeep.apps.api.chat_tasks import is_chat_task, reply_without_model
 from opendeep.apps.api.completions import without_appendix
-from opendeep.apps.common.errors import Refusal
+from opendeep.apps.common.errors import Refusal, as_bad_request
 from opendeep.apps.common.service import Job, JobService
 from opendeep.client_core import MAX_QUESTION
 from opendeep.core.answers import Answer
+from opendeep.core.errors import UsageError
+from opendeep.core.schemas import Schema
 
 ASK, RESEARCH = MODELS = ("opendeep-ask", "opendeep-research")
 _MAX_ITEMS = 2000
@@ -49,6 +51,15 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
+class JsonSchema(BaseModel):
+    definition: dict[str, Any] = Field(alias="schema")
+
+
+class ResponseFormat(BaseModel):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: JsonSchema | None = None
+
+
 class ChatRequest(BaseModel, extra="allow"):
     """OpenAI's request. Sampling fields, `max_tokens` and tools that are only offered have no effect."""
 
@@ -56,10 +67,22 @@ class ChatRequest(BaseModel, extra="allow"):
     messages: list[Message] = Field(min_length=1, max_length=_MAX_ITEMS, fail_fast=True)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
+    response_format: ResponseFormat | None = None
 
     model_config = {
         "json_schema_extra": {"examples": [{"model": ASK, "messages": [{"role": "user", "content": _EXAMPLE}]}]}
     }
+
+    def answer_schema(self) -> Schema | None:
+        wanted = self.response_format
+        if wanted is None or wanted.type == "text":
+            return None
+        with as_bad_request("response_format"):
+            if self.model == RESEARCH:
+                raise UsageError(f"A report is Markdown: leave out response_format, or use {ASK}.")
+            if wanted.type == "json_schema" and not wanted.json_schema:
+                raise UsageError("The response_format needs a json_schema that holds a schema.")
+            return Schema.of(wanted.json_schema.definition if wanted.json_schema else {"type": "object"})
 
     def reject_unsupported_fields(self) -> None:
         """Ignoring these would give the client another kind of reply than it expects."""
@@ -68,7 +91,6 @@ class ChatRequest(BaseModel, extra="allow"):
             ("n", (1,), "a request gets one answer"),
             ("tool_choice", ("auto", "none"), "the agent calls only its own tools"),
             ("function_call", ("auto", "none"), "the agent calls only its own tools"),
-            ("response_format", ({"type": "text"},), "the answer is Markdown with citations"),
             ("logprobs", (False,), "the answer is not one model's output"),
             ("modalities", (["text"],), "the answer is text"),
         ):
@@ -98,14 +120,15 @@ def start_chat(request: ChatRequest, service: JobService) -> Job[Answer]:
         turns = [{"role": _PLAIN_ROLES.get(m.role, "user"), "content": m.text} for m in request.messages if m.text]
         return service.reply(turns, reply_without_model(turns[-1]["content"], asked[0] if len(asked) > 1 else ""))
     request.reject_unsupported_fields()
+    schema = request.answer_schema()
     question, history = _thread(request.messages)
     if request.model == RESEARCH:  # "and the costs?" is no topic without what came before
         asked = [*(answer.question for answer in history), question]
         job = service.research("\n\n".join(asked[-_MAX_TOPIC_TURNS:]), "messages")
     elif service.has_model:
-        return service.ask(_instructed(question, instructions), "messages", history)
+        return service.ask(_instructed(question, instructions), "messages", history, schema)
     else:
-        job = service.ask(question, "messages", history)
+        job = service.ask(question, "messages", history, schema)
     if instructions:
         job.add_step(
             f"note: system messages are not used {'in research' if request.model == RESEARCH else 'with no model'}"

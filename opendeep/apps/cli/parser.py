@@ -87,6 +87,7 @@ def build_parser() -> ArgumentParser:
 
     ask = command("ask", "jobs", "answer a question, with sources", _FOR_ASKING)
     ask.add_argument("words", nargs="+", metavar="QUESTION", help="what you want to know")
+    ask.add_argument("--schema", metavar="FILE", help="a JSON schema: the answer is then data of that shape")
     _add_output(ask, progress=True)
 
     research = command("research", "jobs", "write a cited report on a topic", _FOR_RESEARCHING)

@@ -19,6 +19,7 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ModelError, OpenDeepError, ReadError, StorageError, UsageError
 from opendeep.core.events import DELTA, Event, Listener
 from opendeep.core.evidence import Evidence, Failure
+from opendeep.core.schemas import Schema
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, default_budget
 from opendeep.factcheck.formats import TextFile
@@ -186,17 +187,21 @@ class JobService:
 
         return self._start(work)
 
-    def ask(self, question: str, param: str, history: Sequence[Answer] = ()) -> Job[Answer]:
+    def ask(
+        self, question: str, param: str, history: Sequence[Answer] = (), schema: Schema | None = None
+    ) -> Job[Answer]:
         with as_bad_request(param):
             (checked_text if self.has_model else checked_query)(question, "question")
-        return self._answering(lambda on_event: self.client.ask(new_run_id(), question, on_event, history=history))
+        if schema:
+            self._require_model("A typed answer")
+        return self._answering(
+            lambda on_event: self.client.ask(new_run_id(), question, on_event, history=history, schema=schema)
+        )
 
     def research(self, topic: str, param: str) -> Job[Answer]:
         with as_bad_request(param):
             checked_text(topic, "topic")
-        if not self.has_model:
-            hint = "start it with --model or LITELLM_MODEL_ID"
-            raise Refusal(400, "no_model", f"Research needs a language model, and this server has none: {hint}.")
+        self._require_model("Research")
         return self._answering(
             lambda on_event: self.client.research(
                 new_run_id(), topic, self._research_options, on_event, UserCallbacks()
@@ -218,6 +223,11 @@ class JobService:
         """Stops every job. Its client gets a 503, and its run can be resumed."""
         await self.queue.aclose()
         await bridge.relay(self.client.aclose())
+
+    def _require_model(self, what: str) -> None:
+        if not self.has_model:
+            hint = "start it with --model or LITELLM_MODEL_ID"
+            raise Refusal(400, "no_model", f"{what} needs a language model, and this server has none: {hint}.")
 
     def _answering(self, answer_for: Callable[[Listener], Awaitable[Answer]]) -> Job[Answer]:
         async def work(on_event: Listener) -> Answer:

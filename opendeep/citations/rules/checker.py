@@ -56,9 +56,13 @@ class ClaimResult:
 
 class RuleChecker:
     def __init__(
-        self, question: str, passages: Mapping[int, Passage], computed: Sequence[Computation], today: date
+        self,
+        question: str,
+        passages: Mapping[int, Passage | NumberedPassage],
+        computed: Sequence[Computation],
+        today: date,
     ) -> None:
-        self.sources = {number: NumberedPassage(number, passage) for number, passage in passages.items()}
+        self.sources = {n: NumberedPassage(n, one) if isinstance(one, Passage) else one for n, one in passages.items()}
         self.question = Facts(tokenize(question))
         self._question_text = question
         self._language = guess_language(question)

@@ -46,6 +46,19 @@ def test_ask_prints_the_answer_with_its_quote_and_shows_usage_live(web, use_mode
     assert re.search(r"\d tokens", printed.err)
 
 
+def test_ask_with_a_schema_prints_data_and_a_verdict_for_each_value(web, use_model, opendeep, tmp_path):
+    model = use_model(lambda request: search_then_answer(request, {"höhe": 74}))
+    schema = '{"type": "object", "properties": {"höhe": {"type": "integer"}, "architect": {"type": "string"}}}'
+    (tmp_path / "tower.json").write_text(schema, encoding="utf-16")
+    printed = opendeep("ask", QUESTION, "--schema", "tower.json").out
+    assert printed.startswith('{\n  "höhe": 74,\n  "architect": null\n}\n\n/höhe: supported [1]\n[1] Varnholt Tower')
+    calls = len(model.requests)
+    (tmp_path / "tower.json").write_text(schema[:-1])
+    assert "is not valid JSON" in opendeep("ask", QUESTION, "--schema", "tower.json").err
+    assert "Cannot read the schema" in opendeep("ask", QUESTION, "--schema", "none.json").err
+    assert len(model.requests) == calls
+
+
 def test_ask_as_json(web, use_model, opendeep):
     model = use_model()
     result = json.loads(opendeep("ask", QUESTION, "--agent", "react", "--json").out)

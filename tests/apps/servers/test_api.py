@@ -85,7 +85,8 @@ def test_a_request_chooses_no_setting(world, http):
         ({"messages": [USER | {"content": [{"type": "image_url"}]}]}, (400, "unsupported_content", "messages")),
         ({"n": 2}, (400, "unsupported_parameter", "n")),
         ({"tool_choice": "required"}, (400, "unsupported_parameter", "tool_choice")),
-        ({"response_format": {"type": "json_object"}}, (400, "unsupported_parameter", "response_format")),
+        ({"response_format": {"type": "json_object"}}, (400, "no_model", None)),
+        ({"response_format": {"type": "json_schema"}}, (400, "invalid_value", "response_format")),
     ],
 )
 def test_a_bad_request_is_refused_by_its_field_before_any_work(world, http, change, expected):

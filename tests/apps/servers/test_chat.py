@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx
 import openai
+import pydantic
 import pytest
 
 from opendeep import OpenDeep
@@ -59,6 +60,25 @@ def test_an_answer_has_its_steps_citations_and_usage(world, client):
     assert reply.usage.to_dict() == {name: sum(usage[name] for usage in spent) for name in spent[0]}
     assert (reply.choices[0].finish_reason, reply.opendeep["claims"][0]["verdict"]) == ("stop", "supported")
     openai.types.chat.ChatCompletion.model_validate(reply.to_dict(), strict=True)
+
+
+def test_a_response_format_gives_data_that_the_official_client_parses(world, client):
+    class Tower(pydantic.BaseModel):
+        metres: int
+        architect: str | None
+
+    world.script = lambda request: search_then_answer(request, {"metres": 74})
+    reply = client.chat.completions.parse(**asking(response_format=Tower))
+    assert reply.choices[0].message.parsed == Tower(metres=74, architect=None)
+    assert [(claim["path"], claim["verdict"]) for claim in reply.opendeep["claims"]] == [("/metres", "supported")]
+    chunks = client.chat.completions.create(**asking(response_format={"type": "json_object"}, stream=True))
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == '{"metres": 74}'
+    calls, bad = len(world.model.requests), {"name": "a", "schema": {"type": "objekt"}}
+    with pytest.raises(openai.BadRequestError, match="Bad schema at /type"):
+        client.chat.completions.create(**asking(response_format={"type": "json_schema", "json_schema": bad}))
+    with pytest.raises(openai.BadRequestError, match="A report is Markdown"):
+        client.chat.completions.create(**asking(response_format={"type": "json_object"}, model="opendeep-research"))
+    assert len(world.model.requests) == calls
 
 
 def test_the_stream_helper_puts_together_the_same_answer(world, client):

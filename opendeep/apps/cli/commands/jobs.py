@@ -1,5 +1,6 @@
 """`opendeep ask`, `search`, `research` and `resume`: live steps, then the result, or else the command that goes on."""
 
+import json
 import shlex
 from argparse import Namespace
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.events import Event, Listener
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, validators
+from opendeep.core.text import decode_text
 from opendeep.core.usage import Budget
 from opendeep.research.export import checked_destination, save_report
 from opendeep.runtime import bridge
@@ -26,14 +28,30 @@ from opendeep.runtime.run_store import RunStore
 from opendeep.search.render import CitationRegistry, render
 
 _NEEDED_AGAIN = (*ADDRESSES, "home", "allow_networks", "browser_path")  # a journal is not trusted with these
+_MAX_SCHEMA_FILE = 1_000_000  # bytes
 _RESEARCH_OPTIONS = ("preset", "breadth", "depth", "length", "tone", "audience")
 
 
 def ask_command(arguments: Namespace) -> int:
     settings = Settings.load(**given_settings(arguments))
     with OpenDeep(settings=settings) as deep:
-        question = " ".join(arguments.words)
-        return _report_answer(lambda on_event: deep.ask(question, on_event=on_event), settings, arguments)
+        question, schema = " ".join(arguments.words), None if arguments.schema is None else _schema(arguments.schema)
+        return _report_answer(
+            lambda on_event: deep.ask(question, schema=schema, on_event=on_event), settings, arguments
+        )
+
+
+def _schema(name: str) -> dict[str, Any]:
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            schema = json.loads(decode_text(file.read(_MAX_SCHEMA_FILE)))
+    except OSError as problem:
+        raise UsageError(f"Cannot read the schema {name}: {problem.strerror}.") from None
+    except (ValueError, RecursionError) as problem:
+        raise UsageError(f"The schema {name} is not valid JSON of at most 1 MB: {problem}.") from None
+    if not isinstance(schema, dict):
+        raise UsageError(f"The schema {name} must be a JSON object.")
+    return schema
 
 
 def search_command(arguments: Namespace) -> int:

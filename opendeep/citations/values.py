@@ -1,0 +1,203 @@
+"""Checks the values of typed data one by one, each as the answer to a question of its own."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from opendeep.citations.check import Checker
+from opendeep.citations.claims.restating import as_answer
+from opendeep.citations.claims.statements import Statement
+from opendeep.citations.links import cite
+from opendeep.citations.quotes import NumberedPassage
+from opendeep.citations.rules.arithmetic import Computation
+from opendeep.citations.rules.checker import CONTRADICTED, WORD_FOR_WORD, ClaimResult, RuleChecker
+from opendeep.citations.text.facts import Facts, content_of, definite_names, overlap, spoken
+from opendeep.citations.text.tokens import tokenize
+from opendeep.core.answers import Citation, Claim, Verdict
+from opendeep.core.evidence import Passage
+from opendeep.core.messages import Message
+from opendeep.core.schemas import Path, Schema, leaves, pointer
+from opendeep.core.text import one_line
+from opendeep.core.urls import is_web_url, page_key
+from opendeep.runtime import bridge
+from opendeep.runtime.run import Run
+
+_NAMING = re.compile(r"(?:\w+ )?(?:name|title)|label", re.IGNORECASE)
+_SAYS_NOTHING = frozenset({"", "answer", "value", "result", "data", "output", "item", "items", "response"})
+_MAX_NAME = 80  # characters
+_MIN_SUBJECT_OVERLAP = 0.6
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Value:
+    path: str
+    text: str
+    label: str = ""  # what it is, such as "height"; empty if it answers the question itself
+    subject: str = ""  # what it is said of
+    is_item: bool = False  # one of several that would all answer the question
+    cited: tuple[int, ...] = ()
+
+    @property
+    def statement(self) -> str:
+        about = ", ".join(filter(None, (self.subject, self.label)))
+        return f"{about}: {self.text}" if about else self.text
+
+    def question(self, asked: str) -> str:
+        if not self.label:
+            return asked
+        subject = self.subject or " and ".join(map(spoken, list(definite_names(tokenize(asked)))[:2]))
+        if self.text in ("yes", "no"):
+            verb, _, rest = self.label.partition(" ")
+            verb, rest = (verb, rest) if verb in ("is", "has", "was", "can") else ("is", self.label)
+            return f"{verb.title()} {subject or 'it'} {rest}?"
+        return f"What is the {self.label}{f' of {subject}' if subject else ''}?"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedValues:
+    claims: tuple[Claim, ...]
+    citations: tuple[Citation, ...]
+    notes: tuple[Message, ...]
+
+
+def values_of(data: Any, schema: Schema, cited: Mapping[Path, Sequence[int]], subject: str = "") -> list[Value]:
+    """Each value that is not null. The name in an object is the subject of all else in it."""
+    found = [(path, value) for path, value in leaves(data) if value is not None]
+    names = {} if subject else _names(found)
+    values = []
+    for path, value in found:
+        is_name = names.get(path[:-1]) == path
+        owners = (names[path[:n]] for n in reversed(range(len(path) - is_name)) if path[:n] in names)
+        owner = next((str(_at(data, name)) for name in owners), subject)
+        keys = [_words(step) for step in (path[:-1] if is_name else path) if isinstance(step, str)]
+        label = " ".join(key for key in keys[-1 if owner else -2 :] if key.casefold() not in _SAYS_NOTHING)
+        is_item = any(isinstance(step, int) for step in path[-1 - is_name :])
+        if not owner and (len(found) == 1 or is_name or is_item) and not isinstance(value, bool):
+            label = ""
+        elif label and (about := schema.description_at(path, data)):
+            label = f"{label} ({one_line(re.sub('[()?]', ' ', about))[:_MAX_NAME]})"
+        numbers = next((cited[path[:n]] for n in reversed(range(len(path) + 1)) if path[:n] in cited), ())
+        values.append(
+            Value(
+                path=pointer(path), text=as_text(value), label=label, subject=owner, is_item=is_item, cited=(*numbers,)
+            )
+        )
+    return values
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return one_line(value) if isinstance(value, str) else json.dumps(value).removesuffix(".0")
+
+
+def _names(found: list[tuple[Path, Any]]) -> dict[Path, Path]:
+    """By object: its field `name` or `title`, or in a list of objects its first, if that is a short text."""
+    names: dict[Path, Path] = {}
+    seen = set()
+    for path, value in found:
+        if path and isinstance(key := path[-1], str) and isinstance(value, str) and len(value) <= _MAX_NAME:
+            is_first_in_item = path[:-1] not in seen and len(path) > 1 and isinstance(path[-2], int)
+            if _words(key).casefold() in ("name", "title") or (
+                path[:-1] not in names and (_NAMING.fullmatch(_words(key)) or is_first_in_item)
+            ):
+                names[path[:-1]] = path
+        seen.add(path[:-1])
+    return names
+
+
+def _words(key: str) -> str:
+    return one_line(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", key))
+
+
+def _at(data: Any, path: Path) -> Any:
+    return _at(data[path[0]], path[1:]) if path else data
+
+
+async def check_values(
+    checker: Checker,
+    run: Run,
+    question: str,
+    values: Sequence[Value],
+    passages: Mapping[int, Passage],
+    computed: Sequence[Computation] = (),
+) -> CheckedValues:
+    """A claim for each value, in their order, each with quotes of its own."""
+    sources = {number: NumberedPassage(number, passage) for number, passage in passages.items()}
+
+    def by_rules(value: Value) -> tuple[Statement, ClaimResult]:
+        cited, asked = [number for number in value.cited if number in sources], value.question(question)
+        text = as_answer(asked, value.text) if value.label and value.text in ("yes", "no") else value.text
+        said = Statement((0, 0), text, cited, is_item=value.is_item, is_alone=True)
+        cited_first = [*(sources[number] for number in cited), *sources.values()]
+        if found := _plainly_stated(value, question, cited_first):
+            return said, found
+        result = RuleChecker(asked, sources, computed, run.today).check(said)
+        if result.verdict == "unsupported" and not value.label:
+            result = _as_a_title(value, cited_first) or result
+        if result.sources and not _speak_of(value.subject, result.sources):
+            is_named_elsewhere = any(_speak_of(value.subject, [source]) for source in sources.values())
+            result = _of_another_subject(result, value.subject, "unsupported" if is_named_elsewhere else "unchecked")
+        for_judge = value.statement if value.label else f"{value.text} (as {'an' if value.is_item else 'the'} answer)"
+        return said, replace(result, for_judge=for_judge if result.for_judge else "")
+
+    results = [await bridge.compute(by_rules, value) for value in values]
+    results, notes = await checker.weighed_and_judged(run, question, results)
+    citations: dict[tuple[int, str], Citation] = {}
+    claims = []
+    for value, (said, result) in zip(values, results, strict=True):
+        numbers = []
+        for source in result.sources if said.cited or result.verdict != "unsupported" else ():
+            key = source.number, source.quote(result.sentences)
+            numbers.append(citations.setdefault(key, cite(len(citations) + 1, source.passage, key[1])).number)
+        claim = Claim(text=value.statement, verdict=result.verdict, reason=result.reason, confidence=result.confidence)
+        claims.append(replace(claim, citations=tuple(numbers), path=value.path))
+    return CheckedValues(tuple(claims), tuple(citations.values()), tuple(notes))
+
+
+def _plainly_stated(value: Value, question: str, sources: Sequence[NumberedPassage]) -> ClaimResult | None:
+    """A cell of its own row and column, a page's own address, or a name that only repeats the question."""
+    own = tokenize(value.text)
+    keys, subject, label = (
+        [token.key for token in tokenize(text)] for text in (value.text, value.subject, value.label)
+    )
+    is_repeated = not value.label and own and overlap(own, Facts(tokenize(question))) == 1 and " or " not in question
+    for source in sources:
+        if is_web_url(value.text) and page_key(value.text) == page_key(source.passage.url) and source.sentences:
+            return ClaimResult("supported", (source.sentences[0],), confidence=WORD_FOR_WORD)
+        names = [[token.key for token in name.tokens] for name in source.column_names]
+        for sentence in source.sentences if is_repeated or (subject and label in names) else ():
+            if is_repeated:
+                is_there = overlap(own, Facts([*sentence.stated.tokens, *source.context.tokens])) == 1
+            else:
+                cells = [[token.key for token in cell.tokens] for cell in sentence.cells]
+                is_there = subject in cells and cells[names.index(label) :][:1] == [keys]
+            if is_there:
+                return ClaimResult("supported", (sentence,), confidence=WORD_FOR_WORD)
+    return None
+
+
+def _as_a_title(value: Value, sources: Sequence[NumberedPassage]) -> ClaimResult | None:
+    """A page about a thing may name it nowhere else. Whether it is what was asked for is left to the judge."""
+    own = tokenize(value.text)
+    titled = (source for source in sources if own and overlap(own, Facts(tokenize(source.passage.title))) == 1)
+    return next((ClaimResult("unchecked", (source.sentences[0],), for_judge=value.text) for source in titled), None)
+
+
+def _speak_of(subject: str, sources: Sequence[NumberedPassage]) -> bool:
+    words = content_of(tokenize(re.sub(r"\(.*?\)", "", subject)))
+    told = Facts(token for source in sources for token in (*source.stated.tokens, *source.context.tokens))
+    return not words or overlap(words, told) >= _MIN_SUBJECT_OVERLAP
+
+
+def _of_another_subject(result: ClaimResult, subject: str, verdict: Verdict) -> ClaimResult:
+    """The same figure of another thing reads just as well to the verifier, so only the judge may confirm it."""
+    if result.verdict in ("unsupported", "computed"):
+        return result
+    reason, confidence = (
+        Message("citations.other_subject", name=subject),
+        CONTRADICTED if verdict == "unsupported" else None,
+    )
+    return replace(result, verdict=verdict, reason=reason, confidence=confidence, for_verifier=None)
