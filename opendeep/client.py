@@ -23,6 +23,7 @@ from opendeep.research.request import ResearchOptions
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread, listener_on_this_loop, user_on_this_loop
 from opendeep.runtime.run import new_run_id
+from opendeep.tables.request import Rows
 
 if TYPE_CHECKING:
     from smolagents import Model
@@ -181,6 +182,22 @@ class OpenDeep(_Client):
         with self._resumable(new_run_id()) as new_id:
             return plain(bridge.wait(self._core.revise(new_id, run_id, instruction, options, on_event)))
 
+    def table(
+        self,
+        request: str,
+        *,
+        columns: Sequence[str],
+        rows: Rows | None = None,
+        budget: Budget | None = None,
+        on_event: Listener | None = None,
+    ) -> Answer:
+        """Finds the rows that the request describes, and fills the columns. The answer's `data` is a list of dicts.
+
+        The first column names the row. `rows` are the caller's own: names, dicts, or the `Path` of a file.
+        """
+        with self._resumable(new_run_id()) as run_id:
+            return plain(bridge.wait(self._core.table(run_id, request, columns, rows, on_event, budget=budget)))
+
     def resume(
         self,
         run_id: str,
@@ -317,6 +334,23 @@ class AsyncOpenDeep(_Client):
         options = ResearchOptions(preset, breadth, depth, profile, length, tone, audience, budget)
         with self._resumable(new_run_id()) as new_id:
             job = self._core.revise(new_id, run_id, instruction, options, listener_on_this_loop(on_event))
+            return plain(await bridge.relay(job))
+
+    async def table(
+        self,
+        request: str,
+        *,
+        columns: Sequence[str],
+        rows: Rows | None = None,
+        budget: Budget | None = None,
+        on_event: Listener | None = None,
+    ) -> Answer:
+        """Finds the rows that the request describes, and fills the columns. The answer's `data` is a list of dicts.
+
+        The first column names the row. `rows` are the caller's own: names, dicts, or the `Path` of a file.
+        """
+        with self._resumable(new_run_id()) as run_id:
+            job = self._core.table(run_id, request, columns, rows, listener_on_this_loop(on_event), budget=budget)
             return plain(await bridge.relay(job))
 
     async def resume(

@@ -36,6 +36,7 @@ from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
 from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import SearchPipeline, checked_query
 from opendeep.search.whole_pages import file_at, folder_of, part_of
+from opendeep.tables.request import Rows, table_request
 
 MAX_QUESTION = 20_000  # characters
 
@@ -182,6 +183,23 @@ class ClientCore:
             request = await bridge.in_thread(research_request, base, options, self.settings, earlier)
             request.revision, revision.restyled = revision, request.style != earlier.style
             return await self._research(run_id, request, on_event, UserCallbacks())
+
+    async def table(
+        self,
+        run_id: str,
+        wanted: str,
+        columns: str | Sequence[str],
+        rows: Rows | None = None,
+        on_event: Listener | None = None,
+        *,
+        agent: str | None = None,
+        budget: Budget | None = None,
+    ) -> Answer:
+        with self._tracker.job():
+            settings = _changed(self.settings, agent=agent)
+            base = self._request(checked_text(wanted, "request"), budget, settings)
+            request = await bridge.in_thread(table_request, base, columns, rows, settings)
+            return await Runner(request, self.components(), settings, on_event).start(self.runs, run_id)
 
     async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks) -> Answer:
         await self._tracker.wait_for_cancelled()

@@ -22,7 +22,10 @@ from opendeep.runtime.journal import Journal, JournalContents, ResultRecord
 from opendeep.runtime.run import Run
 from opendeep.runtime.run_store import RunRequest, RunStore
 from opendeep.search.pipeline import SearchPipeline, checked_query
+from opendeep.tables.request import TableRequest
 from opendeep.tools.mcp import usable_servers
+
+_REQUESTS: dict[str, type[RunRequest]] = {"ask": RunRequest, "research": ResearchRequest, "table": TableRequest}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class Runner:
 
     async def start(self, runs: RunStore, run_id: str) -> Answer:
         await self._check_can_start()
-        job = "research" if isinstance(self.request, ResearchRequest) else "ask"
+        job = next(name for name, kind in _REQUESTS.items() if type(self.request) is kind)
         with runs.start(run_id, job, msgspec.to_builtins(self.request, enc_hook=as_text)) as journal:
             return await self._run("start", journal)
 
@@ -52,8 +55,9 @@ class Runner:
             usable_servers(self.components.settings.mcp_servers)
         elif isinstance(self.request, ResearchRequest):
             raise UsageError("Research needs a model: name one with --model or LITELLM_MODEL_ID.")
-        elif self.request.schema is not None:
-            raise UsageError("A typed answer needs a model: name one with --model or LITELLM_MODEL_ID.")
+        elif isinstance(self.request, TableRequest) or self.request.schema is not None:
+            what = "A table" if self.request.schema is None else "A typed answer"
+            raise UsageError(f"{what} needs a model: name one with --model or LITELLM_MODEL_ID.")
         else:
             checked_query(self.request.question, "question")  # it is searched as it stands
         for model in filter(None, {models.reasoning, models.rewrite, models.judge}):
@@ -74,6 +78,11 @@ class Runner:
                 from opendeep.research.pipeline import run_research
 
                 answer, state = await run_research(request, run, components, self.user)
+            elif isinstance(request, TableRequest):
+                await load("opendeep.tables.pipeline")
+                from opendeep.tables.pipeline import run_table
+
+                answer = await run_table(request, run, components, self.settings.agent)
             elif components.models.reasoning is None:
                 answer = await quote_answer(request.question, search, run, request.history)
             else:
@@ -102,9 +111,7 @@ def resumed_settings(request: RunRequest, present: Settings, objects: Collection
 
 def stored_request(contents: JournalContents) -> RunRequest:
     try:
-        return msgspec.convert(
-            contents.header.request, ResearchRequest if contents.header.job == "research" else RunRequest
-        )
+        return msgspec.convert(contents.header.request, _REQUESTS.get(contents.header.job, RunRequest))
     except ValueError as problem:
         raise StorageError(f"The request in the journal of run {contents.header.id} is damaged: {problem}.") from None
 

@@ -48,6 +48,17 @@ calculate: >-
   dates, but no files or network. Variables last from call to call.
 calculate_short: runs Python for sums
 
+# For the agent that lists a table's rows.
+add_rows: >-
+  Adds rows to the table. Each is a name as a passage has it, or with the cells that you have already seen, an object
+  from column to value.
+add_rows_short: adds rows to the table, by their names
+
+take_table: >-
+  Copies all rows of a page's table to ours, however many it has. `columns` is an object from our columns to the page's.
+  `table` is its number in the page's outline; leave it out to take every table that has those columns. `where` is a list
+  of conditions on the page's columns, such as "Height > 200", "Country = Norway" or "Notes has closed".
+
 # A tool of an MCP server. `about` and the descriptions of `inputs` are the server's own words.
 remote: >-
   {{ about }} Gives numbered passages, which can be cited.
@@ -68,6 +79,10 @@ typed_answer_short: gives the answer as JSON
 arguments:
   typed_answer.answer: The data, as JSON.
   typed_answer.sources: 'The passage numbers for each part of the data, as JSON, such as {"name": [1], "dams[0]": [2, 3]}.'
+  rows: The names, or for each row a JSON object.
+  columns: 'As JSON, such as {"Dam": "Name", "Height": "Height (m)"}.'
+  table: The table's number on the page, from 1.
+  where: Conditions that a row must all meet.
   query: A few words that name what you want to know.
   queries: The queries.
   url: An address from a result or from the question, unchanged.

@@ -72,7 +72,8 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             return None
         thought, calls = self.read_calls(reply)
         if not calls:
-            if not thought or (thought.startswith("{") and not is_data(thought)):
+            wants_data = self.agent_state.schema or "json" in self.agent_state.question.casefold()
+            if not thought or (thought.startswith("{") and not (wants_data and is_data(thought))):
                 return None
             thought, calls = "", [ToolCall("", _FINAL_ANSWER, {"answer": thought})]
         # An answer given beside other calls was written before their results.

@@ -8,6 +8,8 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han put n
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # Control characters could drive a terminal; lone surrogates cannot be written as UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\ufeff\ud800-\udfff]")
+# What a spreadsheet would run, or would turn into a number or a date and so change: 007, 1E5, 3/4.
+_NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\d\s.,:/%eE+-]+$")
 
 
 def decode_text(data: bytes, content_type: str = "") -> str:
@@ -48,6 +50,11 @@ def one_line(text: str) -> str:
     """Printable text with each run of white space as one space."""
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_UNPRINTABLE.sub("", line).split())
+
+
+def kept_as_text(cell: str) -> str:
+    """For a CSV file that a spreadsheet will open."""
+    return f"'{cell}" if _NOT_KEPT_AS_TEXT.match(cell) else cell
 
 
 def plain_line_ends(text: str) -> str:

@@ -1,13 +1,13 @@
 """What was asked for: the caller's options, checked and completed from a preset."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from opendeep.core.errors import UsageError
-from opendeep.core.settings import Settings, default_budget, validators
+from opendeep.core.settings import Settings, chosen_budget, validators
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget
 from opendeep.research.profiles import Profile, load_profile
@@ -93,7 +93,7 @@ def research_request(
     kept_profile = earlier.profile if earlier and options.profile is None else None
     return ResearchRequest(
         question=request.question,
-        budget=request.budget | _set_by_the_user(settings) | preset.budget,
+        budget=request.budget | chosen_budget(settings) | preset.budget,
         settings=request.settings,
         objects=request.objects,
         mcp_servers=request.mcp_servers,
@@ -108,13 +108,6 @@ def research_request(
             audience=_checked("audience", options.audience, _wish) or style.audience,
         ),
     )
-
-
-def _set_by_the_user(settings: Settings) -> Budget:
-    """The settings' own defaults are for one question, and would starve a report."""
-    theirs, usual = default_budget(settings), default_budget(Settings())
-    same = [spec.name for spec in fields(Budget) if getattr(theirs, spec.name) == getattr(usual, spec.name)]
-    return replace(theirs, **dict.fromkeys(same))
 
 
 def _checked(name: str, value: object, check: Any) -> Any:

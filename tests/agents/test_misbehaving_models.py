@@ -52,12 +52,12 @@ def test_a_tool_call_runs_however_it_is_written(web, reply):
 @pytest.mark.parametrize(
     ("agent", "reply", "told"),
     [
-        ("react", tool_call("open_search", q="Varn"), "Wrong arguments for open_search(query)"),
+        ("react", tool_call("open_search", q="Varn"), "Wrong arguments for open_search(query,"),
         ("react", tool_call("open_search", query=" "), "The query is empty"),
         ("react", tool_call("browse", url="x"), "There is no tool browse"),
         ("react", '{"type": "object", "properties": {}}', "unreadable"),
         ("react", tool_call("calculate", code="guess(3)"), "guess is not available"),
-        ("code", code("open_search(['a', 'b'])"), "Wrong arguments for open_search(query)"),
+        ("code", code("open_search(['a', 'b'])"), "Wrong arguments for open_search(query,"),
         ("code", code("search_all(list('abcdefg'))"), "At most 6"),
         ("code", code("print((1"), "SyntaxError"),
         ("code", code("x = 1\nprint(x / 0)"), "ZeroDivisionError: division by zero\nIn: print(x / 0)"),

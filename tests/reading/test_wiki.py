@@ -5,7 +5,7 @@ import pytest
 
 from opendeep.core.documents import Block
 from opendeep.core.errors import ReadError
-from opendeep.reading.wiki.blocks import combine, html_blocks, paragraphs
+from opendeep.reading.wiki.blocks import combine, html_content, paragraphs
 from opendeep.reading.wiki.urls import article_at
 from tests.support.mediawiki import EDITED
 from tests.support.web import Reply, json_reply
@@ -173,5 +173,5 @@ def test_a_formula_is_spelled_once_and_furniture_is_left_out():
         '<div class="hatnote">For other uses, see Area.</div><p>Next.</p>'
         '<table class="navbox"><tr><th>Shapes<td>Circle<tr><th>Solids<td>Cube</table>'
     )
-    blocks = combine(list(paragraphs(extract)), html_blocks(html))
+    blocks = combine(list(paragraphs(extract)), html_content(html).blocks)
     assert blocks == (Block(text="The area is \\pi in all."), Block(text="Next."))

@@ -52,7 +52,7 @@ def test_over_stdio_a_result_is_cited_errors_are_mendable_and_the_server_ends_wi
     assert [claim.verdict for claim in answer.claims] == ["supported"]
     assert answer.citations[0].url.startswith("mcp://towers/look-up?tower=Varnholt")
     system = model.requests[0]["messages"][0]["content"]
-    assert "towers_look_up(tower, years): Gives a tower's entry" in system
+    assert "towers_look_up(tower, years=None): Gives a tower's entry" in system
     assert "demolish" not in system
     assert not psutil.pid_exists(int(Path("server.pid").read_text()))
 

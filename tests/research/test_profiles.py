@@ -45,7 +45,8 @@ def test_security_gives_a_defender_s_brief_and_runs_nothing(research, advisories
     assert not any(word in str(done.requests) for word in ("exploits.example", "other platform"))
     assert (len(advisories.requests), done.report.failures) == (3, ())
     step = next(request for request in done.requests if purpose(request) == "step")
-    assert {tool["function"]["name"] for tool in step["tools"]} == {"open_search", "read_page", "think", "final_answer"}
+    reading = {"open_search", "read_page", "page_outline", "page_text", "find_in_page", "page_links"}
+    assert {tool["function"]["name"] for tool in step["tools"]} == reading | {"think", "final_answer"}
 
 
 def found_in(source, query, advisories, **changes):

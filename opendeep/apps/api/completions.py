@@ -99,7 +99,7 @@ _reader = _Reader("commonmark").enable("table")
 def message_of(answer: Answer, *, is_typed: bool = False) -> dict[str, Any]:
     """The content also lists the sources and doubts, since many clients show nothing else."""
     if is_typed:  # a program parses it, and finds the rest in `opendeep`
-        return {"content": json.dumps(answer.data, ensure_ascii=False), "annotations": []}
+        return {"content": answer.text, "annotations": []}
     text = _sanitized(printable(answer.text).strip())
     doubts = [
         f"- **{claim.verdict.title()}:** {escaped(f'“{claim.text}”' + (f' ({claim.reason})' if claim.reason else ''))}"

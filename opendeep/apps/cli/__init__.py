@@ -57,6 +57,6 @@ def _failure_values(command: str, message: str, run_id: str) -> dict[str, Any]:
     usual: dict[str, Any] = {}
     if command == "search":
         usual = evidence_values(Evidence(query="", failures=failures, outage=True))
-    elif command in ("ask", "research", "resume", "check"):
+    elif command in ("ask", "research", "table", "resume", "check"):
         usual = answer_values(Answer(question="", text=message, stop_reason="error", failures=failures, run_id=run_id))
     return {"error": message, **usual}

@@ -94,6 +94,12 @@ def build_parser() -> ArgumentParser:
     _add_research_flags(research)
     _add_output(research, progress=True)
 
+    table = command(
+        "table", "jobs", "find the rows of a table, and fill its cells with checked values", _FOR_RESEARCHING
+    )
+    _add_table_flags(table)
+    _add_output(table, progress=True)
+
     search = command("search", "jobs", "print the best passages for a query", _FOR_SEARCHING)
     search.add_argument("words", nargs="+", metavar="QUERY", help="a question or keywords")
     _add_output(search, progress=True)
@@ -108,7 +114,7 @@ def build_parser() -> ArgumentParser:
 
     resume = command("resume", "jobs", "go on with an unfinished run, or replay a finished one", {"model": _MODEL})
     resume.add_argument("run_id", metavar="ID", help="as `opendeep runs` lists it")
-    _add_report_flags(resume)
+    _add_report_flags(resume, "save the report or table, in any form that its own command has; repeatable")
     _add_output(resume, progress=True)
 
     runs = command("runs", "runs", "list, show or delete runs", {})
@@ -130,10 +136,10 @@ def build_parser() -> ArgumentParser:
     doctor.add_argument("--online", action="store_true", help="also try a search and a model call")
     _add_output(doctor)
 
-    _add_ui_flags(command("ui", "servers", "ask, search, research and check in the browser", _FOR_ASKING))
+    _add_ui_flags(command("ui", "servers", "ask, search, research, make tables and check in the browser", _FOR_ASKING))
     serve = command("serve", "servers", "answer and research behind an OpenAI-compatible API", _FOR_ASKING)
     _add_server_flags(serve, API_PORT)
-    mcp = command("mcp", "servers", "offer search, read, ask, research and check as MCP tools", _FOR_ASKING)
+    mcp = command("mcp", "servers", "offer search, read, ask, research, table and check as MCP tools", _FOR_ASKING)
     _add_server_flags(mcp, MCP_PORT, "It speaks over stdio, or with --host or --port over streamable HTTP.")
     return parser
 
@@ -242,15 +248,27 @@ def _add_research_flags(parser: ArgumentParser) -> None:
         ("--revise", "ID", "Change the report of this run, searching only for what is new."),
     ):
         group.add_argument(flag, metavar=value, help=about)
-    budget = parser.add_argument_group("budget", "Each is for the whole report, and replaces the preset's limit.")
+    _add_limits(parser, "Each is for the whole report, and replaces the preset's limit.")
+    _add_report_flags(parser, "save the report as .md, .html, .pdf, .docx or .json; repeatable")
+
+
+def _add_table_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", metavar="REQUEST", help='which rows, such as "all dams over 200 m"')
+    parser.add_argument("--columns", required=True, metavar="A,B,C", help="the first names the row, unless --rows does")
+    parser.add_argument("--rows", metavar="FILE", help="your own rows: .csv or .xlsx with a header, or .txt of names")
+    about = "save the table as .csv, .xlsx, .md or .json; repeatable"
+    parser.add_argument("--out", action="append", default=[], metavar="FILE", help=about)
+    _add_limits(parser, "Each is for the whole table. Default: 5,000,000 tokens, 1,500 searches and two hours")
+
+
+def _add_limits(parser: ArgumentParser, about: str) -> None:
+    budget = parser.add_argument_group("budget", about)
     for limit in ("calls", "tokens", "dollars", "seconds", "steps", "searches"):
         budget.add_argument(f"--budget-{limit}", metavar="N")
-    _add_report_flags(parser)
 
 
-def _add_report_flags(parser: ArgumentParser) -> None:
+def _add_report_flags(parser: ArgumentParser, about: str) -> None:
     """Those that `resume` takes too."""
-    about = "save the report as .md, .html, .pdf, .docx or .json; repeatable"
     parser.add_argument("--out", action="append", default=[], metavar="FILE", help=about)
     parser.add_argument("-y", "--yes", action="store_true", help="ask nothing, and accept the plan of research")
 

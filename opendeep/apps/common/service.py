@@ -31,6 +31,7 @@ from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.run import Run, new_run_id
 from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import checked_query
+from opendeep.tables.request import checked_columns, layout_of
 
 T = TypeVar("T")
 
@@ -207,6 +208,16 @@ class JobService:
                 new_run_id(), topic, self._research_options, on_event, UserCallbacks()
             )
         )
+
+    def table(self, request: str, columns: Sequence[str], rows: Sequence[str] | None) -> Job[Answer]:
+        with as_bad_request("request"):
+            checked_text(request, "request")
+        with as_bad_request("columns"):
+            checked_columns(columns)
+        with as_bad_request("rows"):
+            layout_of(columns, rows)
+        self._require_model("A table")
+        return self._answering(lambda on_event: self.client.table(new_run_id(), request, columns, rows, on_event))
 
     def reply(self, messages: list[ChatTurn], default: str) -> Job[Answer]:
         """One short call to the rewrite model, with no search and no journal. `default` stands in if there is none."""

@@ -1,6 +1,7 @@
 """What a visitor can do to their threads. Each takes the page's message, and runs on the bridge's loop."""
 
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import msgspec
 
@@ -22,6 +23,7 @@ from opendeep.research.scope import checked_plan
 from opendeep.runtime import bridge
 from opendeep.runtime.run import new_run_id
 from opendeep.search.pipeline import checked_query
+from opendeep.tables.request import layout_of
 
 MAX_TURNS = 50
 _MAX_REPLY = 4000  # characters; research would end with an error at more
@@ -35,6 +37,7 @@ class Send(Action):
     kind: Kind
     question: str
     is_file: bool = False
+    rows_file: str = ""
     choices: Choices = msgspec.field(default_factory=Choices)
 
 
@@ -90,6 +93,8 @@ class Actions:
         question, is_check = printable(action.question).strip(), action.kind == "check"
         turn = ThreadTurn(id=new_run_id(), kind=action.kind, question=question, state="running")
         turn.is_file = is_check and action.is_file
+        if turn.kind == "table":
+            turn.columns, turn.rows_file = action.choices.columns[:MAX_QUESTION], action.rows_file
         if is_check and not question and len(names := self._visitor.uploads.names()) == 1:
             turn.question, turn.is_file = names[0], True
         if not turn.question:
@@ -127,8 +132,9 @@ class Actions:
     def _start(self, live: LiveRun, choices: Choices, journalled: dict[str, object] | None = None) -> None:
         with ExitStack() as resources:
             resources.enter_context(secrets.lent(choices.pasted_key))
-            if live.turn.is_file and self._visitor.uploads.names() == [live.turn.question]:
-                choices.scope = "sources"  # there is no other file to check it against
+            own_file = live.turn.question if live.turn.is_file else live.turn.rows_file
+            if self._visitor.uploads.names() == [own_file]:
+                choices.scope = "sources"  # there is no other file to look in
             settings = self._offer.settings_for(choices, self._visitor)
             if journalled is None:
                 job = self._job(live.turn, choices, settings)
@@ -141,7 +147,7 @@ class Actions:
         """Bad choices are refused before the run starts, while the question is still in the text box."""
         has_model = bool(settings.model or settings.reasoning_model)
         if turn.kind == "check":
-            file = self._upload(turn.question) if turn.is_file else TextFile.of_text(turn.question)
+            file = TextFile.at(self._upload(turn.question)) if turn.is_file else TextFile.of_text(turn.question)
             return lambda client, live: client.check_file(file, on_event=live.events.append)
         if turn.kind == "research":
             if not has_model:
@@ -150,6 +156,8 @@ class Actions:
             if turn.revises:
                 return lambda client, live: client.revise(turn.id, turn.revises, turn.question, options, live.on_event)
             return lambda client, live: client.research(turn.id, turn.question, options, live.on_event, live.user)
+        if turn.kind == "table":
+            return self._table_job(turn, choices, has_model)
         if turn.kind == "search" or not has_model:
             checked_query(turn.question, "question")
         if turn.kind == "search":
@@ -171,10 +179,19 @@ class Actions:
 
         return ask
 
-    def _upload(self, name: str) -> TextFile:
+    def _table_job(self, turn: ThreadTurn, choices: Choices, has_model: bool) -> TurnJob:
+        if not has_model or not turn.columns.strip():
+            raise UiError("no_columns" if has_model else "table_needs_a_model")
+        rows, budget = self._upload(turn.rows_file) if turn.rows_file else None, self._offer.budget(choices)
+        layout_of(turn.columns, rows)
+        return lambda client, live: client.table(
+            turn.id, turn.question, turn.columns, rows, live.on_event, agent=choices.agent, budget=budget
+        )
+
+    def _upload(self, name: str) -> Path:
         if name not in self._visitor.uploads.names():
             raise UiError("no_such_file", name=name[:200])
-        return TextFile.at(self._visitor.uploads.folder / name)
+        return self._visitor.uploads.folder / name
 
     async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:

@@ -63,6 +63,7 @@ class Choices(msgspec.Struct, kw_only=True):
     preset: str | None = None
     profile: str = "general"
     length: str | None = None
+    columns: str = ""
 
     @property
     def pasted_key(self) -> str:

@@ -23,6 +23,7 @@ from opendeep.reading.files import FileReader
 from opendeep.research.export import exported, json_file
 from opendeep.research.text import language_of
 from opendeep.runtime import bridge
+from opendeep.tables.export import exported_table
 
 _MAX_PARALLEL_UPLOADS = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
@@ -31,7 +32,9 @@ _UPLOAD_SECONDS = 300
 def formats_of(kind: str) -> tuple[str, ...]:
     if kind == "research":
         return ("md", "html", *(("pdf",) if find_spec("typst") else ()), "docx", "json")
-    return {"ask": ("md", "json"), "check": ("html", "json")}.get(kind, ("json",))
+    return {"ask": ("md", "json"), "table": ("xlsx", "csv", "md", "json"), "check": ("html", "json")}.get(
+        kind, ("json",)
+    )
 
 
 def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translator) -> str:
@@ -88,6 +91,10 @@ class FileRoutes:
         answer = plain(visitor.without_paths(answer))
         if ending == "json":
             return json_file(answer_values(answer))
+        if turn.kind == "table":
+            if not answer.data:
+                raise UiError("nothing_to_export")
+            return exported_table(answer, f".{ending}")
         return exported(answer if isinstance(answer, Report) else _as_report(answer), f".{ending}")
 
 

@@ -55,22 +55,29 @@ def build_page(offer: OfferedChoices, manager: RunManager) -> gr.Blocks:
                     max_lines=8,
                     elem_id="question",
                 )
+                columns = gr.Textbox(
+                    label=say("columns"),
+                    placeholder=say("columns_example"),
+                    container=False,
+                    max_lines=1,
+                    elem_id="columns",
+                )
                 with gr.Row(elem_id="tools"):
-                    kind = _switch("kind", ("ask", "search", "research", "check"))
+                    kind = _switch("kind", ("ask", "search", "research", "table", "check"))
                     part("attach")
                     send = gr.Button(say("send"), variant="primary", elem_id="send")
                     stop = gr.Button(say("stop"), elem_id="stop")
         part("suggestions")
         with gr.Column(elem_id="drawer"):
             part("drawer_head")
-            controls = {"kind": kind, "scope": scope, **Drawer(offer).controls}
+            controls = {"kind": kind, "scope": scope, "columns": columns, **Drawer(offer).controls}
             reset = gr.Button(say("reset"), size="md", elem_id="reset")
 
         names, inputs = json.dumps(list(controls)), list(controls.values())
         default = json.dumps([control.value for control in inputs])
         page.load(None, None, inputs, js=f"async () => {{ {_WHEN_READY} return opendeep.start({names}, {default}); }}")
         gr.on([control.change for control in inputs], None, inputs, js="(...values) => window.opendeep?.keep(values)")
-        sending = [question.submit, send.click, stage.submit]
+        sending = [question.submit, columns.submit, send.click, stage.submit]
         gr.on(
             sending, None, [question, *inputs], [question, kind], js="(text, ...values) => opendeep.send(text, values)"
         )

@@ -1,6 +1,7 @@
 """A turn in pieces for the templates: its steps as rows, its answer with the doubts marked, its passages' words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -16,6 +17,7 @@ from opendeep.search.finder import terms_of
 
 _OPENINGS = ("start", "resume")
 _NOT_SHOWN = ("start", "model", "source", "evidence")  # the meters and the other rows say as much
+_ROWS_SHOWN = 8  # of a table, with their steps
 _PIECE = re.compile(f"[^\\W{UNSPACED}]+|.", re.DOTALL)
 
 
@@ -50,6 +52,14 @@ def rows_of(events: Sequence[Event]) -> list[StepRow]:
         else:
             rows.append(StepRow(event.kind, [event]))
     return top
+
+
+def with_latest_rows(events: Sequence[Event]) -> list[Event]:
+    """The steps of all of a table's rows would be megabytes, drawn anew each second."""
+    names = [event.branch.partition("/")[0] for event in events]
+    hidden = set(list(dict.fromkeys(name for name in names if name.startswith("row ")))[:-_ROWS_SHOWN])
+    last = next((event for event in reversed(events) if event.kind == "row"), None)
+    return [e for e, name in zip(events, names, strict=True) if name not in hidden and (e.kind != "row" or e is last)]
 
 
 def _without_replayed(events: Sequence[Event]) -> Iterator[Event]:
@@ -89,10 +99,13 @@ class Prose:
         self.blocks = markdown.parse(answer.text)
         self.doubts = [claim for claim in answer.claims if claim.verdict == "unsupported"]
         self.citations = {str(citation.number): citation for citation in answer.citations}
-        self._claims = answer.claims
+        self._claims: defaultdict[int, list[Claim]] = defaultdict(list)
+        for claim in answer.claims:
+            for number in claim.citations:
+                self._claims[number].append(claim)
 
     def claims_citing(self, number: int) -> list[Claim]:
-        return [claim for claim in self._claims if number in claim.citations]
+        return self._claims[number]
 
     def pieces(self, spans: Sequence[markdown.MarkdownSpan]) -> Iterator[Piece]:
         """A claim has lost its marks and layout, so it is found by its letters and digits alone."""

@@ -17,10 +17,10 @@ from opendeep.factcheck.result import TextCheck
 from opendeep.runtime.atomic_write import write_atomically
 from opendeep.runtime.run_store import RUN_ID
 
-VERSION = 2  # a thread with no check is still written as 1, which the first release can open
+VERSION = 2  # a thread with no check or table is still written as 1, which the first release can open
 _TITLE_CHARACTERS = 200
 
-Kind = Literal["ask", "search", "research", "check"]
+Kind = Literal["ask", "search", "research", "table", "check"]
 State = Literal["running", "finished", "stopped", "failed"]
 
 
@@ -33,6 +33,8 @@ class ThreadTurn(msgspec.Struct, kw_only=True, omit_defaults=True):
     error: str = ""
     seconds: float = 0.0
     is_file: bool = False  # the question is the name of the upload to check
+    columns: str = ""  # of a table, as they were typed
+    rows_file: str = ""  # the upload that has its rows
     # A search and a check have no journal, so these are kept here.
     evidence: Evidence | None = None
     check: TextCheck | None = None
@@ -82,7 +84,7 @@ class Threads:
 
     def save(self, thread: Thread) -> None:
         thread.codes = codes_in(thread.turns)
-        thread.version = VERSION if any(turn.kind == "check" for turn in thread.turns) else 1
+        thread.version = VERSION if any(turn.kind in ("table", "check") for turn in thread.turns) else 1
         write_atomically(self._path(thread.id), redact(to_json(thread).decode()).encode())
 
     def delete(self, thread_id: str) -> None:

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from opendeep.apps.ui.choices import OfferedChoices
 from opendeep.apps.ui.file_routes import explained, formats_of
-from opendeep.apps.ui.pieces import Prose, budget_of, highlighted, rows_of, spent_in
+from opendeep.apps.ui.pieces import Prose, budget_of, highlighted, rows_of, spent_in, with_latest_rows
 from opendeep.apps.ui.run_manager import LiveRun, RunManager
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
@@ -40,6 +40,7 @@ _SCRIPT_WORDS = (
     "revise",
     "close",
     "paste_a_text",
+    "which_rows",
 )
 
 
@@ -128,8 +129,9 @@ class View:
                 error = describe(problem)
         elif not live and turn.state == "finished" and not (turn.evidence or turn.check):
             error = self._words("run_is_gone")
-        events = [replace(event, message=with_codes(event.message, event.data.get("codes", {}))) for event in events]
-        events, answer = self._shown(events), self._shown(answer)
+        drawn = with_latest_rows(events) if turn.kind == "table" else events
+        drawn = [replace(event, message=with_codes(event.message, event.data.get("codes", {}))) for event in drawn]
+        drawn, answer = self._shown(drawn), self._shown(answer)
         return self._render(
             "turn",
             thread=thread,
@@ -143,7 +145,7 @@ class View:
             error="" if live else self._shown(error),
             events_seen=len(events),
             has_journal=runs.has(turn.id),
-            rows=rows_of(events),
+            rows=rows_of(drawn),
             budget=budget_of(events),
             spent=answer.usage if answer else spent_in(events, live.seconds if live else turn.seconds),
             formats=formats_of(turn.kind),

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -258,6 +258,13 @@ def key_of(variable: str, settings: Settings) -> str | None:
         raise UsageError(f"Bad variable {variable}: {problem}.") from None
     secrets.remember(key)
     return key
+
+
+def chosen_budget(settings: Settings) -> Budget:
+    """Only the limits that the user set. The defaults are for one question, and would starve a report or a table."""
+    theirs, usual = default_budget(settings), default_budget(Settings())
+    same = [spec.name for spec in fields(Budget) if getattr(theirs, spec.name) == getattr(usual, spec.name)]
+    return replace(theirs, **dict.fromkeys(same))
 
 
 def default_budget(settings: Settings, samples: int = 1) -> Budget:

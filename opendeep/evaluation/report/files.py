@@ -2,12 +2,12 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 
+from opendeep.core.text import kept_as_text
 from opendeep.core.urls import is_web_url
 from opendeep.evaluation.folder import REPORT, SUMMARY, TABLE, Folder
 from opendeep.evaluation.manifest import Manifest
@@ -18,8 +18,6 @@ _COLUMNS = (
     *("id", "trial", "question", "gold_answer", "answer", "status", "verdict", "miss"),
     *("searches", "tokens", "dollars", "seconds"),
 )
-# What a spreadsheet would run, or would turn into a number or a date and so change: 007, 1E5, 3/4.
-_NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\d\s.,:/%eE+-]+$")
 _MAX_EXCERPT_CHARACTERS = 12_000_000  # keeps the report of a full benchmark light enough for a browser
 
 
@@ -30,15 +28,11 @@ def _csv(rows: Sequence[Graded]) -> str:
     writer.writerow(_COLUMNS)
     for row in rows:
         result, question, usage = row.result, row.result.question, row.result.usage
-        texts = map(_as_text, (question.text, " | ".join(question.answers), result.answer))
+        texts = map(kept_as_text, (question.text, " | ".join(question.answers), result.answer))
         outcome = (result.status, row.grade.verdict, row.grade.miss)
         spent = (usage.searches, usage.tokens, usage.dollars and round(usage.dollars, 6), usage.seconds)
-        writer.writerow((_as_text(question.id), result.trial, *texts, *outcome, *spent))
+        writer.writerow((kept_as_text(question.id), result.trial, *texts, *outcome, *spent))
     return f"\ufeff{table.getvalue()}"  # without the mark, Excel reads UTF-8 as its local encoding
-
-
-def _as_text(text: str) -> str:
-    return f"'{text}" if _NOT_KEPT_AS_TEXT.match(text) else text
 
 
 def write_reports(folder: Folder) -> EvalSummary:

@@ -54,6 +54,10 @@ def checked_destination(path: "str | os.PathLike[str]") -> Path:
         raise UsageError(f"Cannot tell the form of {target}: end its name in .md, .html, .pdf, .docx or .json.")
     if ending == ".pdf" and not importlib.util.find_spec("typst"):
         raise missing_extra("pdf", "A PDF")
+    return writable(target)
+
+
+def writable(target: Path) -> Path:
     try:
         if target.is_dir() or not target.parent.is_dir():
             cause = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"

@@ -72,7 +72,7 @@ def test_a_response_format_gives_data_that_the_official_client_parses(world, cli
     assert reply.choices[0].message.parsed == Tower(metres=74, architect=None)
     assert [(claim["path"], claim["verdict"]) for claim in reply.opendeep["claims"]] == [("/metres", "supported")]
     chunks = client.chat.completions.create(**asking(response_format={"type": "json_object"}, stream=True))
-    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == '{"metres": 74}'
+    assert json.loads("".join(chunk.choices[0].delta.content or "" for chunk in chunks)) == {"metres": 74}
     calls, bad = len(world.model.requests), {"name": "a", "schema": {"type": "objekt"}}
     with pytest.raises(openai.BadRequestError, match="Bad schema at /type"):
         client.chat.completions.create(**asking(response_format={"type": "json_schema", "json_schema": bad}))

@@ -15,6 +15,7 @@ from tests.apps.servers.support import PATIENCE, TOKEN, until
 from tests.support.model import KEY, error_reply
 from tests.support.research_team import TOPIC, Team
 from tests.support.towers import ANSWER, FACT, QUESTION
+from tests.tables import locks
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 in_both_eras = pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -62,6 +63,16 @@ def test_research_gives_a_report(world):
     world.script = Team()
     is_error, text = call(world, "research", {"topic": TOPIC})
     assert (is_error, text.startswith("# Towers"), "131 metres" in text) == (False, True, True)
+
+
+def test_table_fills_the_rows_that_it_is_given(world):
+    world.script = locks.team([], lambda request: {"Height": "74 metres"})
+    is_error, text = call(
+        world, "table", {"request": "towers", "columns": ["Tower", "Height"], "rows": ["Varnholt Tower"]}
+    )
+    assert (is_error, "| Varnholt Tower | 74 metres [1] |" in text, FACT in text) == (False, True, True)
+    is_error, text = call(world, "table", {"request": "towers", "columns": []})
+    assert (is_error, "Name 1 to 20 columns" in text) == (True, True)
 
 
 def test_a_failure_is_a_tool_error_and_an_unknown_tool_the_protocol_s(world):

@@ -1,8 +1,10 @@
 """The app in a real Chromium."""
 
+import io
 import json
 import re
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -12,6 +14,7 @@ from tests.support.model import ScriptedModel
 from tests.support.research_team import TOPIC, Team, about, purpose, task_of
 from tests.support.towers import FACT, QUESTION, page, search_then_answer
 from tests.support.web import searxng_reply
+from tests.tables import locks
 
 MARKUP = (
     "<img src=http://elsewhere.example/x onerror=alert(1)> ![a](//b.example/c) [d](javascript:alert(1)) ${6*7} {{x}}"
@@ -52,6 +55,35 @@ def send(tab, question):
 
 def button(tab, name):
     return tab.get_by_role("button", name=name, exact=True)
+
+
+def test_a_table_is_made_from_a_request_and_from_an_uploaded_list(app, open_tab):
+    listing = [
+        locks.search("Varnholt Ostrella"),
+        ("add_rows", {"rows": ["Varnholt Tower", "Ostrella Tower"]}),
+        locks.done(),
+    ]
+    app.script.says = locks.team(listing, lambda request: {"Height": "74 metres"})
+    tab = open_tab(app.url)
+    expect(tab.locator("#columns")).to_be_hidden()
+    tab.locator("#kind").get_by_label("Table").check()
+    send(tab, "all water towers")
+    expect(tab.get_by_role("alert")).to_contain_text("Name the table's columns")
+    tab.locator("#columns input").fill("Tower, Height")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".prose-of-answer td")).to_have_text(
+        ["Varnholt Tower 1", "74 metres 1", "Ostrella Tower 2", "?"]
+    )
+    expect(tab.locator(".doubts")).to_contain_text("Ostrella Tower, Height: 74 metres")
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Excel").click()
+    assert openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))["Table"]["B2"].value == "74 metres"
+
+    content = f'Tower,Note\nVarnholt Tower,"{MARKUP}"\n'.encode()
+    tab.locator("#attach input").set_input_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": content})
+    tab.locator("#question textarea").fill("my towers")
+    button(tab, "Fill in mine.csv").click()
+    expect(tab.locator(".turn").nth(1).locator("td")).to_have_text(["Varnholt Tower", MARKUP, "74 metres 1"])
 
 
 def test_ask_reload_follow_up_stop_resume_and_delete(app, open_tab):

@@ -1,4 +1,4 @@
-"""`opendeep ask`, `search`, `research` and `resume`: live steps, then the result, or else the command that goes on."""
+"""`opendeep ask`, `search`, `research`, `table` and `resume`: live steps, then the result or how to go on."""
 
 import json
 import shlex
@@ -26,6 +26,7 @@ from opendeep.runtime.callbacks import CallingThread
 from opendeep.runtime.run_settings import ADDRESSES
 from opendeep.runtime.run_store import RunStore
 from opendeep.search.render import CitationRegistry, render
+from opendeep.tables.export import save_table, table_destination
 
 _NEEDED_AGAIN = (*ADDRESSES, "home", "allow_networks", "browser_path")  # a journal is not trusted with these
 _MAX_SCHEMA_FILE = 1_000_000  # bytes
@@ -79,6 +80,19 @@ def research_command(arguments: Namespace) -> int:
         return _report_answer(job, settings, arguments)
 
 
+def table_command(arguments: Namespace) -> int:
+    given = given_settings(arguments)
+    settings, rows = Settings.load(**given), None if arguments.rows is None else Path(arguments.rows)
+    options = {"columns": arguments.columns, "rows": rows, "budget": _budget(arguments.budget_calls, given, settings)}
+    with OpenDeep(settings=settings) as deep:
+        return _report_answer(
+            lambda on_event: deep.table(" ".join(arguments.words), **options, on_event=on_event),
+            settings,
+            arguments,
+            is_table=True,
+        )
+
+
 def _profile(wanted: str | None) -> str | Path | None:
     is_file = wanted and (Path(wanted).suffix or Path(wanted).name != wanted)
     return Path(wanted) if wanted and is_file else wanted
@@ -96,23 +110,26 @@ def _budget(calls: str | None, given: dict[str, Any], settings: Settings) -> Bud
 def resume_command(arguments: Namespace) -> int:
     settings = Settings.load(**given_settings(arguments))
     client = ClientCore(settings)  # OpenDeep would check the present sources, and the run has its own
-    if arguments.out and client.runs.read(arguments.run_id).header.job != "research":
-        raise UsageError("--out saves a report, and this run is not one of `opendeep research`.")
+    kind = client.runs.read(arguments.run_id).header.job if arguments.out else ""
+    if kind == "ask":
+        raise UsageError("--out saves a report or a table, and this run is not one of `opendeep research` or `table`.")
 
     def job(on_event: Listener) -> Answer:
         caller = CallingThread(**plan_dialog.callbacks(arguments))
         return caller.wait(client.resume(arguments.run_id, on_event, caller.user))
 
     try:
-        return _report_answer(job, settings, arguments)
+        return _report_answer(job, settings, arguments, is_table=kind == "table")
     finally:
         bridge.wait(client.aclose())
 
 
-def _report_answer(job: Callable[[Listener], Answer], settings: Settings, arguments: Namespace) -> int:
+def _report_answer(
+    job: Callable[[Listener], Answer], settings: Settings, arguments: Namespace, *, is_table: bool = False
+) -> int:
     """Run the job, and return the exit code."""
     run_id = ""
-    files = [checked_destination(name) for name in getattr(arguments, "out", ())]
+    files = list(map(table_destination if is_table else checked_destination, getattr(arguments, "out", ())))
 
     def follow(event: Event) -> None:
         nonlocal run_id
@@ -123,11 +140,18 @@ def _report_answer(job: Callable[[Listener], Answer], settings: Settings, argume
     try:
         answer = job(follow)
         for file in files:
-            assert isinstance(answer, Report)
-            if file.exists() and not answer.claims:
-                terminal.say(f"There is no report, so {file} stays as it was.")
+            if is_table and not answer.data:
+                terminal.say(f"There are no rows, so {file} was not written.")
                 continue
-            save_report(answer, file)
+            if file.exists() and not answer.claims:
+                terminal.say(
+                    f"{'No cell was filled' if is_table else 'There is no report'}, so {file} stays as it was."
+                )
+                continue
+            if isinstance(answer, Report):
+                save_report(answer, file)
+            else:
+                save_table(answer, file)
             if not arguments.quiet:
                 terminal.say(f"Saved {file}")
     except BaseException as error:

@@ -34,7 +34,7 @@ def _list(runs: RunStore, as_json: bool) -> None:
     if not summaries:
         terminal.say(f"No runs in {runs.folder} yet: `opendeep ask` makes one.")
     for summary in summaries:
-        job = "research: " if summary.job == "research" else ""
+        job = f"{summary.job}: " if summary.job in ("research", "table") else ""
         about = summary.problem or terminal.shortened(job + one_line(summary.question), 80)
         terminal.print_text(f"{summary.id}  {summary.status:<10}  {about}")
 

@@ -16,6 +16,7 @@ const jobs = {
   remove: (button) => act("remove", { file: button.dataset.file }),
   example: (button) => submit({ kind: button.dataset.kind, question: button.textContent.trim() }),
   check: (button) => submit({ kind: "check", question: button.dataset.file, is_file: true }),
+  fill: (button) => submit({ kind: "table", question: questionBox().value, rows_file: button.dataset.file }),
   resume: (button) => submit({ turn: button.closest(".turn").dataset.turn }),
   delete(button) {
     if (button.classList.contains("sure")) return act("delete", { thread: button.dataset.thread });

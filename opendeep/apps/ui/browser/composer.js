@@ -23,7 +23,7 @@ function focusQuestion() {
 function prompt() {
   const revises = kind === "research" && main.querySelector(".has-report");
   const usually = view.screen === "thread" && kind === "ask" ? "follow_up" : "placeholder";
-  const name = revises ? "revise" : kind === "check" ? "paste_a_text" : usually;
+  const name = revises ? "revise" : ({ check: "paste_a_text", table: "which_rows" })[kind] ?? usually;
   if (view.words[name]) questionBox().placeholder = view.words[name];
 }
 
@@ -105,7 +105,7 @@ window.opendeep = {
   async send(typed, values) {
     const choices = Object.fromEntries(names.map((name, at) => [name, values[at]]));
     const what = pending ?? { kind: choices.kind, question: typed };
-    const wasTyped = !pending;
+    const wasTyped = !pending || Boolean(pending.rows_file);
     pending = null;
     if (isSending) return [{ __type__: "update" }, choices.kind];
     isSending = true;

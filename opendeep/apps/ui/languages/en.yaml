@@ -26,6 +26,12 @@ kind: Mode
 kind_ask: Ask
 kind_search: Search
 kind_research: Research
+kind_table: Table
+which_rows: "Describe the rows, such as: all dams in Norway over 100 m…"
+columns: Columns
+columns_example: "Columns, with the name first: Dam, Height, Opened"
+fill: Fill in
+fill_file: "Fill in {name}"
 kind_check: Check
 paste_a_text: Paste a text with its links, or upload it…
 check_file: "Check {name}"
@@ -114,6 +120,11 @@ step_votes: "{count} of {voters}"
 step_note: Note
 step_text: Found
 step_progress: Checked
+step_list: Listed the rows
+step_rows: Found
+step_table_row: Row
+step_row: Filled
+step_browse: Opened in the browser
 step_index: Indexing your files
 step_resume: Resumed
 step_questions: Asked you
@@ -198,6 +209,8 @@ format_md: Markdown
 format_html: HTML
 format_pdf: PDF
 format_docx: Word
+format_xlsx: Excel
+format_csv: CSV
 format_json: JSON
 
 # A checked text
@@ -239,6 +252,8 @@ server_is_busy: "The server is working on {most} runs: send this again in a mome
 no_longer_asked: The run is no longer waiting for this reply.
 plan_size: "A plan needs 1 to {most} questions."
 research_needs_a_model: "Research needs a model: add one in Settings."
+table_needs_a_model: "A table needs a model: add one in Settings."
+no_columns: Name the table's columns in the box below the request.
 no_source: "No source is chosen: tick one in Settings."
 bad_choice: "Check “{control}” in Settings: {problem}."
 above_the_limit: "“{control}” may be {most} at most here: change it in Settings."

@@ -24,6 +24,12 @@ kind: 模式
 kind_ask: 提问
 kind_search: 搜索
 kind_research: 研究
+kind_table: 表格
+which_rows: "描述要找的行，例如：挪威所有高于 100 米的大坝…"
+columns: 列
+columns_example: "各列，名称列在前：大坝，高度，建成年份"
+fill: 填写
+fill_file: "填写 {name}"
 kind_check: 核查
 paste_a_text: 粘贴带链接的文本，或上传文件…
 check_file: "核查 {name}"
@@ -110,6 +116,11 @@ step_votes: "{count} / {voters} 票"
 step_note: 说明
 step_text: 找到
 step_progress: 已核查
+step_list: 列出各行
+step_rows: 已找到
+step_table_row: 行
+step_row: 已填写
+step_browse: 在浏览器中打开
 step_index: 正在为文件建立索引
 step_resume: 已继续
 step_questions: 向你提问
@@ -192,6 +203,8 @@ format_md: Markdown
 format_html: HTML
 format_pdf: PDF
 format_docx: Word
+format_xlsx: Excel
+format_csv: CSV
 format_json: JSON
 
 # A checked text
@@ -231,6 +244,8 @@ server_is_busy: 服务器正在处理 {most} 个运行，请稍后再发送。
 no_longer_asked: 本次运行已不再等待这个回复。
 plan_size: 计划需要 1 到 {most} 个问题。
 research_needs_a_model: 研究需要模型，请在设置中添加。
+table_needs_a_model: "制作表格需要模型，请在设置中添加。"
+no_columns: 请在请求下方的框中写明表格的各列。
 no_source: 尚未选择来源，请在设置中勾选一个。
 bad_choice: 请检查设置中的“{control}”：{problem}。
 above_the_limit: “{control}”在这里最多为 {most}，请在设置中修改。
@@ -279,3 +294,23 @@ messages:
   factcheck.not_in_sources: 所有来源中都没有这样的说法
   factcheck.left_open: 无法判定，请阅读引文
   models.key_refused: "{model} 的服务器拒绝访问（HTTP {status}）：请检查密钥（你在设置中填写的，或服务器的 {key_name}）。"
+  tables.listed: "目前共 {count:,} 行"
+  tables.own_rows: "给定 {count:,} 行，以“{column}”列为名称。"
+  tables.row_done: "{done:,} / {count:,}：{name}"
+  tables.no_rows: 未找到任何行。
+  tables.and_more: "{names} 等，另有 {count:,} 行"
+  tables.copied_from: "取自“{column}”列"
+  tables.list_complete: 智能体认为各行已列全。
+  tables.list_incomplete: "各行可能未列全。{why}"
+  tables.list_unfinished: 智能体未完成就被停止，各行可能未列全。
+  tables.list_cut_short: "各行可能未列全。{why}"
+  tables.too_many_rows: "一张表最多 {most} 行，至少有 {count:,} 行未收入。"
+  tables.not_reached: "以下各行未查找：{rows}。{why}"
+  tables.outage: 连续多行搜索失败。
+  tables.empty_not_found: "以下各行的“{column}”未找到来源：{rows}。"
+  tables.empty_gave_up: "以下各行的“{column}”在步数和预算内未找到：{rows}。"
+  tables.empty_outage: "以下各行的“{column}”因搜索或网页失败而空缺：{rows}。"
+  tables.empty_failed: "以下各行的“{column}”因模型没有给出可用的回复而空缺：{rows}。"
+  tables.empty_rejected: "以下各行的“{column}”没有来源支持模型给出的值，已标为 [?]：{rows}。"
+  tables.conflict: "{name} 的“{column}”各来源不一：表中为 {kept}，{url} 为 {other}。"
+  tables.more_conflicts: "以下各行的其他单元格也有来源不一的情况：{rows}。"
