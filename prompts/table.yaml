@@ -51,6 +51,9 @@ no_such_table: |
 # The question for the agent that fills one row. A JSON schema of the empty cells follows it.
 row: |
   Fill in the row of {{ name }} ({{ key }}) in a table of: {{ request }}
+  {% if listed %}
+  It is named in {{ listed[0] }}
+  {% endif %}
   {% if known %}
   The row already has: {% for column, text in known %}{{ column }}: {{ text }}{{ "" if loop.last else "; " }}{% endfor %}
 

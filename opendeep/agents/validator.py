@@ -168,7 +168,10 @@ class AnswerValidator:
         if not self._deps.judge:
             return ""
         self._reviews += 1
-        quotes = "\n".join(f"[{c.number}] {c.title} ({c.date or '?'}): {c.quote}" for c in answer.citations)
+        quotes = "\n".join(
+            f"[{c.number}] {' / '.join((c.title, *c.headings[-1:]))} ({c.date or '?'}): {c.quote}"
+            for c in answer.citations
+        )
         messages = self._deps.messages(
             "review",
             self._run,

@@ -7,13 +7,14 @@ from typing import Any
 
 from opendeep.core.answers import Answer, Citation, Claim, Report
 from opendeep.core.code import fenced
-from opendeep.core.documents import Document
+from opendeep.core.documents import CELL_SEPARATOR, Document
 from opendeep.core.evidence import OCR_LABEL, Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.core.usage import Usage
 
 _MAX_TITLE = 300  # characters
+_SHORT_QUOTE = 60
 
 
 def answer_text(answer: Answer) -> str:
@@ -114,9 +115,12 @@ def usage_text(usage: Usage) -> str:
 
 
 def _source_lines(citation: Citation, answer: Answer) -> Iterator[str]:
-    within = " > ".join(citation.headings[-2:]) if is_file_url(citation.url) else None
+    headings = [heading for heading in citation.headings if heading != citation.title]
+    needs_heading = len(citation.quote) < _SHORT_QUOTE and not citation.quote.endswith(".")  # such as "Since: v6.0"
+    within = " > ".join(citation.headings[-2:] if is_file_url(citation.url) else headings[-1:] * needs_heading)
     page, ocr = citation.page and f"p. {citation.page}", citation.ocr and OCR_LABEL
     place = ", ".join(part for part in (citation.date, page, within, ocr) if part)
     yield one_line(f"[{citation.number}] {citation.title} {citation.url} {place and f'({place})'}")
     if answer.stop_reason != "quoted":  # there the answer is the quote
-        yield indent(printable(citation.quote), "    ") if citation.code else f'    "{one_line(citation.quote)}"'
+        is_block = citation.code or sum(CELL_SEPARATOR in line for line in citation.quote.split("\n")) > 1
+        yield indent(printable(citation.quote), "    ") if is_block else f'    "{one_line(citation.quote)}"'

@@ -1,7 +1,7 @@
 """The parts of a document that a reader asks for by name: its outline, a section, the places of a string, its links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from urllib.parse import urldefrag, urljoin
 
@@ -12,25 +12,28 @@ from opendeep.core.urls import is_file_url, is_web_url, page_key
 
 _PAGES = re.compile(r"(?:pp?\.?|pages?) ?(\d{1,6})(?: ?[-–] ?(\d{1,6}))?")
 _TABLE = re.compile(r"table (\d{1,6})")
+_NUMBERING = re.compile(r"^(?:(?:chapter|section|appendix) )?(?:\d+|[A-Z](?=\.))(?:\.\d+)*[.:]? ", re.IGNORECASE)
 _MAX_COLUMNS = 200  # characters
 _MAX_SUGGESTED = 12
 MAX_FIND = 500  # characters
 
 
-def outline(document: Document) -> list[str]:
-    """A line for each heading, with the size of its section, and one for each table."""
+def outline(document: Document, skipped: Collection[int] = ()) -> list[str]:
+    """A line for each heading, with the size of its section, and one for each table. Skipped ones keep their number."""
     blocks, lines, tables = document.blocks, [], 0
     sizes = [0.0]
-    for block in blocks:
-        sizes.append(sizes[-1] + token_weight(block.full_text))
+    for number, block in enumerate(blocks):
+        sizes.append(sizes[-1] + (0 if number in skipped else token_weight(block.full_text)))
     ends = _section_ends(blocks)
     for number, block in enumerate(blocks):
         page = f", p. {block.page}" if block.page else ""
+        tables += block.kind == "table"
+        if number in skipped:
+            continue
         if block.kind == "heading":
             tokens = round(sizes[ends[number]] - sizes[number])
             lines.append(f"{'-' * max(block.level, 1)} {block.text} ({tokens:,} tokens{page})")
         elif block.kind == "table":
-            tables += 1
             about = one_line(f"{block.text} {row_text(block.columns)}")[:_MAX_COLUMNS]
             lines.append(f"table {tables} ({len(block.rows):,} rows{page}) {about}".strip())
     pages = max((block.page_of(len(block.rows)) or 0 for block in blocks), default=0)
@@ -67,7 +70,11 @@ def _under_heading(blocks: tuple[Block, ...], name: str, *, exactly: bool) -> li
             for n in ends
             if n in within
             and wanted
-            and (_key(blocks[n].text) == wanted if exactly else wanted in _key(blocks[n].text))
+            and (
+                wanted in (_key(blocks[n].text), _key(_NUMBERING.sub("", blocks[n].text)))
+                if exactly
+                else wanted in _key(blocks[n].text)
+            )
         )
         within = {inner for n in named for inner in range(n, ends[n])}
     return sorted(within)

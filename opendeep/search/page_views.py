@@ -22,6 +22,7 @@ ViewKind = Literal["outline", "text", "find", "links"]
 
 _LINES_TOKENS = 300  # of a passage that lists headings or links
 _SHORT_CHUNK = 15  # tokens; such as a term, which says nothing without what follows
+_MAX_STACKED_TERMS = 6  # that share one definition
 _MAX_LINK_TEXT = 20
 
 
@@ -51,7 +52,9 @@ def view_of(documents: Iterable[Document], view: View, quality: QualityFilter) -
     for document in documents:
         cut = cut or document.cut or ""
         if view.kind == "outline":
-            passages += _listed(document, "Outline", sections.outline(quality.without_furniture(document)), view.tokens)
+            passages += _listed(
+                document, "Outline", sections.outline(document, quality.furniture(document)), view.tokens
+            )
         elif view.kind == "text":
             passages += _text(document, view, quality)
             links += (url for _, url in document.links)
@@ -87,8 +90,10 @@ def _places(document: Document, pattern: re.Pattern[str], tokens: int) -> tuple[
     chosen: set[int] = set()
     for start, end in spans if chunks else ():
         first, last = (min(bisect(ends, place), len(ends) - 1) for place in (start, end - 1))
-        needs_more = chunks[last].row is None and token_weight(chunks[last].text) < _SHORT_CHUNK
-        chosen.update(range(first, min(last + 1 + needs_more, len(chunks))))
+        for _ in range(_MAX_STACKED_TERMS):
+            is_bare = chunks[last].row is None and token_weight(chunks[last].text) < _SHORT_CHUNK
+            last += is_bare and last + 1 < len(chunks) and (last == first or not chunks[last].text.endswith("."))
+        chosen.update(range(first, last + 1))
     return in_order(Page(document, chunks), sorted(chosen), tokens), len(spans)
 
 

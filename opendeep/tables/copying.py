@@ -15,12 +15,11 @@ from opendeep.citations.text.numbers import scales_named
 from opendeep.citations.text.tokens import tokenize
 from opendeep.core.documents import Block, row_text
 from opendeep.core.evidence import Passage
-from opendeep.tables.grid import Cell, Grid, Row, words_of
+from opendeep.tables.grid import SUM, Cell, Grid, Row, words_of
 
 COPIED = Cell(text="", verdict="supported", confidence=WORD_FOR_WORD)
 
 _BLANK = re.compile(r"\W*(?:n/?a|unknown|tb[acd])?\W*", re.IGNORECASE)
-_SUM = re.compile(r"(?:grand |sub-?)?totals?\b.*|sum|average|mean|合计|总计", re.IGNORECASE)
 _MEASURE = re.compile(r"[(\[（]\s*(?:in )?([^()\[\]（）]{1,30})[)\]）]|\bin (\S+)$")
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|>=|<=|=|>|<| has )\s*(.+)")
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
@@ -65,7 +64,7 @@ class SourceTable:
             n
             for n, cells in enumerate(self.block.rows)
             if (name := self.text(n, key))
-            and not (_SUM.fullmatch(name) or name == self.header(key) or (len(cells) > 2 and len(set(cells)) == 1))
+            and not (SUM.fullmatch(name) or name == self.header(key) or (len(cells) > 2 and len(set(cells)) == 1))
         ]
 
     def rows(

@@ -90,9 +90,9 @@ class Filler:
         run.meter.check(_TO_BEGIN if row.page else _TO_BEGIN + Usage(searches=1))
         run.emit("branch", row.name)
         known = [(c, cut_to_tokens(one_line(text), 40)) for c, text in row.known.items() if c != request.key]
-        question = deps.prompts.render(
-            "table", "row", request=request.question, key=request.key, name=row.name, known=known[:_MAX_KNOWN]
-        )
+        listed = [citation.url for citation in row.cells[request.key].citations] if request.key in row.cells else []
+        values = {"key": request.key, "name": row.name, "known": known[:_MAX_KNOWN], "listed": listed}
+        question = deps.prompts.render("table", "row", request=request.question, **values)
         steps = _STEPS + len(missing) // 2
         budget = Budget(steps=steps, searches=steps, tokens=steps * _TOKENS_PER_STEP)
         schema = Schema({"type": "object", "properties": {column: {"type": "string"} for column in missing}})
@@ -101,8 +101,9 @@ class Filler:
         kind = "" if request.key == NAME or set(words_of(request.key)) & set(words_of(row.name)) else request.key
         query = cut_to_tokens(one_line(f"{row.name} {kind} {', '.join(missing)}"), 80)
         first = ExampleStep(OpenSearchTool.name, {"query": query})
+        for url in (*listed, row.page):
+            state.addresses.add(url)
         if row.page:
-            state.addresses.add(row.page)
             first = ExampleStep(ReadPageTool.name, {"url": row.page, "goal": query})
         answer = await one_answer(state, self._agent_name, deps.profile.temperature, first)
         claims = {claim.path: claim for claim in answer.claims}

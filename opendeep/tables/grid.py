@@ -9,8 +9,10 @@ from opendeep.agents.voting import normal_form
 from opendeep.citations.text.tokens import ARTICLES
 from opendeep.core.answers import Citation, Claim, Verdict
 from opendeep.core.languages import fold
+from opendeep.core.text import one_line
 from opendeep.tables.request import MAX_ROWS, TableRequest
 
+SUM = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average|合计|总计)(?: \(.*\))?:?", re.IGNORECASE)  # as a row's name
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
 
 
@@ -57,7 +59,7 @@ class Grid:
         self._generic = {*ARTICLES, *words_of(request.key)}
         self._by_key: defaultdict[str, list[Row]] = defaultdict(list)
         for given in request.rows or ():
-            self._append(Row(name=given[request.key], given=given))
+            self._append(Row(name=one_line(given[request.key]), given=given))
 
     @property
     def takes_new_rows(self) -> bool:
@@ -65,7 +67,7 @@ class Grid:
 
     def missing(self, row: Row) -> list[str]:
         known = row.known
-        return [column for column in self.request.wanted if column not in known]
+        return [column for column in self.request.wanted if column not in known and not SUM.fullmatch(row.name)]
 
     def key_of(self, name: str) -> str:
         """The same for "Hoover" and "the Hoover Dam (Nevada)" in the column Dam. An option's case tells -a from -A."""

@@ -15,7 +15,7 @@ from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.citations.quotes import NumberedPassage, Sentence
 from opendeep.citations.values import Value, as_text, check_values
 from opendeep.core.errors import BudgetError, ReadError, describe
-from opendeep.core.evidence import Failure
+from opendeep.core.evidence import Failure, Passage
 from opendeep.core.messages import Message
 from opendeep.core.text import UNSPACED, cut_to_tokens, one_line
 from opendeep.core.urls import is_web_url
@@ -195,12 +195,18 @@ class AddRowsTool(SessionTool):
             naming, key=lambda sentence: (sentence.source.passage.headings == ("Links",), not sentence.source.is_table)
         )
         citation = cite(0, best.source.passage, best.source.quote([best]))
-        page = next((s.passage.url for s in titled if _spaced(s.passage.title).startswith(_spaced(name))), "")
+        about = [s.passage for s in titled if _spaced(s.passage.title).startswith(_spaced(name))]
+        about += (s.source.passage for s in naming if _heads_a_section(pattern, s.source.passage))
+        page = about[0].url if about else ""
         row = Row(
             name=name, cells={self._grid.request.key: replace(COPIED, text=name, citations=(citation,))}, page=page
         )
         sources = (*(sentence.source for sentence in naming), *titled)
         return row, tuple(dict.fromkeys(source.number for source in sources))[:_MAX_NAMED]
+
+
+def _heads_a_section(name: str, passage: Passage) -> bool:
+    return passage.headings == ("Outline",) or any(name in _spaced(heading) for heading in passage.headings)
 
 
 def _spaced(text: str) -> str:

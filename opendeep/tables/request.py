@@ -122,11 +122,12 @@ def _column_for(names: Sequence[str], first_wanted: str) -> str:
 
 
 def _naming_column(columns: list[str], rows: list[dict[str, str]], first_wanted: str) -> str:
-    """The first that was asked for, if it has a name for each row. Otherwise the first that is no running number."""
+    """The first that was asked for, if it has a name for each row. Otherwise the first that looks like names."""
     filled = [column for column in columns if 2 * sum(column in row for row in rows) > len(rows)] or columns
-    worded = (column for column in filled if not all(row.get(column, "0").isdecimal() for row in rows))
+    worded = [column for column in filled if not all(row.get(column, "0").isdecimal() for row in rows)]
+    likely = (c for c in worded if _column_for([row.get(c, "") for row in rows], c) == c)
     names = {text for row in rows if (text := row.get(first_wanted, ""))[:1].isalpha()}
-    key = first_wanted if len(names) == len(rows) else next(worded, filled[0])
+    key = first_wanted if len(names) == len(rows) else next(likely, (worded or filled)[0])
     for number, row in enumerate(rows, 1):
         if not 0 < len(row.get(key, "")) <= _MAX_NAME:
             raise UsageError(f"Row {number} needs a name of at most {_MAX_NAME} characters in the column {key!r}.")

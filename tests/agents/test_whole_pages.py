@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from opendeep.core.answer_text import answer_text
 from tests.agents.harness import act, ask, by_purpose, code, finish, search
 from tests.support.web import searxng_reply
 
@@ -38,6 +39,26 @@ def test_an_extract_says_what_it_left_out_and_a_section_comes_whole_in_parts(web
     assert "the last of 3 parts" in parts[2]
     assert "the last is part 3" in asked.told(8)
     assert "Sets rule 120." in asked.answer.citations[0].quote
+
+
+def test_a_generated_manual_gives_its_sections_and_definitions_and_the_reviewer_its_headings(web):
+    contents = "<dl><dt><a href=#a>7.1. Sizes</a><dd><dl><dt><a href=#b>7.2. Options</a></dl></dl>"
+    sizes = "<dl><dt>KEY_SMALL<dt>KEY_LARGE<dt>KEY_USUAL<dd>They are 16, 32 and 24.<dt>BLOCK<dd>It is 8.</dl>"
+    body = (
+        f"<nav><table><tr><td><a href=/>Up</a><td><a href=/n>Next</a></table></nav>{contents}"
+        f"<h2>7.1. Sizes<a href=#a>#</a></h2>{sizes}<h2>7.2. Options <a href=#b>¶</a></h2><p>Since: v6.0</p>"
+        "<table><tr><th>Flag<th>Use<tr><td>-a<td>All</table>"
+    )
+    web.add("tidy", "tidy", body)
+    url = f"{web.url}/tidy"
+    steps = [code(f"print(page_text({url!r}, 'Options'), page_outline({url!r}), len(page_tables({url!r})))")]
+    steps += [code(f"print(find_in_page({url!r}, 'KEY_SMALL'))"), finish("code", "Perhaps since v6.0 [1].")]
+    asked = ask(web, by_purpose(step=steps), f"Since when has it options? {url}")
+    assert "(7.2. Options) Since: v6.0" in asked.told(2)
+    assert re.search(r"table (\d) \(1 rows\) Flag\|Use\n\(That is all.\) \1", asked.told(2))
+    assert ("16, 32 and 24" in asked.told(3), "It is 8" in asked.told(3)) == (True, False)
+    assert "tidy / 7.2. Options" in asked.sent("review")[0]["messages"][1]["content"]
+    assert '(7.2. Options)\n    "Since: v6.0"' in answer_text(asked.answer)
 
 
 def test_the_parts_of_a_whole_page_hold_all_of_it_and_each_fits(web, manual):

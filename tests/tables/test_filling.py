@@ -152,6 +152,12 @@ def test_rows_from_prose_must_stand_in_a_passage_and_so_must_their_cells(canal, 
     assert canal.queries == ["osk", "Barby Lock Rise", "Barcot Lock Rise, Opened"]
 
 
+def test_a_row_that_heads_a_section_is_first_looked_for_there(canal, make):
+    canal.add("osk", "Guide", "<h2>Barby Lock</h2><p>Barby Lock has a rise of 120 cm. It opened in 1701.</p>")
+    table, _ = make(team([search("osk"), ("add_rows", {"rows": ["Barby Lock"]}), done()]))
+    assert (table.data, canal.queries) == (facts(1), ["osk"])
+
+
 def test_the_user_s_rows_are_filled_from_the_table_in_which_the_first_was_found(canal, make):
     canal.add(
         "barby",

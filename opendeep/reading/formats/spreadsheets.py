@@ -52,7 +52,7 @@ def read_tables(data: bytes, is_header: IsHeader) -> list[Table]:
 
         sheets = [(name, _filled(enumerate(rows, 1))) for name, rows in visible_sheets(data)]
     else:
-        text = text_of(data)
+        text = _FENCE.sub("\n", text_of(data))
         sheets = [("", _split(text, _delimiter(text, is_header)))]
     tables = [table for name, rows in sheets if (table := _table(name, rows, is_header))]
     if not tables:

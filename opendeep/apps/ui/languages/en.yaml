@@ -27,7 +27,7 @@ kind_ask: Ask
 kind_search: Search
 kind_research: Research
 kind_table: Table
-which_rows: "Describe the rows, such as: all dams in Norway over 100 m…"
+which_rows: "Which rows? All dams over 200 m…"
 columns: Columns
 columns_example: "Columns, with the name first: Dam, Height, Opened"
 fill: Fill in

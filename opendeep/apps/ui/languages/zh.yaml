@@ -25,7 +25,7 @@ kind_ask: 提问
 kind_search: 搜索
 kind_research: 研究
 kind_table: 表格
-which_rows: "描述要找的行，例如：挪威所有高于 100 米的大坝…"
+which_rows: "要哪些行？如高于 200 米的大坝…"
 columns: 列
 columns_example: "各列，名称列在前：大坝，高度，建成年份"
 fill: 填写

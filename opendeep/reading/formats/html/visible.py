@@ -13,6 +13,8 @@ from opendeep.reading.formats.numbering import numeral
 _NEVER_TEXT = "script,style,template,svg,canvas,iframe,noembed,noframes,video,audio,select,datalist,rt,rp"
 _HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"]'
 _EDITORIAL_MARKS = "sup.reference,sup.mw-ref,sup.noprint,.mw-editsection,.mw-cite-backlink,.sortkey,a.headerlink"
+_LINKS_IN_HEADINGS = ':is(h1,h2,h3,h4,h5,h6,dt) a[href^="#"]'
+_PERMALINK_SIGNS = ("#", "¶", "§", "🔗")
 _LINE_NUMBERS = "pre .lineno,pre .linenos,pre .ln,pre .line-number,pre .lnt,td.linenos,td.gutter,td.rouge-gutter"
 # A hidden element this long is an accordion, a tab or a page waiting for its scripts, and so is content.
 _MIN_HIDDEN_CONTENT = 200
@@ -31,6 +33,9 @@ def keep_visible(page: LexborHTMLParser) -> None:
     _spell_controls(page)
     for node in reversed(page.css(f"{_NEVER_TEXT},{_EDITORIAL_MARKS},{_LINE_NUMBERS}")):
         _remove(node)
+    for node in reversed(page.css(_LINKS_IN_HEADINGS)):
+        if node.text(strip=True) in _PERMALINK_SIGNS:
+            _remove(node)
     for node in reversed(page.css(f"noscript,{_HIDDEN}")):
         if not _is_folded(node):
             _remove(node)
