@@ -1,16 +1,19 @@
 """The manual's examples run, and it covers every command, flag and public name."""
 
+import asyncio
 import re
 from pathlib import Path
 
 import pytest
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
 from reportlab.pdfgen.canvas import Canvas
 
 import opendeep as package
 from opendeep.models.litellm_backend import load_litellm
 from tests.support.model import KEY, ScriptedModel
 from tests.support.needs import ROOT
-from tests.support.towers import ANSWER, FACT, search_then_answer
+from tests.support.towers import ANSWER, FACT, QUESTION, search_then_answer
 from tests.support.web import searxng_reply
 
 
@@ -20,12 +23,20 @@ def examples_in(page):
 
 
 def test_the_python_examples_run(web, use_model, capsys):
-    use_model()
+    use_model(lambda request: search_then_answer(request, {"metres": 74} if "JSON schema," in str(request) else ANSWER))
     load_litellm()
-    exec(examples_in("docs/python.md"), {"__name__": "__main__"})
+    exec(examples_in("docs/python.md"), names := {"__name__": "__main__"})
     printed = capsys.readouterr().out
+    assert "Tower(metres=74, architect=None) [('/metres', 'supported')]" in printed
+    assert "[{'Tower': 'Varnholt Tower', 'metres': '74'}]" in printed
+    assert printed.count(f"[1] {FACT}") == 2
+
+    def search_and_repeat(messages, _):
+        call, last = ToolCallPart("open_search", {"query": QUESTION}), messages[-1].parts[-1]
+        return ModelResponse([TextPart(last.content) if messages[1:] else call])
+
+    assert FACT in asyncio.run(names["make_pydantic_agent"](FunctionModel(search_and_repeat)).run(QUESTION)).output
     assert ANSWER in printed
-    assert f"[1] {FACT}" in printed
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/opendeepsearch.md"])
