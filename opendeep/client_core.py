@@ -1,6 +1,5 @@
 """The one way in: the async core that every job goes through."""
 
-import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -17,6 +16,7 @@ from opendeep.core.errors import UsageError
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.schemas import Schema
+from opendeep.core.secrets import without_keys
 from opendeep.core.settings import Settings, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
@@ -31,6 +31,7 @@ from opendeep.runner import Runner, ask_agent, load, resumed_settings, revision_
 from opendeep.runtime import bridge, run_settings
 from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.job_tracker import JobTracker
+from opendeep.runtime.per_process import PerProcess
 from opendeep.runtime.run import Run
 from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
 from opendeep.search.narrowing import Narrowing
@@ -64,16 +65,12 @@ class ClientCore:
         self._objects = objects or {}
         self._build = partial(Components, rate_limiter=rate_limiter or RateLimiter(), models=models)
         self._tracker = JobTracker()
-        self._components: Components | None = None
+        self._components = PerProcess(partial(self._build, settings, **self._objects))
 
     def components(self) -> Components:
         """Built on the first call, since replaying a run needs none. Raises for an unknown source or a missing key."""
         self._tracker.require_open()
-        if self._components is None:
-            self._components = built = self._build(self.settings, **self._objects)
-            self._close_when_dropped = weakref.finalize(self, lambda: bridge.submit(built.aclose()))
-            self._close_when_dropped.atexit = False
-        return self._components
+        return self._components.get()
 
     @property
     def models(self) -> Models:
@@ -149,7 +146,7 @@ class ClientCore:
             settings = _changed(self.settings, agent=agent, samples=samples)
             request = self._request(checked_text(question, "question"), budget, settings)
             request.budget |= default_budget(settings, settings.samples)
-            request.history = follow_ups.recent(history)
+            request.history = without_keys(follow_ups.recent(history))
             request.schema = schema.definition if schema else None
             return await Runner(request, self.components(), settings, on_event, schema=schema).start(self.runs, run_id)
 
@@ -226,8 +223,7 @@ class ClientCore:
 
     async def aclose(self) -> None:
         await self._tracker.aclose()
-        if self._components and self._close_when_dropped.detach():
-            await self._components.aclose()
+        await self._components.aclose()
 
     async def _research(
         self, run_id: str, request: ResearchRequest, on_event: Listener | None, user: UserCallbacks
@@ -261,7 +257,7 @@ class ClientCore:
 def checked_text(text: str, name: str) -> str:
     if not isinstance(text, str):
         raise UsageError(f"The {name} must be text, not {type(text).__name__}.")
-    text = printable(text).strip()
+    text = without_keys(printable(text)).strip()
     if not text:
         raise UsageError(f"The {name} is empty: say what you want {'changed' if name == 'instruction' else 'to know'}.")
     if len(text) > MAX_QUESTION:

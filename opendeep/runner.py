@@ -14,6 +14,7 @@ from opendeep.core.events import Listener
 from opendeep.core.messages import as_text
 from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings, mcp_servers
+from opendeep.core.usage import Usage
 from opendeep.research.request import ResearchRequest, Revision
 from opendeep.research.state import ResearchState
 from opendeep.runtime import bridge, run_settings
@@ -39,6 +40,8 @@ class Runner:
 
     async def start(self, runs: RunStore, run_id: str) -> Answer:
         await self._check_can_start()
+        if days := self.settings.keep_runs_days:
+            await bridge.in_thread(runs.prune_now_and_then, days)
         job = next(name for name, kind in _REQUESTS.items() if type(self.request) is kind)
         with runs.start(run_id, job, msgspec.to_builtins(self.request, enc_hook=as_text)) as journal:
             return await self._run("start", journal)
@@ -69,6 +72,7 @@ class Runner:
         request, components, search = self.request, self.components, self.components.search
         await search.get_ready(self.on_event)
         run = Run(budget=request.budget, journal=journal, on_event=self.on_event)
+        run.meter.add(Usage(dollars=journal.contents.dollars_lost))
         run.emit(opening, f"run {run.id}", budget=request.budget)
         answer: Answer
         state = None

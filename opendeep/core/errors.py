@@ -14,6 +14,10 @@ class OpenDeepError(Exception):
         self._message = coded.cleaned(_safe_line)
         super().__init__(str(self._message))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it comes whole from another process, whatever arguments its class takes."""
+        return BaseException.__new__, (type(self), *self.args), vars(self)
+
 
 class UsageError(OpenDeepError, ValueError):
     """An argument or setting is wrong, or a key or extra is missing."""

@@ -1,12 +1,23 @@
-"""Keeps keys out of errors, events, journals and the cache."""
+"""Masks keys where they can enter: in an error, a question, or what a page, service or model sends.
+
+What is stored is never rewritten, so a quote stays as it was read, and a resumed run sees what the first one saw.
+"""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TypeVar, cast
 from urllib.parse import quote, quote_plus
+
+import msgspec
+
+from opendeep.core.messages import map_texts
+
+T = TypeVar("T")
 
 # Shorter values are placeholders such as "none", and masking them would damage ordinary text.
 MIN_SECRET = 8
+_WORD = re.compile(r"[A-Za-z][a-z]{0,15}|[A-Z]{1,16}")
 _MASK = "[redacted]"
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@\"]{0,200}:[^/\s@\"]{1,200}(?=@)")
 
@@ -31,9 +42,29 @@ def lent(secret: str) -> Iterator[None]:
 
 
 def redact(text: str) -> str:
-    for secret in sorted(_known.union(*map(_spellings, _lent.copy())), key=len, reverse=True):
-        text = text.replace(secret, _MASK)
+    """For errors and settings, which may repeat a request. It also masks the password in any address."""
+    text = _masked(text, _secrets())
     return _URL_PASSWORD.sub(_MASK, text) if "@" in text else text
+
+
+def without_keys(value: T) -> T:
+    """For content, in any of our values. A key that is a plain word is a placeholder, and the word is left alone."""
+    keys = [secret for secret in _secrets() if not _WORD.fullmatch(secret)]
+    with suppress(UnicodeEncodeError):  # encoding is many times quicker than a walk
+        written = msgspec.msgpack.encode(value, enc_hook=str) if keys else b""
+        if not any(key.encode() in written for key in keys):
+            return value
+    return cast(T, map_texts(value, lambda text: _masked(text, keys)))
+
+
+def _secrets() -> list[str]:
+    return sorted(_known.union(*map(_spellings, _lent.copy())), key=len, reverse=True)
+
+
+def _masked(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, _MASK) if secret in text else text
+    return text
 
 
 def _spellings(secret: str | None) -> set[str]:

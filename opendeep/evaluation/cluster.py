@@ -103,11 +103,13 @@ class Cluster:
         future = self._client.submit(_answer_on_worker, self._config, trial, pure=False)
         self._in_flight.add(future)
         try:
-            result: Result = future.result()
+            result: Result | OpenDeepError = future.result()
         except (CancelledError, asyncio.CancelledError):
             raise ConnectionError("it dropped the question") from None
         finally:
             self._in_flight.discard(future)
+        if isinstance(result, OpenDeepError):
+            raise result
         return result
 
     async def aclose(self) -> None:
@@ -150,12 +152,16 @@ _workers: dict[str, EvalWorker] = {}
 _setting_up = threading.Lock()
 
 
-def _answer_on_worker(config: _WorkerConfig, trial: Trial) -> Result:
-    with _setting_up:
-        if config.evaluation not in _workers:
-            _workers[config.evaluation] = _new_worker(config)
-        worker = _workers[config.evaluation]
-    return bridge.wait(worker.answer(trial))
+def _answer_on_worker(config: _WorkerConfig, trial: Trial) -> Result | OpenDeepError:
+    """An error is returned. Dask sends a raised one with its causes, and loses its type if one cannot be pickled."""
+    try:
+        with _setting_up:
+            if config.evaluation not in _workers:
+                _workers[config.evaluation] = _new_worker(config)
+            worker = _workers[config.evaluation]
+        return bridge.wait(worker.answer(trial))
+    except OpenDeepError as error:
+        return error
 
 
 def _new_worker(config: _WorkerConfig) -> EvalWorker:

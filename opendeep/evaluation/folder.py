@@ -1,7 +1,7 @@
 """An evaluation's folder. Results and grades are only ever appended; everything else in it is made from them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.messages import to_json
-from opendeep.core.secrets import redact
 from opendeep.evaluation.manifest import VERSION, Manifest
 from opendeep.evaluation.records import BriefResult, Grade, Key, Result
 
@@ -23,6 +22,12 @@ REPORT = "report.html"
 _MANIFEST = "run.json"
 _RESULTS = "results.jsonl"
 _GRADES = "grades.jsonl"
+_SPENT = "spent.json"
+
+
+class _Spent(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    dollars: float
 
 
 class Folder:
@@ -43,6 +48,7 @@ class Folder:
         try:
             for name in (_RESULTS, _GRADES):
                 self._drop_torn_line(self.path / name)
+            self.settle_spending()
             yield
         finally:
             lock.release()
@@ -80,11 +86,47 @@ class Folder:
         answering = sum(result.usage.dollars or 0 for result in self.brief_results())
         return answering + sum(grade.dollars or 0 for grade in self._read(_GRADES, Grade))
 
+    def record_spending(self, dollars: float) -> None:
+        """All that the folder has cost, with the most that the calls in flight may add."""
+        self.write_json(_SPENT, _Spent(dollars=dollars))
+
+    def settle_spending(self) -> None:
+        """What was spent and left no result, as after a kill, goes into the manifest."""
+        if not ((path := self.path / _SPENT).exists() and self.has_manifest()):
+            return
+        with self._translating_errors():
+            try:
+                spent = msgspec.json.decode(path.read_bytes(), type=_Spent).dollars
+            except ValueError as problem:
+                raise StorageError(f"{path} is damaged ({problem}): delete it, and the cap forgets its sum.") from None
+            abandoned = max(self.manifest().abandoned_dollars, round(spent - self.recorded_dollars(), 9))
+            self.save_manifest(msgspec.structs.replace(self.manifest(), abandoned_dollars=abandoned))
+            path.unlink()
+
+    def drop_results(self, statuses: Collection[str]) -> None:
+        """So that their questions are asked again. What they cost still counts, wherever this is interrupted."""
+        if not (keys := {result.key for result in self.brief_results() if result.status in statuses}):
+            return
+        manifest = self.manifest()
+        self.record_spending(self.recorded_dollars() + manifest.abandoned_dollars)
+        files: dict[str, Iterator[Grade | BriefResult]] = {
+            _GRADES: self._read(_GRADES, Grade),
+            _RESULTS: self.brief_results(),
+        }
+        for name, records in files.items():
+            lines = zip(filter(bytes.strip, self._lines(self.path / name)), records, strict=True)
+            self.write(name, (line.decode() for line, record in lines if record.key not in keys))
+        self.save_manifest(msgspec.structs.replace(manifest, asked_again=manifest.asked_again + len(keys)))
+        self.settle_spending()
+
     def append(self, record: Result | Grade) -> None:
-        line = redact(to_json(record).decode())
         path = self.path / (_GRADES if isinstance(record, Grade) else _RESULTS)
-        with self._translating_errors(), path.open("ab") as file:
-            file.write(f"{line}\n".encode())
+        try:
+            with self._translating_errors(), path.open("ab") as file:
+                file.write(to_json(record) + b"\n")
+        except StorageError:
+            self._drop_torn_line(path)  # or the next record would be joined to it
+            raise
 
     def write_json(self, name: str, value: object) -> None:
         self.write(name, [msgspec.json.format(to_json(value)).decode(), "\n"])

@@ -19,7 +19,7 @@ from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
 from opendeep.evaluation.records import Grade, Result
 from opendeep.evaluation.report.files import write_reports
-from opendeep.evaluation.scheduler import EvalProgress, Scheduler
+from opendeep.evaluation.scheduler import OUTAGE_STATUSES, EvalProgress, Scheduler
 from opendeep.evaluation.statistics import EvalSummary
 from opendeep.evaluation.worker import EvalWorker
 from opendeep.models.profile import is_local
@@ -40,6 +40,7 @@ class EvalOptions:
     workers: int | None = None
     scheduler: str | None = None
     max_dollars: float | None = None
+    retry_failed: bool = False
     on_progress: Callable[[EvalProgress], object] = lambda _: None
     announce: Callable[[str], object] = lambda _: None
 
@@ -48,7 +49,10 @@ def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, options: EvalOp
     """The scores so far, and why the run stopped early, or "" if it did not."""
     settings = plan.settings_from(settings)
     with folder.claimed():
-        manifest = manifest_for(plan, settings, folder)
+        manifest = manifest_for(plan, settings, folder)  # which refuses other settings before anything is dropped
+        if options.retry_failed:
+            folder.drop_results(OUTAGE_STATUSES)
+            manifest = manifest_for(plan, settings, folder)
         stopped = asyncio.run(_answer_and_grade(plan, manifest, settings, folder, options))
         return write_reports(folder), stopped
 
@@ -91,9 +95,7 @@ async def _scheduler(
         manifest = replace(manifest, grader=grader.name)
         folder.save_manifest(manifest)
         if limits.cost_cap:
-            ending.push_async_callback(
-                _record_abandoned_dollars, manifest, folder, limits.cost_cap, folder.recorded_dollars()
-            )
+            await ending.enter_async_context(_recording_spending(limits.cost_cap, folder))
 
         async def graded(result: Result) -> Grade:
             return await bridge.relay(grade(result, grader, manifest.benchmark, searched=manifest.setup.searches))
@@ -145,9 +147,27 @@ def _dollars_left(manifest: Manifest, folder: Folder, options: EvalOptions) -> f
     return options.max_dollars - folder.recorded_dollars() - manifest.abandoned_dollars
 
 
-async def _record_abandoned_dollars(
-    manifest: Manifest, folder: Folder, cost_cap: CostCap, recorded_before: float
-) -> None:
-    abandoned = await bridge.relay(cost_cap.taken()) - (folder.recorded_dollars() - recorded_before)
-    total = round(manifest.abandoned_dollars + max(0.0, abandoned), 9)
-    folder.save_manifest(replace(manifest, abandoned_dollars=total))
+@asynccontextmanager
+async def _recording_spending(cost_cap: CostCap, folder: Folder) -> AsyncIterator[None]:
+    """The cap grants a call only once this has written its cost, so a kill cannot make the cap forget it."""
+    before = folder.recorded_dollars() + folder.manifest().abandoned_dollars
+    job = asyncio.current_task()
+    assert job
+
+    async def record() -> None:
+        recorded = 0
+        while True:
+            change, taken = await bridge.relay(cost_cap.next_change(recorded))
+            if change > recorded:
+                folder.record_spending(before + taken)
+            recorded = change
+
+    recording = asyncio.create_task(record())
+    recording.add_done_callback(lambda _: recording.cancelled() or job.cancel())
+    try:
+        yield
+    finally:
+        if not recording.cancel():
+            recording.result()  # its failure is what ended the job
+        folder.record_spending(before + await bridge.relay(cost_cap.taken()))
+        folder.settle_spending()

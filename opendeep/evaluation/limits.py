@@ -1,6 +1,8 @@
 """Holds all of an evaluation's model calls to one dollar cap, and to the waits that a provider asks for."""
 
 import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from opendeep.core.errors import OpenDeepError, StoppedError
@@ -12,6 +14,7 @@ from opendeep.models.listing import Listing
 from opendeep.models.roles import Endpoint
 from opendeep.net.rate_limiter import RateLimiter
 
+_SECONDS_TO_RECORD = 30.0
 _MAX_SHARED_WAIT = 60.0  # a call that is asked to wait longer fails instead
 
 
@@ -25,15 +28,42 @@ class CostCap:
     def __init__(self, dollars: float) -> None:
         self._dollars = dollars
         self._taken = 0.0
+        self._changes = self._recorded = 0
+        self._news = asyncio.Condition()
 
     async def take(self, dollars: float) -> bool:
+        """It waits until the sum is on disk. Nothing is granted once the process that writes it has gone."""
         if dollars and self._taken + dollars > self._dollars:
             return False
-        self._taken += dollars
+        change = await self._change(dollars)
+        if not await self._until(lambda: self._recorded >= change, _SECONDS_TO_RECORD):
+            await self._change(-dollars)
+            return False
         return True
 
     async def give_back(self, dollars: float) -> None:
-        self._taken -= dollars
+        await self._change(-dollars)
+
+    async def next_change(self, recorded: int) -> tuple[int, float]:
+        """Takes word of the last change that is on disk. Gives the latest, with the sum, when there is one or soon."""
+        async with self._news:
+            self._recorded = recorded
+            self._news.notify_all()
+        await self._until(lambda: self._changes > recorded, 1.0)
+        return self._changes, self._taken
+
+    async def _change(self, dollars: float) -> int:
+        self._taken += dollars
+        self._changes = change = self._changes + 1
+        async with self._news:
+            self._news.notify_all()
+        return change
+
+    async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds), self._news:
+                await self._news.wait_for(holds)
+        return holds()
 
     async def taken(self) -> float:
         return self._taken

@@ -48,6 +48,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     trials: int
     grader: str  # whose grades the report shows
     abandoned_dollars: float = 0.0  # spent on work that left no result, which a cap must still count
+    asked_again: int = 0  # failed results that were dropped for another try
 
 
 def recorded_settings(settings: Settings) -> dict[str, Any]:

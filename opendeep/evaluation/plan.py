@@ -59,6 +59,7 @@ def manifest_for(plan: EvalPlan, settings: Settings, folder: Folder) -> Manifest
         trials=plan.trials,
         grader="",
         abandoned_dollars=found.abandoned_dollars if found else 0.0,
+        asked_again=found.asked_again if found else 0,
         setup=Setup(
             agent=plan.agent,
             gold_pages=plan.gold_pages,

@@ -10,7 +10,7 @@ from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.records import Grade, Result, Trial
 
 MAX_FAILURES_IN_A_ROW = 10
-_OUTAGE_STATUSES = ("error", "outage")
+OUTAGE_STATUSES = ("error", "outage")
 
 
 @dataclass(slots=True)
@@ -80,12 +80,13 @@ class Scheduler:
         return "The dollar cap is reached: raise --max-dollars to go on." if waiting else ""
 
     def _outage_after(self, result: Result) -> str:
-        """Results are never done again, so a server that is down must not use up the questions."""
-        self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in _OUTAGE_STATUSES else 0
+        """A server that is down must not use up the questions."""
+        self._failures_in_a_row = self._failures_in_a_row + 1 if result.status in OUTAGE_STATUSES else 0
         if self._failures_in_a_row < MAX_FAILURES_IN_A_ROW:
             return ""
         cause = (result.notes[0] if result.notes else result.answer).rstrip(".")
-        return f"{MAX_FAILURES_IN_A_ROW} questions in a row failed ({cause}). The same command goes on with the rest."
+        advice = "The same command goes on with the rest, and with --retry-failed asks these again."
+        return f"{MAX_FAILURES_IN_A_ROW} questions in a row failed ({cause}). {advice}"
 
     async def _keep_grade(self, result: Result) -> None:
         grade = await self.grade(result)

@@ -113,6 +113,8 @@ class EvalSummary(msgspec.Struct, frozen=True, kw_only=True):
     breakdowns: dict[str, list[Slice]]
     usage: Usage  # of all answers
     grading_dollars: float | None
+    abandoned_dollars: float = 0.0
+    asked_again: int = 0
 
 
 def grade_of(result: BriefResult, grades: dict[Key, Grade]) -> Grade:
@@ -142,6 +144,8 @@ def summarise(manifest: Manifest, rows: Sequence[Graded]) -> EvalSummary:
         breakdowns=_breakdowns(rows),
         usage=sum((row.result.usage for row in rows), Usage()),
         grading_dollars=sum((Usage(dollars=row.grade.dollars) for row in rows), Usage()).dollars,
+        abandoned_dollars=manifest.abandoned_dollars,
+        asked_again=manifest.asked_again,
     )
 
 

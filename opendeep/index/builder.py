@@ -2,10 +2,11 @@
 
 import asyncio
 import math
+import os
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -120,15 +121,18 @@ class Index:
         if is_same and before.edition == await bridge.in_thread(self.store.edition):
             return replace(before, scan=scan, files_read=0)
         state = IndexState(scan=scan)
-        async with self._write_lock(run, lock_seconds) as is_locked:
+        is_read_only = self.store.path.exists() and not os.access(self.store.path.parent, os.W_OK)
+        async with nullcontext(False) if is_read_only else self._write_lock(run, lock_seconds) as is_locked:
             if is_locked:
                 state = replace(state, files_read=await self._build(scan, run, retry), model=wanted)
                 if model:
                     await embed_missing(self.store, model, IndexProgress(run, "Embedding", self.root))
             else:
                 done = await bridge.in_thread(self._files_done, scan)
-                trouble = Message("index.being_built", done=done, total=len(scan.files))
-                state = replace(state, trouble=trouble)
+                if not is_read_only:
+                    state = replace(state, trouble=Message("index.being_built", done=done, total=len(scan.files)))
+                elif done < len(scan.files):
+                    state = replace(state, trouble=Message("index.read_only", done=done, total=len(scan.files)))
             if edition := await bridge.in_thread(self.store.edition):
                 state = replace(state, edition=edition, totals=await bridge.in_thread(self.store.totals))
         return state
@@ -164,9 +168,10 @@ class Index:
             await bridge.in_thread(self.store.create, self.root)
             self.is_damaged = False
         known = await bridge.in_thread(self.store.known)
-        if gone := known.keys() - scan.files.keys():
-            await bridge.in_thread(self.store.change, gone=sorted(gone))
         stale, report = _stale(scan, known, retry=retry), IndexProgress(run, "Indexing", self.root)
+        gone, about = sorted(known.keys() - scan.files.keys()), await bridge.in_thread(self.store.about)
+        if gone or len(stale) != int(about.get("waiting", 0)):
+            await bridge.in_thread(self.store.change, gone=gone, waiting=len(stale))
         batch: list[IndexEntry] = []
         done, stored_at = 0, time.monotonic()
         report(done, len(stale))
@@ -175,7 +180,7 @@ class Index:
                 batch.append(entry)
                 done += 1
                 if done == len(stale) or time.monotonic() - stored_at > _SECONDS_A_BATCH:
-                    await bridge.in_thread(self.store.change, batch)
+                    await bridge.in_thread(self.store.change, batch, waiting=len(stale) - done)
                     batch, stored_at = [], time.monotonic()
                 report(done, len(stale))
         return done

@@ -15,7 +15,7 @@ from opendeep.index.store import DamagedIndex, IndexStore, indexes_folder
 @dataclass(frozen=True, kw_only=True, slots=True)
 class IndexInfo:
     path: str  # of the documents; of the index itself, if it is too damaged to say
-    status: str  # "ready", "outdated", "damaged", or "orphaned" if the documents have gone
+    status: str  # "ready", "partial", "outdated", "damaged", or "orphaned" if the documents have gone
     documents: int
     problems: int
     bytes: int
@@ -33,7 +33,8 @@ def describe_index(store: IndexStore) -> IndexInfo:
     try:
         if store.edition():
             totals = store.totals()
-            status, documents, problems = "ready", totals.documents, len(totals.problems)
+            status = "partial" if int(store.about().get("waiting", 0)) else "ready"
+            documents, problems = totals.documents, len(totals.problems)
     except DamagedIndex:
         status = "damaged"
     info = store.path.stat()

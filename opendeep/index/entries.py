@@ -14,7 +14,7 @@ import msgspec
 from opendeep.core.documents import Document, row_text
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.languages import fold, guess_language
-from opendeep.core.limits import codes_of_cut
+from opendeep.core.limits import FILE_SECONDS, codes_of_cut
 from opendeep.core.messages import Message, as_text
 from opendeep.core.text import token_weight
 from opendeep.index.folders import FoundFile, read_file
@@ -26,7 +26,7 @@ from opendeep.reading.files import FileReader
 from opendeep.reading.formats.job import OnPage
 from opendeep.reading.formats.ocr.scans import has_ocr
 from opendeep.reading.formats.office.libreoffice import libreoffice_path
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 
 _ASCII_WORD = re.compile("[a-z0-9]{1,40}")
 _BEYOND_ASCII = re.compile("[^\x00-\xbf\u2000-\u206f]")  # but for punctuation; most text takes the quicker way
@@ -45,6 +45,7 @@ _TRANSIENT_PROBLEMS = {
         f"reading.{name}"
         for name in ("pdf_timed_out", "cut_at_deadline", "file_timed_out", "ocr_timed_out", "ocr_crashed")
     ),
+    *("run.worker_timed_out", "run.worker_died", "run.no_worker"),
     *_MISSING_PROGRAMS,
 }
 
@@ -104,7 +105,9 @@ async def read_entry(
         if address != root and await bridge.compute(holds_key, address, data):
             raise ReadError(Message("index.file_holds_key"))
         document = await reader.read(data, address, on_page)
-        entry = await bridge.compute(_with_document, entry, document, unquote(address.removeprefix(root)))
+        entry = await workers.run(
+            _with_document, entry, document, unquote(address.removeprefix(root)), seconds=FILE_SECONDS
+        )
     except OSError as problem:
         entry = replace(entry, problem=Message("index.file_unopenable", detail=problem.strerror))
     except ReadError as problem:

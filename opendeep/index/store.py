@@ -86,6 +86,8 @@ class IndexStore:
     @contextmanager
     def _connected(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         try:
+            if not os.access(self.path.parent, os.W_OK):  # where SQLite cannot make the files that readers share
+                mode = "ro" if Path(f"{self.path}-wal").exists() else "ro&immutable=1"
             address = f"{self.path.as_uri()}?mode={mode}"
             with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)) as database:
                 database.execute("PRAGMA synchronous = NORMAL")
@@ -144,7 +146,7 @@ class IndexStore:
         self.delete()
         with self._connected("rwc") as database:
             database.executescript(_SCHEMA)
-            about = {"path": str(root), "recipe": RECIPE, "edition": secrets.token_hex(8)}
+            about = {"path": str(root), "recipe": RECIPE, "edition": secrets.token_hex(8), "waiting": "1"}
             database.executemany("INSERT INTO about VALUES (?, ?)", about.items())
             database.execute("COMMIT")
 
@@ -179,8 +181,10 @@ class IndexStore:
             row = database.execute(query, (address, stamp)).fetchone()
             return replace(unpacked(row[0]), cut=_with_code(*row[1:]) or None) if row else None
 
-    def change(self, entries: Iterable[IndexEntry] = (), gone: Iterable[str] = ()) -> None:
+    def change(self, entries: Iterable[IndexEntry] = (), gone: Iterable[str] = (), *, waiting: int = 0) -> None:
+        """`waiting` is the number of files that are still to be read."""
         with self.writing() as database:
+            database.execute("INSERT OR REPLACE INTO about VALUES ('waiting', ?)", (str(waiting),))
             for address in gone:
                 _remove(database, address)
             for entry in entries:

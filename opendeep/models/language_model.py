@@ -4,13 +4,15 @@ import json
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from opendeep.core.errors import ModelError, UsageError, describe
+from opendeep.core.errors import ModelError, StorageError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
+from opendeep.core.secrets import without_keys
 from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
@@ -160,7 +162,7 @@ class LanguageModel:
                 had_bad_reply = True
                 run.emit("note", Message("models.asking_again", cause=describe(failure)))
                 continue
-            reply = await bridge.compute(tidy, raw, chat)
+            reply = without_keys(await bridge.compute(tidy, raw, chat))
             self.profile = fitting.after_reply(self.profile, raw, reply, sent)
             if reply.usage.dollars is None and run.meter.left("dollars") is not None:
                 raise self._no_price()
@@ -214,23 +216,27 @@ class LanguageModel:
         # A server of one's own may work on one request at a time, and is alive while it answers any.
         is_hosted = self.profile.price and self.profile.price.output
         stream = ReplyStream(run, self.id, Activity() if is_hosted else self._activity)
+        most = self._priced(Usage(input_tokens=asked, output_tokens=sent.max_tokens or 0))
         try:
-            with run.meter.holding(self._priced(Usage(input_tokens=asked, output_tokens=sent.max_tokens or 0))):
+            with run.meter.holding(most):
+                promise = run.record_spending(most.dollars)
                 raw = await stream.wait_for(self._open_backend().send(sent, stream.on_delta), self._max_silence)
         except ModelError as failure:
             if isinstance(failure, BadReply) and failure.written:  # we may be able to read what the server could not
                 text, calls = (failure.written, ()) if sent.json_schema else calls_in_text(failure.written)
                 if calls or sent.json_schema:
-                    return self._counted(run, Reply(text=text, tool_calls=calls), asked, started)
+                    return self._counted(run, Reply(text=text, tool_calls=calls), asked, started, promise)
             if stream.received:
-                self._counted(run, Reply(text="".join(stream.received)), asked, started)
+                self._counted(run, Reply(text="".join(stream.received)), asked, started, promise)
+            else:
+                run.record_spending(0.0, promise)
             raise
-        raw = self._counted(run, raw, asked, started)
+        raw = self._counted(run, raw, asked, started, promise)
         if raw.withheld:
             raise BadReply(Message("models.withheld", model=self.id, why=raw.withheld))
         return raw
 
-    def _counted(self, run: Run, raw: Reply, asked: int, started: float) -> Reply:
+    def _counted(self, run: Run, raw: Reply, asked: int, started: float, promise: str) -> Reply:
         """Charges the reply to the run. What the server did not count is estimated."""
         usage = raw.usage
         if not usage.input_tokens:
@@ -238,6 +244,8 @@ class LanguageModel:
             usage = replace(usage, input_tokens=asked, output_tokens=max(usage.output_tokens, written), dollars=None)
         usage = self._priced(usage)
         run.meter.add(usage)
+        with suppress(StorageError):  # it is kept for the next write, and the reply must get there too
+            run.record_spending(usage.dollars, promise)
         usage = replace(usage, seconds=round(time.monotonic() - started, 3))
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
         thinking = f" ({usage.reasoning_tokens:,} reasoning)" if usage.reasoning_tokens else ""

@@ -29,7 +29,7 @@ class LocalBackend:
         self._model = model
         self._context_tokens = context_tokens
         self._prompts = prompts
-        self._turn = threading.Lock()  # one context, so one request at a time
+        self._turn = bridge.Lock()  # one context, so one request at a time
         self._llama: Any = None
 
     async def check(self) -> None:

@@ -1,11 +1,12 @@
 """Counts requests against a limit for each minute, which all of a user's processes share."""
 
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+
+from opendeep.runtime import bridge
 
 _WINDOW = 61.0  # seconds; the server's clock starts a little later than ours
 _LOCK_SECONDS = 1.0
@@ -15,7 +16,7 @@ class Allowances:
     def __init__(self, folder: Path | None = None) -> None:
         """Without a folder that can be written, only this object's requests are counted."""
         self._folder = folder
-        self._lock = threading.Lock()
+        self._lock = bridge.Lock()
         self._sent: dict[str, list[float]] = {}
 
     def take(self, service: str, per_minute: int) -> float:

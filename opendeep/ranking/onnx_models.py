@@ -1,7 +1,7 @@
 """Text models on onnxruntime: running one, and getting it on first use."""
 
+import atexit
 import json
-import threading
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -25,6 +25,10 @@ _MAX_INPUT = 256  # in the model's tokens
 _SECONDS_BEFORE_ANOTHER_TRY = 300
 # The vocabulary sizes of BERT (uncased and cased), RoBERTa, ModernBERT and DeBERTa-v3, which know English only.
 _ENGLISH_VOCABULARIES = frozenset({30522, 28996, 50265, 50368, 128100})
+
+# A process that ends while another thread builds a session crashes, so the exit waits for that, and lets none begin.
+_in_native_code = bridge.Lock()
+atexit.register(_in_native_code.__enter__)
 
 
 def runtime_problem() -> Message | None:
@@ -71,7 +75,7 @@ class LazyModel(Generic[T]):
     def __init__(self, role: str, name: str, models_dir: Path, make: Callable[[ModelFiles], T]) -> None:
         self.loaded: T | None = None
         self._role, self.name, self._models_dir, self._make = role, name, models_dir, make
-        self._loading = threading.Lock()
+        self._loading = bridge.Lock()
         self._failure = ""
         self._next_try = 0.0
 
@@ -88,7 +92,8 @@ class LazyModel(Generic[T]):
                     if not (files := ready_files(self.name, self._models_dir)):
                         announce(Message("search.getting_model", role=self._role, name=self.name))
                         files = fetch_files(self.name, self._models_dir)
-                    self.loaded = self._make(files)
+                    with _in_native_code:
+                        self.loaded = self._make(files)
                 except Exception as error:  # the hub, onnxruntime and tokenizers share no error type
                     self._failure = Message("search.model_not_loaded", name=self.name, cause=describe(error))
                     self._next_try = time.monotonic() + _SECONDS_BEFORE_ANOTHER_TRY

@@ -1,7 +1,6 @@
 """Finds a page's boilerplate with a fastText classifier."""
 
 import re
-import threading
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import UsageError, describe
 from opendeep.core.languages import guess_language
+from opendeep.runtime import bridge
 
 BUILTIN_MODEL = Path(__file__).with_name("boilerplate.bin")
 CONTENT, BOILERPLATE = "__label__content", "__label__boilerplate"
@@ -151,7 +151,7 @@ def _badness(path: Path, lines: list[str]) -> Iterator[float]:
         yield float(scores[0]) if labels and labels[0] in bad_labels else 0.0
 
 
-_loading = threading.Lock()
+_loading = bridge.Lock()
 
 
 @cache

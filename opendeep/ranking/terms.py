@@ -1,7 +1,6 @@
 """A query's terms, and where they stand in texts."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from opendeep.core.languages import FUNCTION_WORDS, fold
 from opendeep.core.text import UNSPACED
+from opendeep.runtime import bridge
 
 Floats = NDArray[np.float64]
 
@@ -24,7 +24,7 @@ _WHOLE_WORD = re.compile(f"(?<!{_LETTER}){_LETTER}{{1,40}}")
 _HAN = re.compile("[\u3400-\u9fff]")
 _MIN_PREFIX = 4
 _WEIGHT_OF_TITLE_WORDS = 0.3
-_stemming = threading.Lock()  # a stemmer is not thread-safe
+_stemming = bridge.Lock()  # a stemmer is not thread-safe
 
 
 class Terms:

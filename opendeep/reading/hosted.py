@@ -16,7 +16,7 @@ from opendeep.net.fetcher import status_error
 from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.plain_text import MARKDOWN
 from opendeep.reading.formats.text_limits import parse_text
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 
 JINA_READER = Service(
     "jina-reader",
@@ -88,7 +88,7 @@ class HostedReader:
             raise status_error(int(status[1]))
         if "captcha" in warning.lower():
             raise ReadError(Message("reading.bot_challenge"))
-        return await bridge.compute(_document, page.content or "", page, url)
+        return await workers.run(_document, page.content or "", page, url)
 
     async def _firecrawl(self, url: str, seconds: float) -> Document:
         request = {
@@ -109,7 +109,7 @@ class HostedReader:
         metadata = reply.data.metadata
         if metadata.status_code and metadata.status_code >= 400:
             raise status_error(metadata.status_code)
-        return await bridge.compute(_document, reply.data.markdown or "", metadata, url)
+        return await workers.run(_document, reply.data.markdown or "", metadata, url)
 
 
 def _document(markdown: str, metadata: _PageMetadata, asked_url: str) -> Document:

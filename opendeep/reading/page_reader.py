@@ -12,6 +12,7 @@ from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Codes, Message, codes_in, with_codes
 from opendeep.core.protocols import Reader, ReadRequest
+from opendeep.core.secrets import without_keys
 from opendeep.core.settings import Settings
 from opendeep.core.usage import Usage
 from opendeep.net.api_client import ApiClient
@@ -131,4 +132,4 @@ def _hosted_reader(settings: Settings, api_client: ApiClient) -> HostedReader | 
 def _with_text(document: Document) -> Document:
     if not document.blocks:
         raise ReadError(Message("reading.no_text_in_part" if document.cut else "reading.no_text", cut=document.cut))
-    return document
+    return without_keys(document)

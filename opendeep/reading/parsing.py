@@ -9,11 +9,14 @@ from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import decode_text
 from opendeep.core.urls import escaped_path
+from opendeep.reading.bot_detection import refuse_bot_wall
 from opendeep.reading.formats.base import BinaryFormat, TextFormat
+from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.job import OnPage, ParseJob
 from opendeep.reading.formats.registry import format_of_file
 from opendeep.reading.formats.text_limits import parse_text
-from opendeep.runtime import bridge
+from opendeep.reading.js_detection import ScriptedPage, detect_scripted_page
+from opendeep.runtime import workers
 from opendeep.runtime.cache import Cache
 
 
@@ -54,7 +57,26 @@ class FileParser:
     ) -> Document:
         if isinstance(kind, BinaryFormat):
             return await self.parse(kind, data, url, deadline, on_page, depth)
-        return await bridge.compute(_text_document, kind, data, url, is_file=deadline is None)
+        return await workers.run(
+            _text_document,
+            kind,
+            data[: limits.PAGE_BYTES + 1],
+            url,
+            is_file=deadline is None,
+            seconds=limits.WORKER_SECONDS if deadline else limits.FILE_SECONDS,
+        )
+
+
+def parse_download(
+    kind: TextFormat, data: bytes, content_type: str, url: str, cut: str | None
+) -> tuple[Document, ScriptedPage | None]:
+    """The document, and what to do if its content is elsewhere."""
+    text = decode_text(data, content_type)
+    document = parse_text(kind, text, url, cut)
+    if kind is not HTML:
+        return document, None
+    refuse_bot_wall(document)
+    return document, detect_scripted_page(text, document)
 
 
 def _text_document(kind: TextFormat, data: bytes, url: str, *, is_file: bool) -> Document:

@@ -9,19 +9,18 @@ from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.core.text import decode_text
 from opendeep.net.fetcher import Fetcher, Response, TooManyRedirects, status_error
 from opendeep.net.robots import Robots
 from opendeep.net.ssrf import web_url
 from opendeep.reading.bot_detection import TurnedAway, refuse_bot_wall
 from opendeep.reading.browser.renderer import Browser, after_refusal
-from opendeep.reading.formats.base import BinaryFormat, TextFormat
+from opendeep.reading.formats.base import BinaryFormat
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.registry import SIGNATURE_BYTES, AnyFormat, format_of_download
 from opendeep.reading.formats.text_limits import parse_text
-from opendeep.reading.js_detection import ScriptedPage, detect_scripted_page, has_content
-from opendeep.reading.parsing import FileParser
-from opendeep.runtime import bridge
+from opendeep.reading.js_detection import has_content
+from opendeep.reading.parsing import FileParser, parse_download
+from opendeep.runtime import workers
 
 _MAX_FORWARDS = 3
 _SHARE_FOR_RENDERING = 0.9  # of the time left, so that the page's plain text can still be returned
@@ -42,7 +41,8 @@ class WebReader:
                     kind, data, cut = await _download(response)
                 if isinstance(kind, BinaryFormat):
                     return await self._binaries.parse(kind, data, str(response.url), deadline)
-                document, scripted = await bridge.compute(_parse_download, kind, response, data, cut)
+                content_type = response.headers.get("content-type", "")
+                document, scripted = await workers.run(parse_download, kind, data, content_type, str(response.url), cut)
             except TurnedAway as refusal:
                 if not self._browser.is_available:
                     raise
@@ -76,25 +76,13 @@ class WebReader:
             if page.status >= 400:
                 raise status_error(page.status)
             cut = limits.CUT_AT_BYTES if page.cut else None
-            document = await bridge.compute(parse_text, HTML, page.html, page.url, cut)
+            document = await workers.run(parse_text, HTML, page.html, page.url, cut)
             refuse_bot_wall(document)
         except ReadError as problem:
             raise ReadError(Message("reading.scripts_led_away", reason=describe(problem))) from None
         if not has_content(document):
             raise after_refusal(Message("reading.scripts_wrote_nothing"), refusal)
         return document
-
-
-def _parse_download(
-    kind: TextFormat, response: Response, data: bytes, cut: str | None
-) -> tuple[Document, ScriptedPage | None]:
-    """The document, and what to do if its content is elsewhere."""
-    text = decode_text(data, response.headers.get("content-type", ""))
-    document = parse_text(kind, text, str(response.url), cut)
-    if kind is not HTML:
-        return document, None
-    refuse_bot_wall(document)
-    return document, detect_scripted_page(text, document)
 
 
 async def _download(response: Response) -> tuple[AnyFormat, bytes, str | None]:

@@ -28,7 +28,26 @@ class _Background:
         self.thread.start()
 
 
-_lock = threading.RLock()  # a finalizer may submit work while its thread holds this
+def after_fork(renew: Callable[[], object]) -> None:
+    """Has it called in a forked child, where the parent's threads are gone."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=renew)
+
+
+class Lock:
+    """A re-entrant lock that is free in a forked child, whichever of the parent's threads held it."""
+
+    def __init__(self) -> None:
+        self._by_process: dict[int, threading.RLock] = {}
+
+    def __enter__(self) -> None:
+        self._by_process.setdefault(os.getpid(), threading.RLock()).acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._by_process[os.getpid()].release()
+
+
+_lock = Lock()  # a finalizer may submit work while its thread holds this
 _by_process: dict[int, _Background] = {}  # threads do not survive a fork
 
 
@@ -64,7 +83,7 @@ async def relay(work: Coroutine[Any, Any, T]) -> T:
 
 
 async def compute(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """CPU work, in a pool as wide as the machine. It must not wait for other work."""
+    """Bounded CPU work, in a pool of threads. It must not wait for other work. A page's goes to `workers.run`."""
     return await asyncio.wrap_future(_background().cpu_pool.submit(function, *args, **kwargs))
 
 

@@ -14,7 +14,6 @@ import msgspec
 
 from opendeep.core.errors import describe
 from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
-from opendeep.core.secrets import redact
 from opendeep.runtime import bridge
 from opendeep.runtime.single_flight import SingleFlight
 
@@ -163,9 +162,7 @@ class Cache:
             data = msgspec.json.encode(value, enc_hook=collect)
             if messages:
                 data += b"\n" + to_json(codes_in(messages))
-            text = data.decode()
-            if redact(text) == text:  # a masked copy would differ from the fresh value, so none is kept
-                self._file.put(key, data)
+            self._file.put(key, data)
         except UnicodeEncodeError:  # half a surrogate pair: usable now, but JSON cannot hold it
             return
         except (OSError, sqlite3.Error) as problem:

@@ -34,7 +34,7 @@ class JobTracker:
     async def aclose(self) -> None:
         self._closed = True
         for task in self._tasks:
-            if not task.cancelling():
+            if not task.cancelling() and task.get_loop() is asyncio.get_running_loop():  # and not a forked parent's
                 self._ended_by_closing.add(task)
                 task.cancel()
         await self.wait_for_cancelled()

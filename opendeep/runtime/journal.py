@@ -1,7 +1,9 @@
 """A run's journal: one JSON object a line, only ever appended to. docs/runs.md gives the format."""
 
 import hashlib
+import re
 import threading
+from contextlib import suppress
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +14,11 @@ from filelock import FileLock, Timeout
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
-from opendeep.core.secrets import redact
 from opendeep.core.usage import Usage
 from opendeep.runtime.atomic_write import unwritable
 
 VERSION = 1
+SPENDING = "spending"  # the kind of a call record that is written before a model is paid
 KEY_VERSION = 2  # how a call's key is made; a run keeps the version that it began with
 
 # Keys of version 1 hashed these fields even at their defaults.
@@ -56,6 +58,7 @@ class ResultRecord(msgspec.Struct, tag="result", omit_defaults=True):
 
 Record = Header | CallRecord | EventRecord | ResultRecord
 _decoder = msgspec.json.Decoder(Record)
+_RECORD_START = re.compile(rb'(?=\{"type":"(?:call|event|result)",)')
 
 
 @dataclass
@@ -65,6 +68,15 @@ class JournalContents:
     events: list[Event] = field(default_factory=list)
     outcome: ResultRecord | None = None
     whole_bytes: int = 0  # the file's length without a torn last line
+
+    @property
+    def dollars_lost(self) -> float:
+        """What was promised for model calls whose replies are not here, as after a kill. A budget must count it."""
+        paid = dict.fromkeys((SPENDING, "model"), 0.0)
+        for call in self.calls.values():
+            if call.kind in paid:
+                paid[call.kind] += call.usage.dollars or 0
+        return max(0.0, round(paid[SPENDING] - paid["model"], 9))
 
 
 def request_digest(scope: str, kind: str, request: object, key_version: int) -> str:
@@ -102,7 +114,7 @@ def read_journal(path: Path) -> JournalContents:
     contents = JournalContents(_header(path, first), whole_bytes=whole_bytes)
     for number, line in enumerate(rest, 2):
         try:
-            record = _decoder.decode(line)
+            record = _record(line)
         except ValueError as problem:
             raise StorageError(f"Line {number} of the journal {path} is damaged: {problem}.") from None
         if isinstance(record, CallRecord | ResultRecord):
@@ -114,6 +126,17 @@ def read_journal(path: Path) -> JournalContents:
         elif isinstance(record, ResultRecord):
             contents.outcome = record
     return contents
+
+
+def _record(line: bytes) -> Record:
+    """After a write that broke off, an earlier release went on in the same line. The last record there is whole."""
+    try:
+        return _decoder.decode(line)
+    except ValueError:
+        for found in _RECORD_START.finditer(line, 1):
+            with suppress(ValueError):
+                return _decoder.decode(line[found.start() :])
+        raise
 
 
 def _header(path: Path, line: bytes) -> Header:
@@ -142,6 +165,7 @@ class Journal:
         """Start a journal with this header, or without one reopen the file to go on."""
         self._path = path
         self._writing = threading.Lock()
+        self._unwritten = bytearray()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._claim = claim(path)
@@ -154,22 +178,44 @@ class Journal:
             self._file.truncate(self.contents.whole_bytes)
         except OSError as problem:
             raise unwritable(self._path, problem) from None
-        if header:
-            self.append(header)
+        try:
+            if header:
+                self.append(header)
+        except StorageError:  # without its header it is no run
+            self.close()
+            with suppress(OSError):
+                path.unlink()
+            raise
 
     def append(self, record: Record) -> None:
+        """What cannot be written is kept, and goes first the next time. Only an event's failure raises nothing."""
         if isinstance(record, CallRecord | ResultRecord):
             record.codes = codes_in(record.result)
-        line = redact(to_json(record).decode()).encode() + b"\n"
+        line = to_json(record) + b"\n"
+        with self._writing:
+            self._unwritten += line
+            try:
+                self._write()
+            except OSError as problem:
+                if not isinstance(record, EventRecord):
+                    raise unwritable(self._path, problem) from None
+
+    def require_written(self) -> None:
+        """Nothing more is paid for while the disk takes nothing."""
         with self._writing:
             try:
-                while line and not self._file.closed:  # a stopped branch may report after the run has ended
-                    line = line[self._file.write(line) :]
+                self._write()
             except OSError as problem:
                 raise unwritable(self._path, problem) from None
 
+    def _write(self) -> None:
+        while self._unwritten and not self._file.closed:  # a stopped branch may report after the run has ended
+            del self._unwritten[: self._file.write(self._unwritten)]
+
     def close(self) -> None:
         with self._writing:
+            with suppress(OSError):
+                self._write()
             self._file.close()
         self._claim.release()
 

@@ -18,12 +18,12 @@ from opendeep.core.errors import StoppedError, out_of_budget
 from opendeep.core.events import Event, Listener
 from opendeep.core.evidence import Failure
 from opendeep.core.messages import Message, codes_in, to_json
-from opendeep.core.secrets import redact
+from opendeep.core.secrets import without_keys
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
-from opendeep.runtime.journal import CallRecord, EventRecord, Journal, JournalContents, request_digest
+from opendeep.runtime.journal import SPENDING, CallRecord, EventRecord, Journal, JournalContents, request_digest
 
 T = TypeVar("T")
 _FREE = Usage()
@@ -96,8 +96,8 @@ class Run:
         if isinstance(message, Message):
             message = message.cleaned(one_line)
             data |= {"code": message.code, "codes": codes_in(message)}
-        plain = msgspec.json.decode(redact(to_json(data).decode()))
-        return Event(kind=kind, message=str(one_line(redact(message))), run_id=self.id, branch=self.branch, data=plain)
+        plain = msgspec.json.decode(to_json(data))
+        return Event(kind=kind, message=str(one_line(message)), run_id=self.id, branch=self.branch, data=plain)
 
     def _hand_over(self, event: Event) -> None:
         if self._on_event:
@@ -133,6 +133,8 @@ class Run:
         if self._journal and (done := self._journal.contents.calls.get(key)):
             self.meter.add(done.usage)
             return msgspec.convert(done.result, result_type)
+        if self._journal:
+            self._journal.require_written()
         inner = self.part(key)
         inner.meter.charge(cost)
         try:
@@ -145,6 +147,13 @@ class Run:
         if self._journal and keep(result):
             self._journal.append(CallRecord(key=key, kind=kind, usage=inner.meter.spent, result=result))
         return result
+
+    def record_spending(self, dollars: float | None, key: str = "") -> str:
+        """Under a budget of dollars, journal a call's most before it is sent, and then by this key what it came to."""
+        key = key or f"{SPENDING}-{secrets.token_hex(8)}"
+        if self._journal and self.meter.limit("dollars"):
+            self._journal.append(CallRecord(key=key, kind=SPENDING, usage=Usage(dollars=dollars), result=None))
+        return key
 
     def decide(self, name: str, choose: Callable[[], T], result_type: type[T]) -> T:
         """Journal a choice that depends on the clock or on other branches, so that a resumed run makes the same."""
@@ -162,7 +171,7 @@ class Run:
         if self._journal and (done := self._journal.contents.calls.get(key)):
             return cast(T, msgspec.convert(done.result, result_type))
         with self.meter.clock_stopped():
-            reply = await ask()
+            reply = without_keys(await ask())
         if self._journal:
             self._journal.append(CallRecord(key=key, kind="user", usage=_FREE, result=reply))
         return reply

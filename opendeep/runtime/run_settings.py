@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from opendeep.core.errors import UsageError
+from opendeep.core.messages import map_texts
+from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, variable_of
 
 _OF_THIS_MACHINE = frozenset(
     {"allow_networks", "browser_path", "cache", "cache_hours", "cache_megabytes", "contact", "home", "models_dir"}
-    | {"model_seconds", "server_jobs", "server_queue"}
+    | {"keep_runs_days", "model_seconds", "server_jobs", "server_queue"}
 )
 _STORED = tuple(
     spec.name for spec in fields(Settings) if not spec.metadata["secret"] and spec.name not in _OF_THIS_MACHINE
@@ -28,6 +30,7 @@ ADDRESSES = tuple(name for name in _STORED if name.endswith(("_url", "_urls")) o
 
 def to_store(settings: Settings) -> dict[str, Any]:
     values = {name: getattr(settings, name) for name in _STORED}
+    values |= {name: map_texts(values[name], redact) for name in ADDRESSES}  # which may hold a password
     return {name: str(value.absolute()) if isinstance(value, Path) else value for name, value in values.items()}
 
 

@@ -1,7 +1,11 @@
 """The folder of journals under the home."""
 
+import math
 import re
+import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +19,8 @@ from opendeep.core.usage import Budget
 from opendeep.runtime.journal import KEY_VERSION, VERSION, Header, Journal, JournalContents, claim, read_journal
 
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a path
+
+_SECONDS_BETWEEN_PRUNINGS = 3600
 
 Status = Literal["finished", "running", "unfinished", "unreadable"]
 
@@ -53,6 +59,7 @@ def answer_in(contents: JournalContents) -> Answer | None:
 class RunStore:
     def __init__(self, home: Path) -> None:
         self.folder = home / "runs"
+        self._pruned = -math.inf
 
     def has(self, run_id: str) -> bool:
         return isinstance(run_id, str) and bool(RUN_ID.fullmatch(run_id)) and self._path(run_id).is_file()
@@ -75,6 +82,30 @@ class RunStore:
             version=VERSION, key_version=KEY_VERSION, id=run_id, job=job, created=created, today=today, request=request
         )
         return Journal(self._path(run_id), header)
+
+    def can_store(self) -> bool:
+        """False if the folder is read-only or the disk is full."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.folder, buffering=0) as file:
+                return bool(file.write(b"\n"))
+        except OSError:
+            return False
+
+    def prune(self, days: float) -> list[str]:
+        """Deletes the runs that have not been written to for so long, unless they are going on. Returns their ids."""
+        deleted, oldest = [], time.time() - days * 86_400
+        for path in sorted(self.folder.glob("*.jsonl")):
+            with suppress(FileNotFoundError, UsageError):  # another process was quicker
+                if self.has(path.stem) and path.stat().st_mtime < oldest and not self._is_running(path.stem):
+                    self.delete(path.stem)
+                    deleted.append(path.stem)
+        return deleted
+
+    def prune_now_and_then(self, days: float) -> None:
+        if time.monotonic() - self._pruned > _SECONDS_BETWEEN_PRUNINGS:
+            self._pruned = time.monotonic()
+            self.prune(days)
 
     def reopen(self, run_id: str) -> Journal:
         return Journal(self.require(run_id))

@@ -10,18 +10,18 @@ from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Failure, Hit, Passage
 from opendeep.core.messages import Message
+from opendeep.core.secrets import without_keys
 from opendeep.core.text import one_line
 from opendeep.core.urls import page_key
 from opendeep.core.usage import Usage
 from opendeep.index.collection import DocumentCollection, FileHit
 from opendeep.index.embeddings import with_embedding_matches
-from opendeep.ranking.chunking import splitters
 from opendeep.ranking.pages import Page, prepare, snippet_page
 from opendeep.ranking.quality import QualityFilter
 from opendeep.ranking.ranker import Ranker
 from opendeep.ranking.terms import Terms
 from opendeep.reading.browser.session import BrowsingSession
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 from opendeep.runtime.budget import Deadline
 from opendeep.runtime.run import Run
 from opendeep.search.finder import HitFinder, fuse, terms_of
@@ -31,6 +31,7 @@ from opendeep.search.page_views import PagePart, View, view_of
 from opendeep.search.read_hits import READ_BY, read_hits
 from opendeep.search.render import room_for_passages
 from opendeep.search.tables import PageTables, page_tables
+from opendeep.search.warm_up import warm_up
 from opendeep.sources.pool import SearchResults
 
 MAX_QUERY = 2000
@@ -59,7 +60,7 @@ def checked_query(query: object, name: str = "query") -> str:
         raise UsageError(f"The {name} must be text, not {type(query).__name__}.")
     if len(query) > MAX_QUERY:
         raise UsageError(f"The {name} has {len(query):,} characters: shorten it to {MAX_QUERY:,}.")
-    if not (line := one_line(query)):
+    if not (line := without_keys(one_line(query))):
         raise UsageError(f"The {name} is empty: say what to look for.")
     return line
 
@@ -167,7 +168,7 @@ class SearchPipeline:
                 document = await self.page_reader.read(url, run, seconds=self.seconds)
             except ReadError as error:
                 return PagePart(failure=describe(error))
-            return await bridge.compute(view_of, [document], view, self.quality)
+            return await workers.run(view_of, [document], view, self.quality)
 
         self._check_address(url, run)
         part = await run.call("view", [url, view], read_part, PagePart)
@@ -250,19 +251,16 @@ class SearchPipeline:
 
     def _start_loading(self, run: Run) -> Awaitable[object]:
         """The first search loads its models while it waits for the network."""
-        return asyncio.gather(
-            self.ranker.get_ready(lambda message: run.emit("note", message)),
-            bridge.in_thread(splitters, dense=False),
-            return_exceptions=True,
-        )
+        workers.get_ready(warm_up)
+        return asyncio.gather(self.ranker.get_ready(lambda message: run.emit("note", message)), return_exceptions=True)
 
     async def _page(self, hit: Hit, terms: Terms, run: Run, deadline: Deadline) -> Page:
         if hit.text:
-            document = await bridge.compute(Document.from_text, hit.url, hit.text, title=hit.title)
+            document = await workers.run(Document.from_text, hit.url, hit.text, title=hit.title)
         else:
             document = await self.page_reader.read(hit.url, run, seconds=deadline.until(READ_BY))
         document = replace(document, title=document.title or hit.title, date=document.date or hit.date)
-        page = await bridge.compute(prepare, document, terms, self.quality, hit.snippet)
+        page = await workers.run(prepare, document, terms, self.quality, hit.snippet)
         if isinstance(hit, FileHit) and hit.matches:
             page = await bridge.compute(with_embedding_matches, page, hit.matches)
         if not page.chunks:

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from opendeep.core.code import fenced
 from opendeep.core.evidence import OCR_LABEL, Evidence, Passage
 from opendeep.core.text import cut_to_tokens, one_line, token_weight
 from opendeep.core.urls import file_name, is_file_url
+from opendeep.runtime import bridge
 
 _SOURCE_MARK = "## "
 _FAILURE_MARK = "Failed: "
@@ -35,7 +35,7 @@ class CitationRegistry:
 
     def __init__(self, max_kept: int = sys.maxsize) -> None:
         """Of passages that it has not shown lately, a long-lived tool keeps only the ids."""
-        self._lock = threading.Lock()
+        self._lock = bridge.Lock()
         self._max_kept = max_kept
         self._numbers: dict[str, int] = {}
         self._passages: dict[int, Passage] = {}
@@ -45,7 +45,7 @@ class CitationRegistry:
             return {"_max_kept": self._max_kept, "_numbers": {**self._numbers}, "_passages": {**self._passages}}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update(state, _lock=bridge.Lock())
 
     def number(self, passage: Passage) -> int:
         with self._lock:

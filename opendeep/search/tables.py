@@ -59,6 +59,7 @@ class TableView:
         self._table, self._terms = table, terms
         self._abridged = token_weight(table.full_text) > _SHARE_SHOWN_WHOLE * budget and bool(table.columns)
         self._named = set(np.flatnonzero(terms.count(table.columns).any(axis=1)))
+        self._header = row_text([_cut(name, _MAX_COLUMN_NAME) for name in table.columns])
         self._lines: dict[int, str] = {}
 
     def _line(self, row: int) -> str:
@@ -77,7 +78,7 @@ class TableView:
     def text(self, rows: Sequence[int]) -> str:
         """`rows` are in order."""
         total = len(self._table.rows)
-        lines = [row_text([_cut(name, _MAX_COLUMN_NAME) for name in self._table.columns])]
+        lines = [self._header]
         for before, row in zip([-1, *rows], rows, strict=False):
             lines += [GAP, self._line(row)] if row > before + 1 and self._table.columns else [self._line(row)]
         if len(rows) < total and self._table.columns:

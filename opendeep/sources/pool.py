@@ -14,6 +14,7 @@ from opendeep.core.errors import ServiceError, UsageError, describe
 from opendeep.core.evidence import Failure, Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest, Source
+from opendeep.core.secrets import without_keys
 from opendeep.net.api_client import NotAsked
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
@@ -110,7 +111,7 @@ class ManagedSource:
         except (Exception, SystemExit) as problem:  # an exit would end the loop that every search runs on
             raise ServiceError(describe(problem) or type(problem).__name__) from None
         self._breaker.succeeded()
-        return hits
+        return without_keys(hits)
 
     async def _call(self, request: SearchRequest, seconds: float) -> object:
         if isinstance(self._source, Ddgs):  # it gives what it has in time

@@ -10,6 +10,7 @@ import msgspec
 
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.errors import ReadError, UsageError
+from opendeep.core.secrets import without_keys
 from opendeep.core.settings import Settings, chosen_budget
 from opendeep.core.text import one_line, printable
 from opendeep.core.usage import Budget
@@ -44,7 +45,7 @@ def table_request(
 ) -> TableRequest:
     budget = base.budget | chosen_budget(settings) | _BUDGET
     return TableRequest(
-        **msgspec.structs.asdict(msgspec.structs.replace(base, budget=budget)), **layout_of(columns, rows)
+        **msgspec.structs.asdict(msgspec.structs.replace(base, budget=budget)), **without_keys(layout_of(columns, rows))
     )
 
 

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from opendeep.core.errors import ServiceError, describe
 from opendeep.core.evidence import Evidence, Failure, Passage
 from opendeep.core.messages import Message
-from opendeep.core.secrets import redact
+from opendeep.core.secrets import without_keys
 from opendeep.core.settings import mcp_servers
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line, printable
 from opendeep.core.usage import Usage
@@ -135,7 +135,7 @@ def _read(
     result: McpResult, tool: RemoteTool, arguments: dict[str, Any], tokens: int
 ) -> tuple[list[Passage], list[str]]:
     """The result's passages, and what went wrong or was lost."""
-    whole = printable(redact("\n\n".join(result.texts))).strip()
+    whole = printable(without_keys("\n\n".join(result.texts))).strip()
     if result.is_error:
         return [], [
             Message("run.error", text=said)

@@ -1,8 +1,8 @@
 """The tools' session in someone else's agent. It owns its connections, and lasts for any number of questions."""
 
 import copy
-import weakref
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from keyword import iskeyword
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ from opendeep.index.progress import show_in_terminal
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime import bridge
 from opendeep.runtime.job_tracker import JobTracker
+from opendeep.runtime.per_process import PerProcess
 from opendeep.runtime.run import Run
 from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import checked_query
@@ -46,7 +47,8 @@ class StandaloneSession(ToolSession):
         """An unknown source or a missing key shows now, not in the middle of an agent's run."""
         settings, self._objects = resolve_arguments(settings, **options)
         self._given = [name for name, value in options.items() if value is not None and name not in self._objects]
-        self._components = components = Components(settings, **self._objects)
+        self._per_process = PerProcess(partial(Components, settings, **self._objects))
+        components = self._components
         wolfram = Wolfram(components.api_client, settings.wolfram_app_id)
         super().__init__(components.search, wolfram, CitationRegistry(_MAX_PASSAGES))
         self.searched = " and ".join(
@@ -54,17 +56,21 @@ class StandaloneSession(ToolSession):
         )
         self.answers = answer
         self._tracker = JobTracker()
-        self._close_when_dropped = weakref.finalize(self, lambda: bridge.submit(components.aclose()))
-        self._close_when_dropped.atexit = False
         if answer and components.models.reasoning is None:
             raise UsageError("answer=True needs a model: pass model= or set LITELLM_MODEL_ID.")
+
+    @property
+    def _components(self) -> Components:
+        return self._per_process.get()
 
     def call(self, work: Callable[[Run], Awaitable[T]]) -> T:
         """Each call has a budget of its own, since a tool outlives any one question."""
 
         async def in_a_run() -> T:
             with self._tracker.job():
-                await self._components.search.get_ready(show_in_terminal)
+                if self.backend is not (components := self._components).search:  # in a forked child
+                    self.backend, self.wolfram = components.search, Wolfram(components.api_client, self.wolfram.app_id)
+                await self.backend.get_ready(show_in_terminal)
                 return await work(Run(budget=default_budget(self._components.settings)))
 
         return bridge.wait(in_a_run())
@@ -127,8 +133,7 @@ class StandaloneSession(ToolSession):
 
     def close(self) -> None:
         bridge.wait(self._tracker.aclose())
-        if self._close_when_dropped.detach():
-            bridge.wait(self._components.aclose())
+        bridge.wait(self._per_process.aclose())
 
     async def _search(self, query: str, narrowing: Narrowing, run: Run) -> str:
         evidence = await self.backend.search(query, run, narrowing=narrowing)
@@ -198,10 +203,13 @@ class OwnWolfram:
 
     def __init__(self, session: ToolSession, app_id: str | None = None) -> None:
         self._session, self._app_id = session, app_id
-        self._wolfram = session.wolfram.with_app_id(app_id)
+        self._own()  # so that a missing id shows now
+
+    def _own(self) -> Wolfram:
+        return self._session.wolfram.with_app_id(self._app_id)
 
     def ask(self, query: str) -> str:
-        return self._session.ask_wolfram(self._wolfram, query)
+        return self._session.look_up("wolfram", lambda run: self._own().ask(query, run))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OwnWolfram, (self._session,)

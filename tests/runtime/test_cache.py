@@ -9,7 +9,6 @@ from contextlib import closing
 
 import pytest
 
-from opendeep.core import secrets
 from opendeep.core.documents import Document
 from opendeep.core.messages import Message
 from opendeep.runtime import bridge
@@ -69,12 +68,6 @@ def test_failures_and_unwanted_values_are_not_stored(fetch):
 def test_with_the_cache_off_the_disk_is_left_alone(fetch, file):
     assert [fetch("key", value, on_disk=False) for value in "ab"] == ["a", "b"]
     assert not file.parent.exists()
-
-
-def test_a_value_that_holds_a_key_is_not_stored(fetch):
-    secrets.remember("cache-secret-1")
-    assert fetch("key", "token=cache-secret-1") == "token=cache-secret-1"
-    assert fetch("key", "fresh") == "fresh"
 
 
 def test_a_value_of_another_shape_is_made_again(fetch):

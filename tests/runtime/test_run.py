@@ -5,7 +5,6 @@ from dataclasses import field, make_dataclass
 import pytest
 
 from opendeep import Budget, BudgetError, StoppedError, StorageError, Usage, UsageError
-from opendeep.core import secrets
 from opendeep.models.chat import Chat
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
@@ -48,19 +47,6 @@ def test_a_journal_that_is_open_damaged_or_newer_is_refused_by_name(tmp_path):
     new_journal(tmp_path / "later.jsonl", VERSION + 1).close()
     with pytest.raises(StorageError, match="later release"):
         Journal(tmp_path / "later.jsonl")
-
-
-def test_keys_reach_neither_events_nor_the_journal(tmp_path):
-    secrets.remember("sk-very/secret")
-    events = []
-    with new_journal(tmp_path / "r.jsonl") as journal:
-        run = Run(journal=journal, on_event=events.append)
-        run.emit("note", "sk-very/secret", url="http://me:hunter2@host.test/?key=sk-very%2Fsecret")
-        sample(run, iter(["echo sk-very/secret"]))
-    for text in (repr(events), (tmp_path / "r.jsonl").read_text()):
-        assert "[redacted]" in text
-        assert "secret" not in text
-        assert "hunter2" not in text
 
 
 def test_branches_share_a_budget_and_what_is_held_cannot_be_promised_twice():

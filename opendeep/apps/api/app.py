@@ -49,9 +49,12 @@ def api(service: JobService, host: str) -> ASGIApp:
 
     @app.head("/health", include_in_schema=False)  # as many probes ask
     @app.get("/health")
-    async def health() -> dict[str, Any]:
-        """How many requests are running and waiting. It asks no model or source, and needs no token."""
-        return {"status": "ok", "running": service.queue.running, "waiting": service.queue.waiting}
+    async def health() -> JSONResponse:
+        """Whether it can work, and how many requests it has. It asks no model or source, and needs no token."""
+        load, problem = {"running": service.queue.running, "waiting": service.queue.waiting}, await service.problem()
+        if problem:
+            return JSONResponse({"status": "failing", "problem": problem, **load}, 503)
+        return JSONResponse({"status": "ok", **load})
 
     return RequestGuard(app, host, service.token, _reply, _OPEN_PATHS)
 

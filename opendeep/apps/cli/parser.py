@@ -117,9 +117,13 @@ def build_parser() -> ArgumentParser:
     _add_report_flags(resume, "save the report or table, in any form that its own command has; repeatable")
     _add_output(resume, progress=True)
 
-    runs = command("runs", "runs", "list, show or delete runs", {})
-    runs.add_argument("action", nargs="?", choices=("list", "show", "delete"), default="list", help="default: list")
+    runs = command("runs", "runs", "list, show, delete or prune runs", {})
+    runs.add_argument(
+        "action", nargs="?", choices=("list", "show", "delete", "prune"), default="list", help="default: list"
+    )
     runs.add_argument("run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete")
+    about = "prune deletes the runs that are older than this"
+    runs.add_argument("--days", metavar="N", type=_explaining(parse.positive), help=about)
     _add_output(runs)
 
     index = command("index", "index", "build, list or remove the indexes of your documents", {"documents": _DOCUMENTS})
@@ -212,6 +216,8 @@ def _add_eval_flags(parser: ArgumentParser) -> None:
     flag("--grader", "judge|rules", "Default: the judge, if a model is named", parse.one_of("judge", "rules"))
     flag("--max-dollars", "N", "A cap on all that the folder's answers and grades cost.", parse.positive)
     flag("--workers", "N", "Questions in flight at once. Default: 8, or 1 for a local model", parse.whole(1, 1024))
+    about = "Ask again the questions that an error or an outage ended."
+    group.add_argument("--retry-failed", action="store_true", help=about)
     flag("--scheduler", "ADDRESS", "Answer on the workers of this Dask scheduler.")
 
 

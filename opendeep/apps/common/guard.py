@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opendeep.apps.common.errors import Refusal
+from opendeep.apps.common.guesses import GuessLimiter
 from opendeep.core.urls import host_of, is_loopback
 
 MAX_BYTES = 2_000_000
@@ -60,6 +61,7 @@ class RequestGuard:
         self._app, self._reply, self._open_paths = app, reply, open_paths
         self._policy = RequestPolicy(host=host, has_credentials=bool(token), max_bytes=MAX_BYTES)
         self._token = _digest(token) if token else None
+        self._guesses = GuessLimiter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -69,7 +71,7 @@ class RequestGuard:
         try:
             self._policy.check_site(scope["method"], headers)
             if not (scope["method"] in SAFE_METHODS and scope["path"].startswith(self._open_paths)):
-                self._check_token(headers)
+                self._check_token(headers, scope)
             unread = [await _whole_body(headers, receive, self._policy)]
         except Refusal as refusal:
             await self._reply(refusal)(scope, receive, send)
@@ -81,9 +83,14 @@ class RequestGuard:
         if unread[0]["type"] != "http.disconnect":
             await self._app(scope, replay, send)
 
-    def _check_token(self, headers: Headers) -> None:
+    def _check_token(self, headers: Headers, scope: Scope) -> None:
+        if wait := self._guesses.seconds_to_wait(scope):
+            message = f"Too many wrong tokens came from this address: wait {wait} s."
+            raise Refusal(429, "too_many_guesses", message, None, {"Retry-After": str(wait)})
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if self._token and not (scheme.lower() == "bearer" and hmac.compare_digest(_digest(token), self._token)):
+            if token:
+                self._guesses.count(scope)
             message = "The token is missing or wrong: send the server's as `Authorization: Bearer TOKEN`."
             raise Refusal(401, "invalid_api_key", message, None, {"WWW-Authenticate": "Bearer"})
 

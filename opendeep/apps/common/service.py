@@ -26,7 +26,7 @@ from opendeep.factcheck.formats import TextFile
 from opendeep.factcheck.result import TextCheck
 from opendeep.models.chat import ChatTurn
 from opendeep.research.request import PRESETS, ResearchOptions
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 from opendeep.runtime.callbacks import UserCallbacks
 from opendeep.runtime.run import Run, new_run_id
 from opendeep.search.narrowing import Narrowing
@@ -42,6 +42,7 @@ _MAX_STEP = 400  # characters
 # OpenAI's clients repeat a 5xx unless told not to. The run has made its own retries, and would be paid for again.
 NO_RETRY = {"x-should-retry": "false"}
 _RETRY_AFTER = "5"  # seconds
+_HEALTH_SECONDS = 10
 _MAX_CAUSES = 3
 _REPLY_TOKENS = 400
 
@@ -229,6 +230,17 @@ class JobService:
             return Answer(question="", text=text or default, stop_reason="answered", usage=run.meter.spent)
 
         return self._start(work)
+
+    async def problem(self) -> str:
+        """Why no request could succeed now, if that is so."""
+        try:
+            async with asyncio.timeout(_HEALTH_SECONDS):
+                await bridge.compute(int)
+                if problem := await bridge.relay(workers.problem()):
+                    return f"Pages cannot be read: {self._redactor.line(problem)}."
+                return "" if await bridge.in_thread(self.client.runs.can_store) else "Runs cannot be stored."
+        except TimeoutError:
+            return f"The search pipeline did not respond within {_HEALTH_SECONDS} s."
 
     async def aclose(self) -> None:
         """Stops every job. Its client gets a 503, and its run can be resumed."""

@@ -132,6 +132,7 @@ class Actions:
     def _start(self, live: LiveRun, choices: Choices, journalled: dict[str, object] | None = None) -> None:
         with ExitStack() as resources:
             resources.enter_context(secrets.lent(choices.pasted_key))
+            live.turn.question, live.turn.columns = secrets.without_keys((live.turn.question, live.turn.columns))
             own_file = live.turn.question if live.turn.is_file else live.turn.rows_file
             if self._visitor.uploads.names() == [own_file]:
                 choices.scope = "sources"  # there is no other file to look in

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opendeep.apps.common.errors import Refusal
 from opendeep.apps.common.guard import SAFE_METHODS, RequestPolicy
+from opendeep.apps.common.guesses import GuessLimiter
 from opendeep.apps.ui.translation import Translator
 from opendeep.apps.ui.visitors import Visitor
 from opendeep.core.settings import Settings
@@ -43,6 +44,7 @@ class VisitorMiddleware:
         self._home = settings.home
         self._hidden = [settings.models_dir, *(Path(path).parent for path in settings.docs)]
         self._head = head
+        self._guesses = GuessLimiter()
         self._has_logins = has_logins = bool(settings.ui_logins)
         self._policy = RequestPolicy(
             host=host, has_credentials=has_logins, max_bytes=MAX_BYTES, allows_proxy=has_logins
@@ -58,8 +60,21 @@ class VisitorMiddleware:
         reply = _ResponseFilter(send, self._head, is_page=scope["path"] == "/")
         if refusal := _refusal(request, self._policy) or await self._identify(request, reply):
             await refusal(scope, receive, reply.send)
+        elif scope["path"] == "/login" and request.method == "POST":
+            await self._log_in(request, receive, reply)
         else:
             await self._app(scope, receive, reply.send)
+
+    async def _log_in(self, request: Request, receive: Receive, reply: "_ResponseFilter") -> None:
+        """A guess is counted before it is tried, so that many at once gain nothing."""
+        if wait := self._guesses.seconds_to_wait(request.scope):
+            words = Translator(request.headers.get("accept-language", ""))("too_many_guesses", seconds=wait)
+            await JSONResponse({"detail": words}, 429, {"Retry-After": str(wait)})(request.scope, receive, reply.send)
+            return
+        self._guesses.count(request.scope)
+        await self._app(request.scope, receive, reply.send)
+        if reply.status < 400:
+            self._guesses.take_back(request.scope)
 
     async def _identify(self, request: Request, reply: "_ResponseFilter") -> Response | None:
         login = cookie = ""
@@ -103,7 +118,7 @@ class _ResponseFilter:
     """Adds the headers. In the page, it also marks Gradio's own scripts as the only ones that may run."""
 
     def __init__(self, send: Send, head: bytes, *, is_page: bool) -> None:
-        self.is_page = is_page
+        self.is_page, self.status = is_page, 500
         self._head = head
         self._send = send
         self._nonce = secrets.token_urlsafe(16)
@@ -116,7 +131,7 @@ class _ResponseFilter:
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            headers = MutableHeaders(scope=message)
+            headers, self.status = MutableHeaders(scope=message), message["status"]
             headers.update(self.headers)
             if self.is_page:
                 del headers["Content-Length"]

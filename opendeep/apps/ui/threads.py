@@ -12,7 +12,6 @@ from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
 from opendeep.core.messages import Codes, codes_in, to_json, with_codes
-from opendeep.core.secrets import redact
 from opendeep.factcheck.result import TextCheck
 from opendeep.runtime.atomic_write import write_atomically
 from opendeep.runtime.run_store import RUN_ID
@@ -85,7 +84,7 @@ class Threads:
     def save(self, thread: Thread) -> None:
         thread.codes = codes_in(thread.turns)
         thread.version = VERSION if any(turn.kind in ("table", "check") for turn in thread.turns) else 1
-        write_atomically(self._path(thread.id), redact(to_json(thread).decode()).encode())
+        write_atomically(self._path(thread.id), to_json(thread))
 
     def delete(self, thread_id: str) -> None:
         if self.has(thread_id):

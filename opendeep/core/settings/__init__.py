@@ -217,6 +217,7 @@ class Settings:
     cache: bool = _setting(True, parse.switch, "Keep search results and pages on disk.")
     cache_hours: float = _setting(24.0, parse.positive, "How long they are kept.")
     cache_megabytes: int = _setting(500, parse.whole(1, 10**7), "The size of the cache.")
+    keep_runs_days: float | None = _setting(None, parse.positive, "Runs that are older are deleted when one starts.")
 
     def __post_init__(self) -> None:
         if self.docs and self.sources is _DEFAULT_SOURCES:  # not named, so nothing may leave the machine

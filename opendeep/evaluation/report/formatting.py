@@ -55,6 +55,10 @@ def facts(summary: EvalSummary) -> dict[str, str]:
         "Per question": effort(usage, max(summary.results, 1)),
         "Cost": f"answers {money(usage.dollars)}, grading {money(summary.grading_dollars)}",
     }
+    if summary.abandoned_dollars:
+        lines["Cost"] += f", and up to {money(summary.abandoned_dollars)} on work that left no result"
+    if summary.asked_again:
+        lines["Failed"] += f"; {summary.asked_again:,} earlier failures were asked again"
     if not any(misses.values()):
         del lines["Misses"]
     return lines

@@ -18,7 +18,7 @@ from opendeep.reading.formats.base import BinaryFormat
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.pdf.reader import PDF
 from opendeep.reading.formats.registry import format_of_file
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 
 MAX_MEGABYTES = 25
 MAX_CHARACTERS = 300_000  # of the text, without its markup
@@ -77,16 +77,16 @@ async def _read(data: bytes, url: str) -> Document:
         return await bridge.compute(pdf.with_marks, await _as_it_is(data, url), pages)
     if isinstance(kind, BinaryFormat):
         document = await _as_it_is(data, url)
-        if rewritten := await bridge.compute(word.annotate, data):
+        if rewritten := await workers.run(word.annotate, data):
             return _with_notes(word.joined(await FileReader().read(rewritten[0], url)), rewritten[1])
         return replace(document, blocks=tuple(with_texts(block, without_signs) for block in document.blocks))
     text = await bridge.compute(lambda: html.without_embedded_files(without_signs(printable(decode_text(data)))))
     if kind is not HTML:
         _require_short(len(text), _MAX_MARKDOWN)
-        text = await bridge.compute(markdown.to_html, text)
+        text = await workers.run(markdown.to_html, text)
     url = f"{url.rpartition('.')[0] if '.' in file_name(url) else url}.html"
     await _as_it_is(text.encode("utf-8-sig", errors="replace"), url)
-    page, notes = await bridge.compute(html.annotate, text)
+    page, notes = await workers.run(html.annotate, text)
     return _with_notes(await FileReader().read(page.encode("utf-8-sig", errors="replace"), url), notes)
 
 

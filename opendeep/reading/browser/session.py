@@ -10,6 +10,7 @@ from opendeep.core import limits
 from opendeep.core.documents import Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
+from opendeep.core.secrets import without_keys
 from opendeep.core.urls import is_web_url
 from opendeep.net.connections import Connections
 from opendeep.net.fetcher import status_error
@@ -21,7 +22,7 @@ from opendeep.reading.browser.proxy import GuardProxy
 from opendeep.reading.browser.renderer import Browser, after_refusal
 from opendeep.reading.formats.html import HTML
 from opendeep.reading.formats.text_limits import parse_text
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 
 _numbers = itertools.count(1)
 
@@ -75,7 +76,7 @@ class BrowsingSession:
         if page.download:
             return Screen(failure=Message("reading.browser_download"), download=page.download)
         cut = limits.CUT_AT_BYTES if page.cut else None
-        document = await bridge.compute(parse_text, HTML, page.html, page.url, cut)
+        document = await workers.run(parse_text, HTML, without_keys(page.html), page.url, cut)
         refuse_bot_wall(document)
         self._done = list(actions)
         return Screen(document=document, controls=page.controls, tried_to_send=page.tried_to_send)

@@ -15,14 +15,14 @@ from opendeep.core.messages import Message
 from opendeep.core.urls import file_name
 from opendeep.reading.formats.base import BinaryFormat
 from opendeep.reading.formats.job import ParseJob
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 
 _SIGNATURE = re.compile(rb"\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ\0")
 
 
 async def parse_compressed(data: bytes, job: ParseJob) -> Document:
     async with job.turn("unpack", 2):
-        unpacked = await bridge.compute(_unpacked, data)
+        unpacked = await workers.run(_unpacked, data)
     name = file_name(job.url.partition("?")[0])
     stem, _, ending = name.rpartition(".")
     document = await job.read_inner(

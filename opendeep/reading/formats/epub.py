@@ -69,5 +69,5 @@ EPUB = BinaryFormat(
     media_types=("application/epub+zip",),
     signature=lambda start: start.startswith(ZIP_SIGNATURE) and b"application/epub+zip" in start[:120],
     may_be=lambda start: start.startswith(ZIP_SIGNATURE),
-    parse=lambda data, job: job.in_thread(_blocks, data),
+    parse=lambda data, job: job.in_worker(_blocks, data),
 )

@@ -1,5 +1,6 @@
 """The tables on a sheet or in a CSV file, where nothing but empty cells shows where one ends and the next begins."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
@@ -28,6 +29,7 @@ _MAX_LABELLED_LINES = 8
 _ROWS_SAMPLED = 200
 _ROWS_COMPARED = 8
 _MAX_SPLITS = 3
+_MAX_SIDE_BY_SIDE = 24
 
 
 def text_grid(rows: Iterable[Sequence[str]]) -> list[Row]:
@@ -87,7 +89,7 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     )
     runs = [[n for _, n in run] for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0])]
     cuts = [0]
-    for left, right in pairwise(runs):
+    for left, right in pairwise(runs[:_MAX_SIDE_BY_SIDE]):
         if len(right) < 2 or left[-1] - max(cuts[-1], used[0]) < 1:
             continue
         names = [row[right[0]].text for row in rows if len(row) > right[0] and row[right[0]].text]
@@ -258,4 +260,4 @@ def _without_empty_columns(rows: list[Row]) -> list[Row]:
     used = sorted({column for row in rows for column, cell in enumerate(row) if cell.text})
     if len(used) == used[-1] + 1:
         return rows
-    return [[row[column] for column in used if column < len(row)] for row in rows]
+    return [[row[column] for column in used[: bisect_left(used, len(row))]] for row in rows]

@@ -5,28 +5,35 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from opendeep.core import limits
 from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError, describe
 from opendeep.core.messages import Message
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 from opendeep.runtime.cache import Cache
 
 OnPage = Callable[[int, int], None]  # told how many of a file's scanned pages have been read, and of how many
+Parser = Callable[[bytes, "ParseJob"], Iterable[Block]]
+P = TypeVar("P", bound=Parser)
 
 
 class OutOfTime(Exception):
     pass
 
 
+def _no_inner(*_: object) -> Awaitable[Document]:
+    raise TypeError("A file inside another is not read in a worker.")
+
+
 @dataclass(kw_only=True)
 class ParseJob:
     url: str
     deadline: float | None  # by `time.monotonic`; None for a user's file, which gets a fixed time once its turn comes
-    cache: Cache | None  # for what OCR has read
-    read_inner: Callable[[bytes, str, str], Awaitable[Document]]  # of a file inside this one, its name and media type
-    slots: dict[str, asyncio.Semaphore]
+    cache: Cache | None = None  # for what OCR has read
+    read_inner: Callable[[bytes, str, str], Awaitable[Document]] = _no_inner  # of its bytes, name and media type
+    slots: dict[str, asyncio.Semaphore] = field(default_factory=dict)
     on_page: OnPage | None = None
     title: str = ""
     left_out: list[str] = field(default_factory=list)  # each part that was not read, with the reason
@@ -48,24 +55,32 @@ class ParseJob:
             self.on_page(done, total)
 
     def check_time(self) -> None:
-        """A thread cannot be stopped from outside, so a parser calls this in each long loop."""
+        """A parser calls this in each long loop, so that what it has read is kept. One that does not is ended."""
         if time.monotonic() > self._ends:
             raise OutOfTime
 
-    async def in_thread(self, parse: Callable[[bytes, "ParseJob"], Iterable[Block]], data: bytes) -> Document:
-        # One at a time: a file can take 500 MB, and threads would gain no time.
-        async with self.turn("parse", 1) as seconds:
-            if self.deadline:
-                self._ends -= seconds / 10  # to hand over what has been read by then
-            return await bridge.compute(lambda: self.document(self._until_trouble(lambda: parse(data, self))))
+    async def in_worker(self, parse: Parser, data: bytes) -> Document:
+        """`parse` is a module's function."""
+        return (await self.in_worker_with_state(parse, data))[0]
 
-    def _until_trouble(self, parse: Callable[[], Iterable[Block]]) -> Iterable[Block]:
+    async def in_worker_with_state(self, parse: P, data: bytes) -> tuple[Document, P]:
+        """Also gives the parser as the work left it, if it is an object that keeps more than blocks."""
+        async with self.turn("parse", 2) as seconds:  # a file can take 500 MB
+            ends = self._ends - seconds / 10  # to hand over what has been read by then
+            plain = ParseJob(url=self.url, deadline=None, title=self.title, left_out=self.left_out, _ends=ends)
+            document, parse, done = await workers.run(_parsed, parse, data, plain, seconds=seconds)
+        self.title, self.left_out = done.title, done.left_out
+        return document, parse
+
+    def until_trouble(self, parse: Callable[[], Iterable[Block]]) -> Iterable[Block]:
         has_blocks = False
         try:
             for block in parse():
                 has_blocks = True
                 yield block
                 self.check_time()
+        except MemoryError:
+            raise
         except Exception as problem:  # a damaged file can raise nearly anything
             if not has_blocks:
                 raise ReadError(_reason(problem)) from None
@@ -87,6 +102,10 @@ class ParseJob:
         # Not the title in a file's properties, which is mostly that of the template or of the file it was copied from.
         title = self.title or next((block.text for block in kept[:1] if block.level == 1), "")
         return Document(url=self.url, title=title, blocks=tuple(kept), cut=limits.all_cuts(self.left_out))
+
+
+def _parsed(parse: P, data: bytes, job: ParseJob) -> tuple[Document, P, ParseJob]:
+    return job.document(job.until_trouble(lambda: parse(data, job))), parse, job
 
 
 def _reason(problem: Exception) -> str:

@@ -36,8 +36,7 @@ class _Attachment(NamedTuple):
 
 
 async def parse_mail(data: bytes, job: ParseJob) -> Document:
-    reader = _MailReader()
-    mail = await job.in_thread(reader.blocks, data)
+    mail, reader = await job.in_worker_with_state(_MailReader(), data)
     blocks, done, size = list[Block](), 0, 0
     for place, name, media_type, content in reader.attachments[: limits.ATTACHMENTS]:
         blocks += mail.blocks[done:place]
@@ -64,7 +63,7 @@ class _MailReader:
         self.date: str | None = None
         self._count = 0
 
-    def blocks(self, data: bytes, job: ParseJob) -> Iterator[Block]:
+    def __call__(self, data: bytes, job: ParseJob) -> Iterator[Block]:
         data = data.removeprefix(b"\xef\xbb\xbf")
         messages = list(filter(None, _NEXT_MESSAGE.split(data))) if data.startswith(b"From ") else [data]
         for content in messages:

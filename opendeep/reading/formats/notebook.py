@@ -57,5 +57,5 @@ NOTEBOOK = BinaryFormat(
     media_types=("application/x-ipynb+json",),
     signature=re.compile(rb'\s*\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"', re.S).match,
     may_be=lambda start: start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"),
-    parse=lambda data, job: job.in_thread(_blocks, data),
+    parse=lambda data, job: job.in_worker(_blocks, data),
 )

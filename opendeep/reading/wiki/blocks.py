@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser
-
 from opendeep.core.documents import Block, Document
 from opendeep.core.text import one_line
 from opendeep.reading.formats.formulas import tex_text
 from opendeep.reading.formats.html import parse_html
+from opendeep.reading.formats.html.nesting import parse_tree
 
 _BOILERPLATE = (
     ".navbox,.vertical-navbox,.sidebar,.navbar,.ambox,.hatnote,.sistersitebox,.portalbox,.authority-control,"
@@ -40,7 +39,7 @@ def paragraphs(extract: str) -> Iterator[Block]:
 
 
 def html_content(html: str) -> Document:
-    page = LexborHTMLParser(html)
+    page = parse_tree(html)
     for node in reversed(page.css(_BOILERPLATE)):
         node.decompose(recursive=False)
     return parse_html(page.html or "", "")

@@ -21,7 +21,7 @@ from opendeep.net.wikipedia import wikipedia_api
 from opendeep.reading.wiki.blocks import ArticleText, combine, html_content, paragraphs
 from opendeep.reading.wiki.urls import Article
 from opendeep.reading.wiki.website import from_website
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 
 if TYPE_CHECKING:
     from wikipediaapi import WikipediaPageSection
@@ -92,7 +92,7 @@ class WikiReader:
             if not (prose and prose.blocks):
                 raise ReadError(Message("reading.wiki_failed", reason=describe(problem))) from None
             cut = Message("reading.cut_without_tables", reason=describe(problem))
-        blocks = await bridge.compute(combine, prose.blocks if prose else (), html.blocks if html else ())
+        blocks = await workers.run(combine, prose.blocks if prose else (), html.blocks if html else ())
         return replace(html or ArticleText(title, ()), blocks=blocks, edited=prose.edited if prose else None), cut
 
     async def _prose(self, api: _WikiApi, article: Article, variant: str | None, seconds: float) -> ArticleText:
@@ -134,5 +134,5 @@ async def _html(api: _WikiApi, title: str, variant: str | None, seconds: float) 
     parsed = api.last_reply.get("parse")
     if not isinstance(parsed, dict) or not isinstance(parsed.get("text"), str):
         raise ServiceError(Message("reading.wiki_sent_no_article"))
-    content = await bridge.compute(html_content, parsed["text"])
+    content = await workers.run(html_content, parsed["text"])
     return ArticleText(parsed.get("title", title), content.blocks, links=content.links)

@@ -13,7 +13,7 @@ from opendeep.net.api_client import ApiClient, Service, StatusError
 from opendeep.net.wikipedia import WIKIPEDIA
 from opendeep.reading.wiki.blocks import ArticleText, html_content
 from opendeep.reading.wiki.urls import Article
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 
 _CONTENT = "mw-content-text"
 _EDITED = re.compile(r'(?:"dateModified":\s*|property="dc:modified" content=)"(\d{4}-\d\d-\d\d)')
@@ -47,7 +47,7 @@ async def from_website(
         return None
     if "html" not in response.headers.get("content-type", ""):
         return None
-    return await bridge.compute(lambda: article_in(response.text, title))
+    return await workers.run(article_in, response.text, title)
 
 
 def article_in(html: str, asked_title: str) -> ArticleText:

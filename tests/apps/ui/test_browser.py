@@ -225,7 +225,7 @@ def test_a_login_on_a_phone_in_chinese_with_no_model(app, open_tab, tmp_path):
         tab.locator("input[type=password]").fill("a-long-password")
         tab.keyboard.press("Enter")
         expect(tab.get_by_role("heading", name="你想了解什么？")).to_be_visible()
-        expect(tab.locator("#kind label")).to_have_text(["提问", "搜索", "研究", "核查"])
+        expect(tab.locator("#kind label")).to_have_text(["提问", "搜索", "研究", "表格", "核查"])
         tab.locator(".examples button").first.click()
         expect(tab.locator(".prose-of-answer")).to_be_visible()
         send(tab, "青岚塔有多高？")

@@ -30,7 +30,7 @@ from opendeep.evaluation.scheduler import EvalProgress
 from opendeep.evaluation.statistics import Estimate, EvalSummary
 
 _PLAN_FLAGS = ("limit", "seed", "trials", "gold_pages", "today")
-_RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler")
+_RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler", "retry_failed")
 _GRADING_FLAGS = ("grader", "max_dollars", "workers")
 _SECONDS_BETWEEN_LINES = 30
 _MAX_LINE = 110
@@ -79,7 +79,7 @@ def _compare(first: str, second: str, arguments: Namespace) -> int:
 def _eval_options(arguments: Namespace) -> Iterator[EvalOptions]:
     try:
         with nullcontext(lambda _: None) if arguments.quiet else showing_progress() as on_progress:
-            options = {name: getattr(arguments, name) for name in (*_GRADING_FLAGS, "scheduler")}
+            options = {name: getattr(arguments, name) for name in (*_GRADING_FLAGS, "scheduler", "retry_failed")}
             yield EvalOptions(on_progress=on_progress, announce=terminal.say, **options)
     except KeyboardInterrupt as interruption:
         interruption.add_note("The same command goes on from here.")

@@ -8,21 +8,27 @@ from opendeep.apps.common import terminal
 from opendeep.core.answer_text import answer_text, answer_values, outcome_line
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
-from opendeep.core.text import one_line
+from opendeep.core.text import counted, one_line
 from opendeep.runtime.run_store import RunStore, answer_in
 
 
 def runs_command(arguments: Namespace) -> int:
     runs = RunStore(Settings.load(**given_settings(arguments)).home)
-    match arguments.action, arguments.run_ids:
-        case "list", []:
+    match arguments.action, arguments.run_ids, arguments.days:
+        case "prune", [], float() | int() as days:
+            deleted = runs.prune(days)
+            if arguments.json:
+                terminal.print_json({"deleted": deleted})
+            else:
+                terminal.print_text(f"Deleted {counted(len(deleted), 'run')}.")
+        case "list", [], None:
             _list(runs, arguments.json)
-        case "show", [run_id]:
+        case "show", [run_id], None:
             _show(runs, run_id, arguments.json)
-        case "delete", [_, *_] as run_ids:
+        case "delete", [_, *_] as run_ids, None:
             _delete(runs, list(dict.fromkeys(run_ids)), arguments.json)
         case _:
-            raise UsageError("Use `opendeep runs`, `opendeep runs show ID` or `opendeep runs delete ID...`.")
+            raise UsageError("Use `opendeep runs`, `runs show ID`, `runs delete ID...` or `runs prune --days N`.")
     return 0
 
 

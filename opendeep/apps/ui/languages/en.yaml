@@ -238,6 +238,7 @@ delete_sure: Delete for good?
 # What went wrong, and what to do
 offline: The server does not answer. Your runs are kept; reload the page if this goes on.
 not_known: "You are logged out, or the browser blocks cookies: reload the page. Your runs are kept."
+too_many_guesses: "Too many wrong passwords came from this address: wait {seconds} s."
 bad_message: "The server did not understand the page ({problem}): reload it."
 no_such_thread: There is no such thread among yours. It may have been deleted, or begun in another browser.
 nothing_to_export: This run has no result in that format.

@@ -230,6 +230,7 @@ delete_sure: 确定永久删除？
 
 offline: 服务器没有响应。你的运行不会丢失；若持续如此，请刷新页面。
 not_known: 你已退出登录，或浏览器禁用了 Cookie，请刷新页面。你的运行不会丢失。
+too_many_guesses: "此地址输错密码的次数过多，请等待 {seconds} 秒。"
 bad_message: 服务器无法理解页面的请求（{problem}），请刷新页面。
 no_such_thread: 你没有这个对话。它可能已被删除，或是在别的浏览器中发起的。
 nothing_to_export: 本次运行没有该格式的结果。

@@ -13,7 +13,7 @@ from opendeep.core.text import decode_text
 from opendeep.reading.formats.base import TextFormat
 from opendeep.reading.formats.html.markup import BlockContext, ElementContext, markup_features
 from opendeep.reading.formats.html.metadata import read_links, read_metadata
-from opendeep.reading.formats.html.nesting import NO_MARKUP, refuse_slow_markup
+from opendeep.reading.formats.html.nesting import NO_MARKUP, parse_tree
 from opendeep.reading.formats.html.script_data import scripts_of, texts_in
 from opendeep.reading.formats.html.tables import TABLE_ROLES, read_table
 from opendeep.reading.formats.html.tree import LINE_BREAK, BlockTree, line_of
@@ -24,6 +24,7 @@ _WHOLE_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype\s+
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _MAX_HEADING = 200
 _MAX_TERM = 120
+_MAX_TERM_PARTS = 12
 _MAX_TERMS = 3
 _MAX_SHELL = 2000  # characters of a page whose article may be in a script instead
 _BLANK_LINE = re.compile(f"{LINE_BREAK}[ \\t\\r\\n\\xa0]*+{LINE_BREAK}")
@@ -34,8 +35,7 @@ _Part = LexborNode | list[LexborNode]
 
 
 def parse_html(html: str, url: str) -> Document:
-    refuse_slow_markup(html)
-    page = LexborHTMLParser(html)
+    page = parse_tree(html)
     metadata, scripts = read_metadata(page, url), scripts_of(page)
     blocks = _blocks(page)
     if scripts and sum(len(block.full_text) for block in blocks if "link=4" not in block.markup) <= _MAX_SHELL:
@@ -50,8 +50,7 @@ def fragment_blocks(text: str) -> tuple[Block, ...]:
     """Of HTML or plain text that is all content, such as a feed's entry. Its blocks have no `markup`."""
     if not _HAS_TAGS.search(text):
         text = "".join(f"<p>{escape(unescape(line))}" for line in text.splitlines())
-    refuse_slow_markup(text)
-    return tuple(replace(block, markup="") for block in _blocks(LexborHTMLParser(text)))
+    return tuple(replace(block, markup="") for block in _blocks(parse_tree(text)))
 
 
 def _blocks(page: LexborHTMLParser) -> tuple[Block, ...]:
@@ -104,7 +103,10 @@ def _with_terms(
     for part in tree.parts(container):
         tag = "" if isinstance(part, list) else part.tag
         if tag == "dt" and not isinstance(part, list):
-            names, is_defined = [*([] if is_defined else names[:5]), line_of(tree.flat_text(part))], False
+            names, is_defined = (
+                [*([] if is_defined else names[:5]), line_of(tree.flat_text(part, _MAX_TERM_PARTS)[: 20 * _MAX_TERM])],
+                False,
+            )
         is_defined |= tag == "dd"
         term = ", ".join(filter(None, names))[:_MAX_TERM] if tag in ("dt", "dd") else ""
         yield part, (*outer, term)[-_MAX_TERMS:] if term else outer

@@ -1,16 +1,22 @@
-"""Refuses HTML on which a parser's time would grow with the square of its size."""
+"""Parses HTML into a tree of bounded depth, since time would grow with the square of the size of a deeper one."""
 
 import re
 from collections import Counter
 
+from selectolax.lexbor import LexborHTMLParser
+
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
+from opendeep.reading.formats.html.tree import BLOCK_TAGS
 
 MAX_NESTING = 4000
 MAX_ATTRIBUTES = 2000
 # What looks like a tag in a script, a style or a comment is none.
 NO_MARKUP = r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style|textarea)\b.*?(?:</(?P=raw)|\Z)"
 
+_USUAL_DEPTH = 150
+_MAX_OF_ONE_TAG = 60
+_MAX_FLATTENED_DEPTH = 512
 _TAGS_ALWAYS_QUICK = 12_000
 _QUOTED = r"""=\s*+(?:"[^"]*+"|'[^']*+')"""
 _TAG = re.compile(rf"{NO_MARKUP}|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|{_QUOTED}|=)*+)", re.I | re.S)
@@ -21,7 +27,44 @@ _CLOSE_THEMSELVES = frozenset(
 )
 
 
-def refuse_slow_markup(html: str) -> None:
+def parse_tree(html: str) -> LexborHTMLParser:
+    """Tags that a page never closes pile up. Browsers flatten such a pile too."""
+    _refuse_slow_markup(html)
+    page = LexborHTMLParser(html)
+    if _is_deeper(page, _USUAL_DEPTH):
+        page = LexborHTMLParser(_without_piles(html))
+        if _is_deeper(page, _MAX_FLATTENED_DEPTH):
+            raise ReadError(Message("reading.html_too_deep", maximum=_MAX_FLATTENED_DEPTH))
+    return page
+
+
+def _is_deeper(page: LexborHTMLParser, depth: int) -> bool:
+    return page.css_first(">".join("*" * depth)) is not None
+
+
+def _without_piles(html: str) -> str:
+    """Without each start tag that is open many times already, and without its end tag."""
+    stack: list[tuple[str, bool]] = []  # each with whether it was dropped
+    open_tags: Counter[str] = Counter()
+
+    def rewritten(match: re.Match[str]) -> str:
+        if not (tag := (match["name"] or "").lower()) or tag in _CLOSE_THEMSELVES or match["rest"].endswith("/"):
+            return match[0]
+        is_dropped = False
+        if not match["end"]:
+            stack.append((tag, is_dropped := open_tags[tag] >= _MAX_OF_ONE_TAG))
+            open_tags[tag] += 1
+        while match["end"] and open_tags[tag]:
+            closed, is_dropped = stack.pop()
+            open_tags[closed] -= 1
+            if closed == tag:
+                break
+        return match[0] if not is_dropped else "<hr" if tag in BLOCK_TAGS else "<wbr"  # the > is not in the match
+
+    return _TAG.sub(rewritten, html)
+
+
+def _refuse_slow_markup(html: str) -> None:
     may_be_deep = html.count("<") >= _TAGS_ALWAYS_QUICK
     if not may_be_deep and len(html) < 40 * MAX_ATTRIBUTES:
         return

@@ -52,11 +52,12 @@ def _shift_in(style: str) -> str:
 
 
 def mark_styles(page: LexborHTMLParser) -> None:
+    in_symbols: set[int] = set()
     for node in _each_once(page, 'font[face],[style*="Symbol"],[style*="Wingdings"]'):
         style = _FONT.search(node.attrs.sget("style"))
         font = node.attrs.sget("face") or (style[1] if style else "")
         if in_font("l", font) != "l":
-            for text in _texts(node):
+            for text in _texts(node, in_symbols):
                 text.replace_with(in_font(text.text_content or "", font))
     for node in _each_once(page, _SHIFTED):
         shift = node.tag if node.tag in ("sup", "sub") else _shift_in(node.attrs.sget("style"))
@@ -65,8 +66,9 @@ def mark_styles(page: LexborHTMLParser) -> None:
     for node in _each_once(page, "a[role=doc-noteref]:not(sup a),a.footnote-reference:not(sup a)"):
         if not (node.css_first("sup") or _shift_in(node.attrs.sget("style"))):
             _wrap(node, NOTE)
+    struck: set[int] = set()
     for node in _each_once(page, _STRUCK):  # or an old price would read as the current one
-        for text in _texts(node):
+        for text in _texts(node, struck):
             _wrap(text, STRUCK)
 
 
@@ -82,12 +84,14 @@ def _is_link(node: LexborNode) -> bool:
     )
 
 
-def _texts(node: LexborNode) -> list[LexborNode]:
+def _texts(node: LexborNode, visited: set[int]) -> list[LexborNode]:
+    """Those that no earlier call has given."""
     found, pending = [], [node]
     while pending:
         if (part := pending.pop()).is_text_node:
             found += [part] if (part.text_content or "").strip() else []
-        else:
+        elif part.mem_id not in visited:
+            visited.add(part.mem_id)
             pending += reversed(list(part.iter(include_text=True)))
     return found
 

@@ -1,5 +1,6 @@
 """Quick answers about the block structure of a parsed page."""
 
+import sys
 from collections import Counter
 
 from selectolax.lexbor import LexborNode
@@ -9,12 +10,12 @@ from opendeep.reading.formats.inline import spelled_out
 
 LINE_BREAK = "\u2028"  # stands for <br>; Python counts it as white space
 
-_BLOCK_TAGS = frozenset(
+BLOCK_TAGS = frozenset(
     "address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre section summary "
     "table tbody td tfoot th thead tr ul".split()
 )
-BLOCKS = ",".join([*sorted(_BLOCK_TAGS), "[role=row]", "[role=cell]"])
+BLOCKS = ",".join([*sorted(BLOCK_TAGS), "[role=row]", "[role=cell]"])
 
 
 def line_of(text: str) -> str:
@@ -54,7 +55,7 @@ class BlockTree:
         parts: list[LexborNode | list[LexborNode]] = []
         run: list[LexborNode] | None = None
         for child in container.iter(include_text=True):
-            if child.tag in _BLOCK_TAGS or child.mem_id in self._containers:
+            if child.tag in BLOCK_TAGS or child.mem_id in self._containers:
                 parts.append(child)
                 run = None
             elif child.is_comment_node:
@@ -69,12 +70,12 @@ class BlockTree:
     def text_of_run(self, run: list[LexborNode]) -> str:
         return "".join([node.text() for node in run])
 
-    def flat_text(self, node: LexborNode) -> str:
-        """All of the node's text, with a line break between its blocks."""
+    def flat_text(self, node: LexborNode, max_parts: int = sys.maxsize) -> str:
+        """All of the node's text, or that of its first parts, with a line break between its blocks."""
         if node.mem_id not in self._containers:
             return node.text()
         pieces, pending = [], self.parts(node)[::-1]
-        while pending:
+        while pending and (max_parts := max_parts - 1) >= 0:
             part = pending.pop()
             if isinstance(part, list):
                 pieces.append(self.text_of_run(part))
@@ -92,8 +93,8 @@ class BlockTree:
             if (part := pending.pop()) is None:
                 pieces += [] if pieces and pieces[-1].endswith(("\n", LINE_BREAK)) else ["\n"]
             elif part.mem_id in self._containers:
-                pending += [None] * (part.tag in _BLOCK_TAGS) + list(part.iter(include_text=True))[::-1]
+                pending += [None] * (part.tag in BLOCK_TAGS) + list(part.iter(include_text=True))[::-1]
             elif not part.is_comment_node:
                 pieces += filter(None, [part.text()])
-                pending += [None] * (part.tag in _BLOCK_TAGS)
+                pending += [None] * (part.tag in BLOCK_TAGS)
         return spelled_out("".join(pieces))

@@ -12,6 +12,7 @@ from opendeep.reading.formats.office.libreoffice import converted
 from opendeep.reading.formats.office.package import ZIP_SIGNATURE, open_package
 from opendeep.reading.formats.office.powerpoint import slide_blocks
 from opendeep.reading.formats.office.word import word_blocks
+from opendeep.runtime import workers
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _CONVERTED_STREAMS = {"WordDocument": ("doc", "docx"), "PowerPoint Document": ("ppt", "pptx")}
@@ -20,7 +21,7 @@ _CONVERTED_STREAMS = {"WordDocument": ("doc", "docx"), "PowerPoint Document": ("
 async def parse_office(data: bytes, job: ParseJob) -> Document:
     if b"xl/workbook.bin" in data[-100_000:]:  # the archive's index
         data = await converted(data, "xlsb", "xlsx", job)
-    return await job.in_thread(_blocks, data)
+    return await job.in_worker(_blocks, data)
 
 
 def _blocks(data: bytes, job: ParseJob) -> Iterator[Block]:
@@ -40,14 +41,14 @@ def _blocks(data: bytes, job: ParseJob) -> Iterator[Block]:
 async def parse_old_office(data: bytes, job: ParseJob) -> Document:
     from opendeep.reading.formats.office.old_excel import old_workbook_blocks, stream_names
 
-    streams = stream_names(data)
+    streams = await workers.run(stream_names, data)
     if "EncryptedPackage" in streams or "EncryptedSummary" in streams:
         raise ReadError(Message("reading.file_encrypted"))
     if streams & {"Workbook", "Book", "WORKBOOK", "BOOK"}:
-        return await job.in_thread(old_workbook_blocks, data)
+        return await job.in_worker(old_workbook_blocks, data)
     for stream, (ending, wanted) in _CONVERTED_STREAMS.items():
         if stream in streams:
-            return await job.in_thread(_blocks, await converted(data, ending, wanted, job))
+            return await job.in_worker(_blocks, await converted(data, ending, wanted, job))
     is_mail = any(name.startswith("__substg") for name in streams)
     raise ReadError(Message("reading.save_as", format="eml") if is_mail else Message("reading.save_as_office"))
 

@@ -84,5 +84,5 @@ OPENDOCUMENT = BinaryFormat(
         (start.startswith(ZIP_SIGNATURE) and b"vnd.oasis.opendocument" in start[:120]) or _FLAT.match(start)
     ),
     may_be=lambda start: start.startswith(ZIP_SIGNATURE),
-    parse=lambda data, job: job.in_thread(_blocks, data),
+    parse=lambda data, job: job.in_worker(_blocks, data),
 )

@@ -2,13 +2,15 @@
 
 import asyncio
 import datetime
+import pickle
 import re
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import msgspec
 
 from opendeep.core import limits
-from opendeep.core.documents import Document
+from opendeep.core.documents import Block, Document
 from opendeep.core.errors import ReadError
 from opendeep.core.messages import Message
 from opendeep.core.text import one_line
@@ -19,7 +21,7 @@ from opendeep.reading.formats.pdf.layout import blocks_of
 from opendeep.reading.formats.pdf.page_parts import PageParts, page_parts
 from opendeep.reading.formats.pdf.values import PageContent, Span
 from opendeep.reading.formats.workers import start_worker
-from opendeep.runtime import bridge
+from opendeep.runtime import bridge, workers
 
 _WORKER = "opendeep.reading.formats.pdf.extraction.worker"
 _MAX_MEMORY = 2 * 1024**3
@@ -38,37 +40,61 @@ class _PdfInfo:
     locked: bool = False
 
 
+class _LaidOut(NamedTuple):
+    """A page. Only workers need its parts, so here they stay pickled."""
+
+    parts: bytes
+    open_table: bytes
+    characters: int = 0
+    is_damaged: bool = False
+    is_cut: bool = False
+    scan: PageContent | None = None
+
+
+def _laid_out(message: bytes | PageContent, before: bytes) -> _LaidOut:
+    """Of the extracting process's message, or of a page that OCR has read."""
+    is_ocr = isinstance(message, PageContent)
+    page = message if isinstance(message, PageContent) else msgspec.json.decode(message, type=PageContent | None)
+    parts = PageParts([]) if page is None else page_parts(page, pickle.loads(before) if before else None, ocr=is_ocr)
+    pickled = pickle.dumps(parts), pickle.dumps(parts.open_table)
+    if page is None:
+        return _LaidOut(*pickled, is_damaged=True)
+    characters = sum(len(span.text) for span in page.spans)
+    return _LaidOut(*pickled, characters, is_cut=page.is_cut, scan=page if page.needs_ocr else None)
+
+
+def _blocks(pages: list[bytes]) -> Document:
+    return Document(url="", blocks=tuple(blocks_of(list(map(pickle.loads, pages)))))
+
+
 @dataclass(slots=True)
 class _Extraction:
     info: _PdfInfo = field(default_factory=_PdfInfo)
-    pages: list[PageParts] = field(default_factory=list)
+    pages: list[_LaidOut] = field(default_factory=list)
     scans: dict[int, PageContent] = field(default_factory=dict)  # by page, from 1
     damaged: list[int] = field(default_factory=list)
     overfull: list[int] = field(default_factory=list)
 
-    def add(self, message: bytes) -> int:
+    async def add(self, message: bytes) -> int:
         """Returns the page's characters."""
-        number, page = len(self.pages) + 1, msgspec.json.decode(message, type=PageContent | None)
-        if page is None:
-            self.damaged.append(number)
-            self.pages.append(PageParts([]))
-            return 0
+        number = len(self.pages) + 1
+        page = await workers.run(_laid_out, message, self.pages[-1].open_table if self.pages else b"")
+        self.pages.append(page)
+        self.damaged += [number] * page.is_damaged
         self.overfull += [number] * page.is_cut
-        if page.needs_ocr:
-            self.scans[number] = page
-        self.pages.append(page_parts(page, self.pages[-1].open_table if self.pages else None))
-        return sum(len(span.text) for span in page.spans)
+        if page.scan:
+            self.scans[number] = page.scan
+        return page.characters
 
-    def add_scans(self, recognised: dict[int, PageContent]) -> None:
+    async def add_scans(self, recognised: dict[int, PageContent]) -> None:
         for number, page in recognised.items():
             own = self.scans[number]
             # Its own text, such as a stamp, is surer than OCR's reading of it.
             spans = [span for span in page.spans if not any(_covers(other, span) for other in own.spans)]
             if spans:
                 page = page._replace(spans=[*spans, *own.spans], comments=own.comments)
-                self.pages[number - 1] = page_parts(
-                    page, self.pages[number - 2].open_table if number > 1 else None, ocr=True
-                )
+                before = self.pages[number - 2].open_table if number > 1 else b""
+                self.pages[number - 1] = await workers.run(_laid_out, page, before)
 
 
 def _covers(own: Span, recognised: Span) -> bool:
@@ -86,14 +112,15 @@ async def parse_pdf(data: bytes, job: ParseJob) -> Document:
             async with asyncio.timeout(seconds * _SHARE_FOR_EXTRACTING):
                 await _extract(data, seconds, extraction, job)
         except TimeoutError:
-            if not any(page.parts for page in extraction.pages):
+            if not any(page.characters for page in extraction.pages):
                 raise ReadError(Message("reading.pdf_timed_out")) from None
             job.left_out.append(
                 Message("reading.cut_at_deadline", page=len(extraction.pages), pages=extraction.info.pages)
             )
     if extraction.scans:
-        await bridge.compute(extraction.add_scans, await read_scans(data, list(extraction.scans), job))
-    return await bridge.compute(_document, extraction, job)
+        await extraction.add_scans(await read_scans(data, list(extraction.scans), job))
+    laid_out = await workers.run(_blocks, [page.parts for page in extraction.pages], seconds=limits.FILE_SECONDS)
+    return await bridge.compute(_document, laid_out.blocks, extraction, job)
 
 
 async def _extract(data: bytes, seconds: float, extraction: _Extraction, job: ParseJob) -> None:
@@ -108,15 +135,15 @@ async def _extract(data: bytes, seconds: float, extraction: _Extraction, job: Pa
             if not (message := await worker.receive()):
                 extraction.damaged += range(len(extraction.pages) + 1, last + 1)
                 break
-            characters += await bridge.compute(extraction.add, message)
+            characters += await extraction.add(message)
             if characters > limits.PAGE_BYTES:
                 job.left_out.append(limits.CUT_AT_BYTES)
                 return
         job.left_out += [limits.CUT_AT_PAGES] * (info.pages > last)
 
 
-def _document(extraction: _Extraction, job: ParseJob) -> Document:
-    info, blocks = extraction.info, blocks_of(extraction.pages)
+def _document(blocks: tuple[Block, ...], extraction: _Extraction, job: ParseJob) -> Document:
+    info = extraction.info
     if not blocks and extraction.damaged:
         raise ReadError(Message("reading.pdf_damaged"))
     if damaged := extraction.damaged:

@@ -260,5 +260,5 @@ RTF = BinaryFormat(
     name="RTF file",
     endings=("rtf",),
     signature=re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf").match,
-    parse=lambda data, job: job.in_thread(_blocks, data),
+    parse=lambda data, job: job.in_worker(_blocks, data),
 )
