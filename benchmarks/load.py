@@ -13,7 +13,7 @@ from itertools import cycle, islice
 from statistics import median
 
 import psutil
-from offline_web import parser_for, print_header, print_row
+from offline_web import OfflineWeb, parser_for, print_header, print_row
 
 import opendeep
 from opendeep import OpenSearchTool
@@ -42,8 +42,8 @@ def cold(tool: OpenSearchTool, queries: list[str]) -> None:
     print_row(median(imports), median(warm), median(whole), median(whole) / (median(imports) + median(warm)))
 
 
-def parallel(tool: OpenSearchTool, queries: list[str]) -> None:
-    delays: list[float] = []  # mostly waits for the GIL and for a core
+def parallel(tool: OpenSearchTool, queries: list[str], web: OfflineWeb) -> None:
+    delays: list[float] = []  # with waits for a core
     work: list[float] = []  # the loop's own, from tick to tick
 
     async def watch_the_loop() -> None:
@@ -54,10 +54,10 @@ def parallel(tool: OpenSearchTool, queries: list[str]) -> None:
             delays.append(time.perf_counter() - started - _TICK)
 
     def timed(threads: int) -> tuple[float, float]:
-        cpu, wall = time.process_time(), time.perf_counter()
+        cpu, wall = web.cpu_seconds(), time.perf_counter()
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(tool, queries[:64]))
-        return time.process_time() - cpu, time.perf_counter() - wall
+        return web.cpu_seconds() - cpu, time.perf_counter() - wall
 
     timed(8)  # the engine is slow the first time that it shows a page
     _, serial_wall = timed(1)
@@ -73,25 +73,34 @@ def parallel(tool: OpenSearchTool, queries: list[str]) -> None:
         print_row(name, *(round(1000 * seconds[int(share * (len(seconds) - 1))]) for share in (0.5, 0.99, 1)))
 
 
+def megabytes() -> int:
+    workers = [child for child in psutil.Process().children() if "worker_process" in " ".join(child.cmdline())]
+    return sum(process.memory_full_info().pss for process in (psutil.Process(), *workers)) // 10**6
+
+
 def memory(tool: OpenSearchTool, queries: list[str], searches: int) -> None:
-    print_header("Searches", "Resident MB: median", "Highest")
+    print_header("Searches", "MB with the workers (PSS): median", "Highest")
     asked, step = cycle(queries), searches // 5
     for done in range(step, searches + 1, step):
         sizes = []
         for query in islice(asked, step):
             tool(query)
-            sizes.append(psutil.Process().memory_info().rss // 10**6)
+            sizes.append(megabytes())
         print_row(done, round(median(sizes)), max(sizes))
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--set", default="simpleqa")
-    parser.add_argument("--parts", default="cold,memory,parallel")
+    parser.add_argument("--parts", default="cold,parallel,memory")
     parser.add_argument("--searches", type=int, default=1000)
     options = parser.parse_args()
     queries = [question["question"] for question in options.web.questions(options.set)]
-    parts = {"cold": cold, "parallel": parallel, "memory": lambda *given: memory(*given, options.searches)}
+    parts = {
+        "cold": cold,
+        "parallel": lambda *given: parallel(*given, options.web),
+        "memory": lambda *given: memory(*given, options.searches),
+    }
     with options.web.serving(options.set):
         tool = OpenSearchTool()
         for part in options.parts.split(","):

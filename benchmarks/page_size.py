@@ -24,7 +24,7 @@ import psutil
 
 MEGABYTE = 1_000_000
 SIZES = (0.5, 5, 50)
-MAX_PEAK_MEGABYTES = 400
+MAX_PEAK_MEGABYTES = 700  # with the workers
 QUESTION = "How tall is the Marlow Tower?"
 FACT = "The Marlow Tower is 74 metres tall."
 
@@ -99,10 +99,19 @@ def search_once(url: str, reranker: str | None) -> Cost:
 
     process, searched = psutil.Process(), threading.Event()
     samples: list[int] = []
+    watching = [0.0]  # the CPU time that sampling takes
+
+    def sample() -> None:
+        with suppress(psutil.Error):  # a worker has ended
+            samples.append(sum(member.memory_info().rss for member in (process, *process.children())))
+
+    def cpu_seconds() -> float:
+        return sum(sum(member.cpu_times()[:4]) for member in (process, *process.children())) - watching[0]
 
     def watch() -> None:
-        while not searched.wait(0.01):
-            samples.append(process.memory_info().rss)
+        while not searched.wait(0.02):
+            sample()
+            watching[0] = time.thread_time()
 
     with tempfile.TemporaryDirectory() as home:
         settings = Settings(
@@ -115,11 +124,11 @@ def search_once(url: str, reranker: str | None) -> Cost:
         )
         with OpenDeep(settings=settings) as deep:
             deep.search(f"small: {QUESTION}")
-            samples.append(process.memory_info().rss)
+            sample()
             threading.Thread(target=watch, daemon=True).start()
-            start = time.process_time()
+            start = cpu_seconds()
             evidence = deep.search(QUESTION)
-            seconds = time.process_time() - start
+            seconds = cpu_seconds() - start
             searched.set()
     return Cost(
         cpu_seconds=seconds,

@@ -1,10 +1,11 @@
 """Evidence recall on the offline web, and what each stage adds to it.
 
-python benchmarks/recall.py WEB [--sets simpleqa,tables] [--variants default,no-reranker] [--limit 100]
+python benchmarks/recall.py WEB [--sets simpleqa,tables] [--variants default,no-reranker] [--tokens 250,500]
 python benchmarks/recall.py WEB --sets simpleqa --quotes
 """
 
 from dataclasses import replace
+from itertools import product
 from statistics import mean
 from typing import Any
 
@@ -45,17 +46,19 @@ def refuse_outages(texts: list[str]) -> None:
         raise SystemExit(f"{len(outages)} searches failed, so a recall would mean nothing. The first:\n{outages[0]}")
 
 
-def measure(web: OfflineWeb, questions: list[dict[str, Any]], options: dict[str, Any]) -> tuple[object, ...]:
-    tool = OpenSearchTool(max_tokens=BUDGET, **options)
+def measure(
+    web: OfflineWeb, questions: list[dict[str, Any]], tokens: int, options: dict[str, Any]
+) -> tuple[object, ...]:
+    tool = OpenSearchTool(max_tokens=tokens, **options)
     tool("history of the first national award")  # loads the models, outside the timing
     started = web.cpu_seconds()
     texts = [tool(question["question"]) for question in questions]
     seconds = (web.cpu_seconds() - started) / len(questions)
     tool.close()
     refuse_outages(texts)
-    found = [web.holds(text, question) for text, question in zip(texts, questions, strict=True)]
+    found = [web.holds(text, question, tokens) for text, question in zip(texts, questions, strict=True)]
     early = [web.holds(text, question, 150) for text, question in zip(texts, questions, strict=True)]
-    shares = (float(mean(hits)) for hits in (found, found[1::2], early))
+    shares = (float(mean(hits)) for hits in (found, early))
     return *shares, round(mean(map(count_tokens, texts))), seconds
 
 
@@ -74,21 +77,22 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--sets", default="simpleqa,tables,prose,chinese,languages")
     parser.add_argument("--variants", default="default", help=f"of {', '.join(VARIANTS)}")
+    parser.add_argument("--tokens", default=str(BUDGET), help="the budgets of a search")
     parser.add_argument("--limit", type=int)
     parser.add_argument("--quotes", action="store_true", help="measure `ask` with no model instead")
     options = parser.parse_args()
     if options.quotes:
         print_header("Set", "Quotes the answer", "In under 1,000 characters", "Called poor")
     else:
-        print_header("Set", "Variant", "Recall", "Second half", "In the first 150 tokens", "Tokens", "CPU s")
+        print_header("Set", "Variant", "Budget", "Recall", "In the first 150 tokens", "Tokens", "CPU s")
     for name in options.sets.split(","):
         questions = options.web.questions(name)[: options.limit]
         with options.web.serving(name):
             if options.quotes:
                 measure_quotes(options.web, name, questions)
                 continue
-            for variant in options.variants.split(","):
-                print_row(name, variant, *measure(options.web, questions, VARIANTS[variant]))
+            for variant, tokens in product(options.variants.split(","), map(int, options.tokens.split(","))):
+                print_row(name, variant, tokens, *measure(options.web, questions, tokens, VARIANTS[variant]))
 
 
 if __name__ == "__main__":

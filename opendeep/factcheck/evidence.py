@@ -16,8 +16,8 @@ from opendeep.core.languages import fold
 from opendeep.core.messages import Message
 from opendeep.core.urls import file_name, host_of, is_web_url, page_key
 from opendeep.ranking.chunking import split
+from opendeep.ranking.lexical import cheap_scores
 from opendeep.ranking.pages import Page
-from opendeep.ranking.ranker import lexical_scores
 from opendeep.ranking.signals import signals
 from opendeep.ranking.terms import words_in
 from opendeep.runtime import bridge
@@ -118,7 +118,7 @@ class TextSources:
         passages: list[Passage] = []
         for page in pages:
             terms = terms_of(claim, [chunk.text for chunk in page.chunks[:20]], self._search.language)
-            scores = lexical_scores(signals(claim, terms, [page]))
+            scores = cheap_scores(signals(claim, terms, [page]))
             passages += pack([page], scores, terms, max(_TOKENS / len(pages), _MIN_TOKENS_PER_PAGE))
         return passages
 

@@ -11,16 +11,27 @@ from opendeep.core.text import token_weight
 if TYPE_CHECKING:
     from langchain_text_splitters import TextSplitter
 
-USUAL_TOKENS = 50  # sentences and short lines are gathered up to this
-MAX_TOKENS = 90  # only a longer sentence is cut
+
+class Sizes(NamedTuple):
+    """In tokens."""
+
+    usual: int  # sentences and short lines are gathered up to this
+    most: int  # only a longer sentence is cut
+    part: int  # into parts of this size
+
+
+WHOLE_THOUGHTS = Sizes(50, 90, 90)
+SENTENCES = Sizes(25, 70, 40)  # for a search, in which each token counts
+_USUAL_CODE_TOKENS = 25
 _MAX_ROW_TOKENS = 200
+_MAX_HEADER_TOKENS = 500  # a row is shown under its header
 _MAX_CODE_TOKENS = 120
 _MAX_STRETCH = 4000  # characters
 
 _NOT_AN_ABBREVIATION = r"(?<!\b[A-Z]\. )(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|No|Mt|vs)\. )(?<!\b(?:Mrs|Vol|Gen|Rev|Inc)\. )"
 _SENTENCE_END = rf" (?:(?<=[.!?…।؟] ){_NOT_AN_ABBREVIATION}|(?<=[.!?][\"”’)\]] ))(?![a-z])"
 _UNSPACED_SENTENCE_END = r"(?<=[。！？])(?![”」』）])|(?<=[。！？][”」』）])"
-_INSIDE_A_SENTENCE = (r"(?<=[;；|•])", r"(?<=[,:،]) |(?<=[，、：])", " ", "")
+_INSIDE_A_SENTENCE = (r"(?<=[;；|•])", r"(?<=[,:،]) (?!\d)|(?<=[，、：])", " ", "")  # "May 3, 1990" stays whole
 _LINE = re.compile(r"[^\n]*\S")
 _OPENS_SCOPE = re.compile(
     r"\s*(?![#/*;)}\]]|else|elif|try|except|finally|if |for |while |with )\S.*[:{(\[]$|\s*<\w.*>$"
@@ -44,7 +55,7 @@ class Chunk(NamedTuple):
 
 
 @cache
-def splitters(dense: bool) -> tuple["TextSplitter", "TextSplitter"]:
+def splitters(dense: bool, sizes: Sizes) -> tuple["TextSplitter", "TextSplitter"]:
     """One for sentence ends and one for the inside of a long sentence. `dense` is for unspaced scripts."""
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
@@ -58,17 +69,17 @@ def splitters(dense: bool) -> tuple["TextSplitter", "TextSplitter"]:
         )
 
     sentence_end = f"{_SENTENCE_END}|{_UNSPACED_SENTENCE_END}" if dense else _SENTENCE_END
-    return splitter([sentence_end], USUAL_TOKENS), splitter(list(_INSIDE_A_SENTENCE), MAX_TOKENS)
+    return splitter([sentence_end], sizes.usual), splitter(list(_INSIDE_A_SENTENCE), sizes.part)
 
 
-def split_text(text: str, choose: Chooser | None = None) -> Iterator[tuple[str, int]]:
+def _split_text(text: str, choose: Chooser | None, sizes: Sizes) -> Iterator[tuple[str, int]]:
     """The text's parts, each with its offset. Of a very long text, only the stretches that `choose` picks."""
     if len(text) <= _MAX_STRETCH:
-        yield from _split_stretch(text)
+        yield from _split_stretch(text, sizes)
         return
     starts, texts = zip(*stretches(text, _MAX_STRETCH, (". ", "。", " ")), strict=True)
     for n in sorted(choose(list(texts))) if choose else range(len(texts)):
-        yield from ((part, starts[n] + offset) for part, offset in _split_stretch(texts[n]))
+        yield from ((part, starts[n] + offset) for part, offset in _split_stretch(texts[n], sizes))
 
 
 def stretches(text: str, characters: int, marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
@@ -82,16 +93,16 @@ def stretches(text: str, characters: int, marks: tuple[str, ...]) -> Iterator[tu
     yield start, text[start:]
 
 
-def _split_stretch(text: str) -> Iterator[tuple[str, int]]:
+def _split_stretch(text: str, sizes: Sizes) -> Iterator[tuple[str, int]]:
     weight = token_weight(text)
-    if weight <= USUAL_TOKENS:
+    if weight <= sizes.usual:
         if part := text.strip():
             yield part, text.index(part)
         return
-    at_sentences, inside_sentences = splitters(weight > len(text) / 4)
+    at_sentences, inside_sentences = splitters(weight > len(text) / 4, sizes)
     position = 0
     for sentences in at_sentences.split_text(text):
-        too_long = token_weight(sentences) > MAX_TOKENS
+        too_long = token_weight(sentences) > sizes.most
         for part in inside_sentences.split_text(sentences) if too_long else [sentences]:
             if part := part.strip():
                 position = text.index(part, position)
@@ -99,7 +110,9 @@ def _split_stretch(text: str) -> Iterator[tuple[str, int]]:
                 position += len(part)
 
 
-def split(document: Document, skipped: Collection[int] = (), choose: Chooser | None = None) -> list[Chunk]:
+def split(
+    document: Document, skipped: Collection[int] = (), choose: Chooser | None = None, sizes: Sizes = WHOLE_THOUGHTS
+) -> list[Chunk]:
     """All of the document but the blocks whose numbers are `skipped`. Headings become the chunks' paths."""
     chunks: list[Chunk] = []
     path: list[Block] = []
@@ -120,10 +133,10 @@ def split(document: Document, skipped: Collection[int] = (), choose: Chooser | N
             chunks += _table_chunks(block, Chunk("", start, number, headings + block.terms), choose)
         elif block.kind == "code":
             chunks += _code_chunks(Chunk(block.text, start, number, headings + block.terms))
-        elif chunks and _continues(chunks[-1], block, start, blocks):
+        elif chunks and _continues(chunks[-1], block, start, blocks, sizes):
             chunks[-1] = chunks[-1]._replace(text=f"{chunks[-1].text}\n\n{block.text}")
         else:
-            parts = split_text(block.text, choose)
+            parts = _split_text(block.text, choose, sizes)
             chunks += (Chunk(text, start + offset, number, headings + block.terms) for text, offset in parts)
     return chunks
 
@@ -137,12 +150,12 @@ def _heads_nothing(blocks: tuple[Block, ...], number: int) -> bool:
     return number + 1 == len(blocks) or 0 < blocks[number + 1].level <= blocks[number].level
 
 
-def _continues(last: Chunk, block: Block, start: int, blocks: tuple[Block, ...]) -> bool:
+def _continues(last: Chunk, block: Block, start: int, blocks: tuple[Block, ...], sizes: Sizes) -> bool:
     return (
         last.end + 2 == start
         and blocks[last.block].kind == "text"
         and is_same_place(blocks[last.block], block)
-        and token_weight(last.text) + token_weight(block.text) < USUAL_TOKENS
+        and token_weight(last.text) + token_weight(block.text) < sizes.usual
     )
 
 
@@ -160,7 +173,7 @@ def _code_chunks(code: Chunk) -> Iterator[Chunk]:
         if not line[0].lstrip().startswith((")", "#")):  # which end no signature and no function
             scopes = [scope for scope in scopes if scope[0] < depth]
         after_gap, tokens = line.start() > end + 1, (line.end() - start) / 4
-        if end > start and (tokens > _MAX_CODE_TOKENS or (after_gap and (end - start) / 4 > USUAL_TOKENS / 2)):
+        if end > start and (tokens > _MAX_CODE_TOKENS or (after_gap and (end - start) / 4 > _USUAL_CODE_TOKENS)):
             yield from _code_parts(code, start, end, label)
             start, label = line.start(), " > ".join(name for _, name in scopes[-3:])
         if depth < 0 or _OPENS_SCOPE.match(line[0][-200:]):
@@ -178,10 +191,11 @@ def _code_parts(code: Chunk, start: int, end: int, label: str) -> Iterator[Chunk
 def _table_chunks(table: Block, place: Chunk, choose: Chooser | None) -> Iterator[Chunk]:
     _, start, number, headings, *_ = place
     position = start + sum(len(line) + 1 for line in (table.text, row_text(table.columns)) if line)
+    max_tokens = _MAX_ROW_TOKENS if token_weight(row_text(table.columns)) <= _MAX_HEADER_TOKENS else 0
     for index, cells in enumerate(table.rows):
         if not (line := row_text(cells)):
             continue
-        if len(line) <= _MAX_ROW_TOKENS or token_weight(line) <= _MAX_ROW_TOKENS:
+        if len(line) <= max_tokens or token_weight(line) <= max_tokens:
             yield Chunk(line, position, number, headings, row=index)
         else:
             yield from _cell_chunks(table, cells, Chunk(line, position, number, headings), choose)
@@ -194,6 +208,6 @@ def _cell_chunks(table: Block, cells: tuple[str, ...], row: Chunk, choose: Choos
     for column, cell in enumerate(cells):
         name = table.columns[column] if column < len(table.columns) else ""
         label = ", ".join(filter(None, (cells[0][:60] if column else "", name[:60])))
-        for text, offset in split_text(row_text([cell]), choose) if cell else ():
+        for text, offset in _split_text(row_text([cell]), choose, WHOLE_THOUGHTS) if cell else ():
             yield row._replace(text=text, start=position + offset, label=label)
         position += len(cell) + 1

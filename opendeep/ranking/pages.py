@@ -1,14 +1,15 @@
 """A document made ready for ranking: boilerplate left out, the rest in chunks."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from opendeep.core.documents import Block, Document
 from opendeep.core.evidence import Hit
 from opendeep.core.text import one_line
-from opendeep.ranking.chunking import Chunk, split
+from opendeep.ranking.chunking import SENTENCES, Chunk, split
 from opendeep.ranking.quality import QualityFilter, is_furniture, is_unlinked_text
 from opendeep.ranking.terms import Floats, Terms, bm25, rarity
 
@@ -35,6 +36,17 @@ class Page(NamedTuple):
     is_direct: bool = False  # and the service offered it as the answer
     prior: Floats | None = None  # by chunk: the probability that it gets regardless of its words
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Many times quicker than pickling each chunk."""
+        try:
+            return _unpacked, (self.document, msgspec.msgpack.encode(self.chunks, enc_hook=str), *self[2:])
+        except UnicodeEncodeError:  # half a surrogate pair
+            return Page, tuple(self)
+
+
+def _unpacked(document: Document, chunks: bytes, *others: Any) -> Page:
+    return Page(document, msgspec.msgpack.decode(chunks, type=list[Chunk]), *others)
+
 
 def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: str = "") -> Page:
     def nearest(texts: list[str], characters: int = _MAX_PROSE) -> set[int]:
@@ -48,7 +60,7 @@ def prepare(document: Document, terms: Terms, quality: QualityFilter, snippet: s
     skipped |= {n for n in numbers if n not in kept and blocks[n].kind != "heading"}
     dropped = quality.boilerplate(document, skipped)
     skipped |= dropped - asked_for - _lines_asked_for(document, terms, dropped)
-    chunks = split(document, skipped, nearest)
+    chunks = split(document, skipped, nearest, SENTENCES)
     return Page(document, [chunks[n] for n in sorted(nearest([chunk.text for chunk in chunks], _MAX_IN_ALL))], snippet)
 
 

@@ -1,8 +1,8 @@
-"""Each chunk's probability of holding the answer: from cheap signals first, then from a reranker on a shortlist."""
+"""Each chunk's probability of holding the answer: from its words first, then from a reranker on a shortlist."""
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,39 +13,17 @@ from opendeep.core.protocols import Reranker, RerankRequest
 from opendeep.core.text import cut_to_tokens, one_line
 from opendeep.ranking.chunking import Chunk
 from opendeep.ranking.cross_encoder import CrossEncoder
+from opendeep.ranking.lexical import FEW_TOKENS, lexical_scores, softmax
 from opendeep.ranking.pages import Page
-from opendeep.ranking.signals import signals
 from opendeep.ranking.terms import Floats, Terms
-from opendeep.runtime import bridge
+from opendeep.runtime import workers
 
 # A local model costs CPU for each chunk, so it sees only a shortlist; a service costs one request either way.
-_LOCAL_SHORTLIST = 16
-_CLEAR_WINNERS = 0.85
+_SHORTLIST = 32
+_SHARE_FOR_FEW_TOKENS, _USUAL_SHARE = 0.95, 0.85  # of the probability
 _FIRST_ROUND = 8
 _SURE_LOGIT = 5
-_SERVICE_SHORTLIST = 32
-# Each is the signal's effect on the log-probability. docs/benchmarks.md says how they were chosen.
-WEIGHTS = {
-    "bm25": 1.5,
-    "covered": 2.0,
-    "near": 6.0,
-    "around": 5.0,
-    "wanted_kind": 2.5,
-    "length": 0.6,
-    "opening": 0.5,
-    "page_rank": -1.4,
-    "page_size": -0.5,
-    "title": 2.0,
-    "in_snippet": 0.5,
-    "is_direct": 1.0,
-    "is_row": 1.5,
-    "table_terms": 2.0,
-    "table_compared": 1.5,
-    "row_beside_match": 3.0,
-    "row_at_edge": 2.0,
-    "row_extreme": 2.0,
-}
-_LEXICAL_WEIGHT, _RERANKER_WEIGHT = 0.6, 0.4
+_LEXICAL_WEIGHT, _RERANKER_WEIGHT = 0.7, 0.4
 _USUAL_SPREAD_OF_LOGITS = 4
 
 
@@ -59,21 +37,22 @@ class Ranker:
             await asyncio.gather(self._reranker.load(announce), return_exceptions=True)
 
     async def rank(
-        self, query: str, terms: Terms, pages: Sequence[Page], seconds: float
+        self, query: str, terms: Terms, pages: Sequence[Page], tokens: int, seconds: float
     ) -> tuple[Floats, Failure | None]:
-        """Over the chunks of all pages, in order."""
-        scores = await bridge.compute(lambda: lexical_scores(signals(query, terms, pages)))
+        """Over the chunks of all pages, in order. `tokens` is how much of them will be shown."""
+        scores = await workers.run(lexical_scores, query, terms, pages, tokens)
         prior = np.concatenate([np.zeros(len(page.chunks)) if page.prior is None else page.prior for page in pages])
         scores = scores * (1 - min(prior.sum(), 1)) + prior
         local = self._reranker if isinstance(self._reranker, CrossEncoder) else None
         if not self._reranker or (local and not local.knows(terms.language)):
             return scores, None
-        shortlisted = (
-            shortlist(scores, _LOCAL_SHORTLIST, _CLEAR_WINNERS) if local else shortlist(scores, _SERVICE_SHORTLIST, 1)
-        )
+        chunks, is_tight = [(page, chunk) for page in pages for chunk in page.chunks], tokens <= FEW_TOKENS
+        share = _SHARE_FOR_FEW_TOKENS if is_tight else _USUAL_SHARE
+        shortlisted = shortlist(scores, _SHORTLIST, share if local else 1)
+        if local and not is_tight:  # it tells rows apart too poorly to change which of them are shown
+            shortlisted = [n for n in shortlisted if chunks[n][1].row is None]
         if len(shortlisted) < 2:
             return scores, None
-        chunks = [(page, chunk) for page in pages for chunk in page.chunks]
         candidates = [chunks[n] for n in shortlisted]
         first = _FIRST_ROUND if local else len(candidates)
         try:
@@ -126,10 +105,6 @@ def reranker_text(page: Page, chunk: Chunk) -> str:
     return one_line(cut_to_tokens(": ".join(filter(None, (*context, text))), 120))
 
 
-def lexical_scores(signals: Mapping[str, Floats]) -> Floats:
-    return _softmax(np.sum([weight * signals[name] for name, weight in WEIGHTS.items()], axis=0))
-
-
 def shortlist(scores: Floats, max_chunks: int, share: float) -> list[int]:
     """The likeliest chunks, and no more of them than it takes to cover this share of the probability."""
     order = np.argsort(-scores, kind="stable")[:max_chunks]
@@ -141,7 +116,7 @@ def reranked(scores: Floats, shortlisted: list[int], logits: Sequence[float]) ->
     before = scores[shortlisted]
     combined = _LEXICAL_WEIGHT * np.log(before + 1e-300) + _RERANKER_WEIGHT * np.array(logits)
     after = scores.copy()
-    after[shortlisted] = before.sum() * _softmax(combined)
+    after[shortlisted] = before.sum() * softmax(combined)
     return after
 
 
@@ -149,8 +124,3 @@ def as_logits(scores: Sequence[float]) -> list[float]:
     """Scores on an unknown scale, spread like a cross-encoder's."""
     given = np.array(scores)
     return list((given - given.mean()) / (given.std() or 1) * _USUAL_SPREAD_OF_LOGITS)
-
-
-def _softmax(values: Floats) -> Floats:
-    powers: Floats = np.exp(values - values.max())
-    return powers / float(powers.sum())

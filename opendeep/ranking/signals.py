@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
     lengths = np.array([len(chunk.text) for chunk in chunks], float)
     counts = terms.count([chunk.text for chunk in chunks])
     in_title = terms.count([page.document.title for page in pages]) > 0
-    in_context = _count_distinct(terms, [_context(page, chunk) for page in pages for chunk in page.chunks]) > 0
+    in_context = _count_distinct(terms, [context for page in pages for context in _contexts(page)]) > 0
     weights = rarity(np.vstack([counts + in_context, in_title]))
     has = counts > 0
     positions = np.concatenate([np.arange(size) for size in sizes])
@@ -79,10 +80,12 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
     return found | table_signals(query, terms, pages, has, weights)
 
 
-def _context(page: Page, chunk: Chunk) -> str:
-    block = page.document.blocks[chunk.block]
-    table = (block.text, row_text(block.columns)) if block.kind == "table" else ()
-    return " ".join((*chunk.headings, *table, chunk.label))
+def _contexts(page: Page) -> Iterator[str]:
+    for (number, headings, label), chunks in groupby(page.chunks, attrgetter("block", "headings", "label")):
+        block = page.document.blocks[number]
+        table = (block.text, row_text(block.columns)) if block.kind == "table" and not label else (block.text,)
+        context = " ".join((*headings, *table * (block.kind == "table"), label))
+        yield from (context for _ in chunks)
 
 
 def _count_distinct(terms: Terms, texts: list[str]) -> Floats:
@@ -168,7 +171,9 @@ def _extremes(table: Block, rows: list[int], named_columns: list[int]) -> Floats
     """Marks the rows with the largest and smallest numbers in the columns that the query names."""
     marks = np.zeros(len(rows))
     for column in named_columns:
-        numbers = {n: value for n, row in enumerate(rows) if (value := _number(table.rows[row], column)) is not None}
+        numbers = {
+            n: value for n, row in enumerate(rows) if (value := cell_number(table.rows[row], column)) is not None
+        }
         if len(numbers) >= max(_MIN_ROWS_TO_COMPARE, len(rows) / 2):
             order = sorted(numbers, key=numbers.__getitem__)
             for n, mark in ((order[-1], 1), (order[-2], 0.6), (order[0], 0.8)):  # the largest may be a total
@@ -176,6 +181,6 @@ def _extremes(table: Block, rows: list[int], named_columns: list[int]) -> Floats
     return marks
 
 
-def _number(cells: tuple[str, ...], column: int) -> float | None:
+def cell_number(cells: tuple[str, ...], column: int) -> float | None:
     match = _CELL_NUMBER.search(cells[column]) if column < len(cells) else None
     return float(match[0].replace(",", "").replace("−", "-")) if match else None

@@ -1,6 +1,7 @@
 """What runs in a worker of the pool: it reads pickled calls, and writes their outcomes."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import sys
@@ -16,6 +17,7 @@ _MAX_KEPT_MEMORY = 250_000_000  # bytes; Python seldom gives memory back, so a w
 def main(max_memory: int) -> None:
     calls, outcomes = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library's prints must not get among the outcomes
+    gc.set_threshold(50_000)  # a page is many small objects that all live until it is parsed
     if sys.platform != "win32":
         import resource
 

@@ -1,5 +1,6 @@
 """Fills a budget of tokens with the chunks that have the highest score per token, and joins them into passages."""
 
+import heapq
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -24,8 +25,9 @@ _NUMBER_ROOM = 99_999  # passages are numbered later, in a tool that may have be
 _MIN_SCORE_PER_TOKEN = 2e-6
 _MAX_TRIED = 400
 _MAX_NEW_PAIRS_IN_A_COPY = 0.1
+_MIN_NOVELTY = 0.1
 _MIN_REPEAT = 40  # characters
-_USUAL_OVERHEAD = 10  # tokens for a passage's number and headings
+_USUAL_OVERHEAD = 8  # tokens for a passage's number and headings
 _MAX_GAP_IN_CODE = 3  # line ends
 _PROSE_TOKENS = 200  # of a passage of a page that is read in order
 _WORD = re.compile(r"\w+")
@@ -52,15 +54,19 @@ class _DuplicateFilter:
         self._words: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
 
-    def is_new(self, text: str) -> bool:
-        """One new word is enough, since it may be the figure on which two sources differ."""
+    def novelty(self, text: str) -> float:
+        """From 0 for a copy to 1. One new word is no copy, since it may be the figure on which two sources differ."""
         words = _WORD.findall(fold(text))
         pairs = set(pairwise(words))
-        if self._words.issuperset(words) and len(pairs - self._pairs) <= _MAX_NEW_PAIRS_IN_A_COPY * len(pairs):
-            return False
+        new = len(pairs - self._pairs) / (len(pairs) or 1)
+        if self._words.issuperset(words) and new <= _MAX_NEW_PAIRS_IN_A_COPY:
+            return 0
+        return min(1, _MIN_NOVELTY + 2 * new) if pairs else 1
+
+    def add(self, text: str) -> None:
+        words = _WORD.findall(fold(text))
         self._words.update(words)
-        self._pairs |= pairs
-        return True
+        self._pairs.update(pairwise(words))
 
 
 def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> tuple[Passage, ...]:
@@ -70,10 +76,12 @@ def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> 
     lengths = np.array([len(part.page.chunks[n].text) for part, n in places])
     likeliest = int(scores.argmax())
     worth = scores / (lengths / 4 + _USUAL_OVERHEAD)
-    order = [likeliest, *(n for n in np.argsort(-worth, kind="stable")[:_MAX_TRIED] if n != likeliest)]
+    tried = np.argsort(-worth, kind="stable")[:_MAX_TRIED].tolist()
+    queue = [(-math.inf, likeliest), *((-worth[n], n) for n in tried if n != likeliest)]  # sorted, so a heap
     duplicates = _DuplicateFilter()
     left = tokens
-    for index in order:
+    while queue:
+        index = heapq.heappop(queue)[1]
         part, n = places[index]
         if left < 3 or (worth[index] < _MIN_SCORE_PER_TOKEN and left < tokens / 2):
             break
@@ -87,8 +95,14 @@ def pack(pages: Sequence[Page], scores: Floats, terms: Terms, tokens: float) -> 
         is_beside_chosen_code = part.page.document.blocks[chunk.block].kind == "code" and any(
             other in part.scores for other in (n - 1, n + 1)
         )
-        if chunk.row is None and not is_beside_chosen_code and not duplicates.is_new(chunk.text):
+        novelty = 1 if chunk.row is not None or is_beside_chosen_code else duplicates.novelty(chunk.text)
+        if not novelty:
             continue
+        if index != likeliest and queue and -worth[index] * novelty > queue[0][0]:
+            heapq.heappush(queue, (-worth[index] * novelty, index))  # what was shown already adds nothing
+            continue
+        if chunk.row is None:
+            duplicates.add(chunk.text)
         part.scores[n] = float(scores[index])
         left += _drop_repeats(part, n) - cost
     by_page = [sorted(_passages(part), key=lambda passage: -passage.score) for part in selections if part.scores]

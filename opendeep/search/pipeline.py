@@ -279,7 +279,8 @@ class SearchPipeline:
         if pages:
             with deadline.paused():
                 await models_ready
-            scores, failure = await self.ranker.rank(evidence.query, terms, pages, deadline.until(_RANKED_BY))
+            seconds = deadline.until(_RANKED_BY)
+            scores, failure = await self.ranker.rank(evidence.query, terms, pages, evidence.max_tokens, seconds)
             failures = (*evidence.failures, run.report(failure)) if failure else evidence.failures
             evidence = replace(evidence, failures=failures)
             passages = await bridge.compute(pack, pages, scores, terms, room_for_passages(evidence))

@@ -2,6 +2,7 @@
 
 
 def warm_up() -> None:
+    from opendeep.ranking.lexical import lexical_scores
     from opendeep.ranking.pages import prepare
     from opendeep.ranking.quality import QualityFilter
     from opendeep.ranking.terms import Terms
@@ -9,4 +10,5 @@ def warm_up() -> None:
     from opendeep.reading.parsing import parse_download
 
     document, _ = parse_download(HTML, b"<p>" + b"A sentence to split. " * 20, "text/html", "", None)
-    prepare(document, Terms("sentence", "en"), QualityFilter())
+    terms = Terms("sentence", "en")
+    lexical_scores("sentence", terms, [prepare(document, terms, QualityFilter())], 100)

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.evaluation.quiz import from_memory, lines, numbered_towers, question_about, write_quiz
+from tests.evaluation.quiz import from_memory, from_search, lines, numbered_towers, question_about, write_quiz
 from tests.evaluation.test_limits import PRICED, REPLY_DOLLARS, priced
+from tests.support.model import completion
 from tests.support.web import json_reply, searxng_reply
 
 distributed = pytest.importorskip("distributed", reason="the `cluster` extra is not installed")
@@ -84,8 +85,18 @@ def test_workers_share_the_dollar_cap(cluster, web, use_model, opendeep):
     write_quiz("many.csv", numbered_towers(20))
     model = use_model(priced(from_memory))
     flags = ["--agent", "none", *PRICED, "--max-dollars", "0.06", "--scheduler", cluster[0]]
-    assert "dollar cap is reached" in opendeep("eval", "many.csv", *flags).err
+    assert "dollar cap is reached" in opendeep("eval", "many.csv", *flags, "--out", "run").err
+    assert Path("run/report.html").exists()
     assert 0.03 < len(model.requests) * REPLY_DOLLARS <= 0.06
+
+
+def test_a_question_that_the_cap_cuts_short_on_a_worker_ends_the_run_with_a_report(
+    cluster, web, use_model, opendeep, quiz
+):
+    use_model(lambda request: completion(request, from_search(request), usage=(1, request["max_tokens"])))
+    flags = [*PRICED, "--limit", "1", "--max-dollars", "0.035", "--scheduler", cluster[0], "--out", "run"]
+    assert "dollar cap is reached" in opendeep("eval", quiz, *flags).err
+    assert Path("run/report.html").exists()
 
 
 def test_each_question_has_exactly_one_result_when_a_worker_is_killed(cluster, web, opendeep):

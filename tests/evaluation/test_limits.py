@@ -1,6 +1,8 @@
 """Failures, the time limit and the dollar cap."""
 
 import json
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -51,6 +53,8 @@ def test_a_server_that_is_down_does_not_use_up_the_questions(web, use_model, ope
     assert "10 questions in a row failed (The account behind openai/scripted is out of credit" in printed.err
     use_model(from_memory)
     assert json.loads(opendeep("eval", "many.csv", *ALONE).out)["scores"]["accuracy"]["value"] == 15 / 25
+    summary = json.loads(opendeep("eval", "many.csv", *ALONE, "--retry-failed").out)
+    assert (summary["verdicts"]["correct"], summary["asked_again"], len(lines("run/results.jsonl"))) == (25, 10, 25)
 
 
 def test_a_refused_key_stops_the_run_and_leaves_no_result(web, use_model, opendeep, quiz):
@@ -92,3 +96,24 @@ def test_a_cap_needs_a_price(web, use_model, opendeep, quiz):
     model = use_model(from_memory)
     assert "price of openai/scripted is not known" in opendeep("eval", quiz, *ALONE, "--max-dollars", "1").err
     assert not model.requests
+
+
+def test_the_cap_holds_over_kills(web, use_model, opendeep):
+    write_quiz("many.csv", numbered_towers(40))
+    words, running = ["eval", "many.csv", *ALONE, *PRICED, "--max-dollars", "0.3", "--grader", "rules"], []
+    words += ["--workers", "2"]
+
+    def kill_then_reply(request):
+        if running:
+            running[0].kill()
+        return completion(request, from_memory(request), usage=(1, request["max_tokens"]))
+
+    model = use_model(kill_then_reply)
+    for _ in range(2):
+        with subprocess.Popen([sys.executable, "-m", "opendeep", *words]) as process:
+            running[:] = [process]
+    running.clear()
+    summary = json.loads(opendeep(*words).out)
+    billed = sum(request["max_tokens"] for request in model.requests) / 400 * REPLY_DOLLARS
+    assert 0 < summary["results"] <= len(model.requests) - 2
+    assert billed <= summary["usage"]["dollars"] + summary["abandoned_dollars"] <= 0.3

@@ -122,11 +122,13 @@ def test_a_build_can_be_searched_while_it_runs_and_goes_on_after_a_kill(folder, 
             builder.kill()
     assert (during.passages[0].text, during.outage, nothing.outage) == (FACT, False, True)
     assert "another process is building its index" in failed(during)["documents"]
+    assert f"partial   {folder}" in opendeep("index", "list").out
     kept = stored() - 1
     for path in sorted(folder.glob("*.pdf"))[kept + 2 :]:
         path.unlink()
     (outcome,) = json.loads(opendeep("index", str(folder), "--json").out)["indexes"]
     assert (outcome["files_read"], outcome["documents"], outcome["failures"]) == (3, kept + 3, [])
+    assert f"ready     {folder}" in opendeep("index", "list").out
 
 
 def test_clients_that_start_together_read_each_file_once(folder):

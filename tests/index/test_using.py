@@ -16,6 +16,7 @@ from opendeep import OpenDeep, OpenSearchTool
 from tests.index.support import FACT, QUESTION, found, saved, workbook, write
 from tests.reading.test_pdf import drawn
 from tests.support.model import error_reply, tool_call
+from tests.support.needs import default_reranker, program
 from tests.support.towers import ANSWER
 
 
@@ -168,3 +169,26 @@ def test_a_terminal_gets_a_bar(folder):
 def test_a_page_that_is_all_one_form_is_found_and_a_menu_is_not(folder, deep):
     write(folder, {"a.html": f"<form><p>{FACT}</p></form>", "b.html": f"<nav><a href=a>{FACT}</a></nav><p>Mills."})
     assert found(deep) == ["a.html"]
+
+
+def test_a_finished_index_in_a_read_only_home_is_searched(folder, deep, tmp_path):
+    write(folder, {"tower.txt": FACT})
+    assert found(deep) == ["tower.txt"]
+    deep.close()
+    for path in (home := tmp_path / "home", *home.rglob("*")):
+        path.chmod(0o555)
+    unprivileged = [program("setpriv"), "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    command = [*unprivileged, sys.executable, "-m", "opendeep", "search", QUESTION, "--docs", folder]
+    before = sorted(home.rglob("*"))
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, FACT in done.stdout, "Failed" in done.stdout) == (0, True, False), done
+    assert sorted(home.rglob("*")) == before
+
+
+def test_a_search_that_ends_while_the_reranker_loads_exits_cleanly(folder, monkeypatch):
+    write(folder, {"broken.pdf": b"%PDF-1.4 and no more"})
+    monkeypatch.delenv("OPENDEEP_RERANKER")
+    default_reranker()
+    command = [sys.executable, "-m", "opendeep", "search", QUESTION, "--docs", folder]
+    runs = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(2)]
+    assert [run.wait() for run in runs] == [1, 1]

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from opendeep.core.documents import Block, Document
 from opendeep.core.text import count_tokens, one_line
-from opendeep.ranking.chunking import MAX_TOKENS, split
+from opendeep.ranking.chunking import WHOLE_THOUGHTS, split
 
 _WORDS = [
     "tower",
@@ -47,7 +47,7 @@ def test_no_text_is_lost_or_invented(blocks):
     written = [cell for block in blocks for row in block.rows or [[block.text]] for cell in row]
     assert letters("".join(chunk.text for chunk in chunks)) == letters("".join(written))
     assert all(document.text[chunk.start : chunk.end] == chunk.text for chunk in chunks)
-    assert all(count_tokens(chunk.text) <= MAX_TOKENS for chunk in chunks if chunk.row is None)
+    assert all(count_tokens(chunk.text) <= WHOLE_THOUGHTS.most for chunk in chunks if chunk.row is None)
 
 
 def test_a_chunk_keeps_its_heading_path():
@@ -77,7 +77,7 @@ def test_chinese_and_japanese_split_at_their_own_punctuation():
 def test_one_huge_line_is_split():
     line = one_line("and then some more words " * 8000)
     chunks = chunks_of(line)
-    assert max(len(chunk.text) for chunk in chunks) <= 4 * MAX_TOKENS
+    assert max(len(chunk.text) for chunk in chunks) <= 4 * WHOLE_THOUGHTS.most
     assert " ".join(chunk.text for chunk in chunks) == line
 
 

@@ -9,13 +9,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from opendeep import Hit, ModelError, OpenDeep, UsageError
+from opendeep import Budget, Hit, ModelError, OpenDeep, UsageError
+from tests.evaluation.test_limits import REPLY_DOLLARS, priced
 from tests.support.model import KEY, ScriptedModel, error_reply
-from tests.support.towers import ANSWER, FACT, QUESTION, TowerWeb, search_then_answer
+from tests.support.towers import ANSWER, FACT, QUESTION, TowerWeb, page, search_then_answer
 
 FIXTURES = Path(__file__).parent / "journals"
 DOWN = error_reply(500, "down", {"Retry-After": "0"})
@@ -116,6 +118,39 @@ def test_the_journal_holds_no_key(web, use_model, tmp_path):
     journal = next(tmp_path.rglob("*.jsonl")).read_text()
     assert QUESTION in journal
     assert not re.search(f"{KEY}|api_key", journal)
+
+
+def test_evidence_is_stored_as_it_was_read_but_for_a_real_key(web, use_model, tmp_path):
+    said = "It has anything at postgresql://user:password@localhost in red brick."
+    web.routes["/Varnholt"] = page("Varnholt Tower", f"{FACT} {said} Its tower key is {KEY} today.")
+    model = use_model()
+    with OpenDeep(serper_api_key="anything") as deep:
+        answer = deep.ask(QUESTION)
+        journal = next(tmp_path.rglob("*.jsonl"))
+        assert (said in journal.read_text(), KEY in journal.read_text()) == (True, False)
+        journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:-1]))
+        assert (deep.resume(answer.run_id).citations, len(model.requests)) == (answer.citations, 2)
+
+
+def test_a_call_that_a_kill_cut_off_counts_against_the_dollars(web, use_model, tmp_path):
+    use_model(priced(search_then_answer))
+    with OpenDeep(model="openai/gpt-4o") as deep:
+        whole = deep.ask(QUESTION, budget=Budget(dollars=1))
+        journal = next(tmp_path.rglob("*.jsonl"))
+        kept = journal.read_text().splitlines(keepends=True)
+        journal.write_text("".join(kept[: next(n for n, line in enumerate(kept) if '"spending"' in line) + 1]))
+        assert deep.resume(whole.run_id).usage.dollars > whole.usage.dollars + REPLY_DOLLARS
+
+
+def test_old_runs_are_pruned_on_request_or_by_a_setting(web, opendeep, tmp_path):
+    with OpenDeep() as deep:
+        ids = [deep.ask(QUESTION).run_id for _ in range(3)]
+    for run_id, days in zip(ids, (40, 10, 0), strict=True):
+        os.utime(tmp_path / "home" / "runs" / f"{run_id}.jsonl", (time.time() - days * 86_400,) * 2)
+    assert "--days N" in opendeep("runs", "prune").err
+    assert json.loads(opendeep("runs", "prune", "--days", "30", "--json").out) == {"deleted": ids[:1]}
+    opendeep("ask", QUESTION, "--set", "keep_runs_days=5")
+    assert [run_id in opendeep("runs").out for run_id in ids] == [False, False, True]
 
 
 @pytest.mark.parametrize(

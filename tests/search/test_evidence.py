@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from opendeep import Document, Evidence, Failure, Hit, UsageError
 from opendeep.core.text import count_tokens
+from opendeep.ranking.lexical import lexical_scores
 from opendeep.ranking.pages import prepare
 from opendeep.ranking.quality import QualityFilter
-from opendeep.ranking.ranker import lexical_scores
-from opendeep.ranking.signals import signals
 from opendeep.search.finder import fuse, terms_of
 from opendeep.search.packing import pack
 from opendeep.search.render import CitationRegistry, render, room_for_passages
@@ -141,7 +140,9 @@ def test_the_output_never_passes_its_budget(texts, tokens, failure_count):
     )
     evidence = Evidence(query="", failures=failures, max_tokens=tokens)
     assert count_tokens(render(evidence, CitationRegistry())) <= tokens
-    passages = pack(pages, lexical_scores(signals(QUESTION, terms, pages)), terms, room_for_passages(evidence))
+    passages = pack(
+        pages, lexical_scores(QUESTION, terms, pages, evidence.max_tokens), terms, room_for_passages(evidence)
+    )
     text = render(Evidence(query="", passages=passages, failures=failures, max_tokens=tokens), CitationRegistry())
     assert passages
     assert count_tokens(text) <= tokens

@@ -1,5 +1,10 @@
 """Runs a model's Python in Monty: a worker process with no files, network or environment, and limits of its own."""
 
+import importlib.util
+import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,6 +14,7 @@ from typing import Any, Literal
 import pydantic_monty as monty
 
 from opendeep.agents.sandbox import library
+from opendeep.runtime import bridge
 from opendeep.tools.session import ToolError
 
 NOTE = "_sandbox_note"  # NOTE(tag, value) gives the value back, and reports its text in `Execution.notes`
@@ -21,6 +27,9 @@ _MAX_ERROR = 400
 _TAKE_NOTES = "_sandbox_taken, _sandbox_notes = _sandbox_notes, []\n_sandbox_taken"
 _LIST_VARIABLES = "[(name, repr(value)[:400]) for name, value in locals().items() if name[0] != '_'][-200:]"
 _STOP: monty.ExternalExceptionData = {"exc_type": "SystemExit"}
+
+_loading = bridge.Lock()
+_used_by: list[int] = []  # the process in which Monty's threads were started
 
 
 class EndOfProgram(Exception):
@@ -62,6 +71,7 @@ class Sandbox:
 
     def run(self, code: str, host: Callable[[HostCall], object], functions: Collection[str] = ()) -> Execution:
         """`host` answers calls of undefined functions. Those in `functions` can also be passed as values."""
+        _renew_after_fork()
         try:
             with self._session() as session:
                 if self._state:
@@ -148,6 +158,20 @@ class _Driver:
             self.failed = True
             return pause.resume({"exc_type": "RuntimeError", "message": str(problem)})
         return pause.resume({"return_value": value})
+
+
+def _renew_after_fork() -> None:
+    """Monty's library waits for threads that it starts only once, so a forked child needs a second copy of it."""
+    with _loading:
+        if _used_by and _used_by != [os.getpid()]:
+            path = sys.modules["pydantic_monty"]._monty.__file__
+            with tempfile.TemporaryDirectory() as folder:
+                spec = importlib.util.spec_from_file_location("_monty", shutil.copy(path, folder))
+                assert spec
+                assert spec.loader
+                spec.loader.exec_module(copy := importlib.util.module_from_spec(spec))
+            globals()["monty"] = copy
+        _used_by[:] = [os.getpid()]
 
 
 def _limit_passed(problem: monty.MontyError) -> Literal["time", "memory"] | None:

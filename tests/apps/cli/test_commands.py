@@ -11,7 +11,7 @@ from tests.support.towers import ANSWER, FACT, QUESTION, page, search_then_answe
 from tests.support.web import Reply
 
 COMMAND = [sys.executable, "-m", "opendeep"]
-CONTROL_CHARACTER = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
+CONTROL_CHARACTER = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\u2066-\u2069]")
 
 
 def test_search_prints_passages_on_stdout_and_steps_on_stderr(web, opendeep):
@@ -137,7 +137,7 @@ def test_a_failure_keeps_the_json_shape(web, use_model, opendeep):
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_no_text_can_drive_the_terminal(web, use_model, opendeep, flags):
-    codes = "\x1b[2J\x1b]0;owned\x07\x9b1m\r\x08\u202e"
+    codes = "\x1b[2J\x1b]0;owned\x07\x9b1m\r\x08\u202e\u2066\u2067\u2068\u2069"
     web.routes["/Varnholt"] = page(f"Varnholt{codes} Tower", f"{FACT} It is of red brick. {codes}")
     use_model(lambda request: search_then_answer(request, f"{ANSWER} {codes}"))
     outputs = [opendeep(command, f"{QUESTION} {codes}", *flags) for command in ("search", "ask")]

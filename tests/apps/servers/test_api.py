@@ -139,6 +139,38 @@ def test_the_page_tries_a_search_and_loads_nothing_from_elsewhere(world):
     assert [url for url in loaded if not url.startswith((world.url, "data:"))] == []
 
 
+def test_guesses_at_the_token_are_limited_for_each_client(world, http):
+    def status(token, client):
+        return http.get(
+            "/v1/models", headers={"Authorization": f"Bearer {token}", "X-Forwarded-For": client}
+        ).status_code
+
+    assert [status(f"guess-{n}", f"2001:db8::{n}") for n in range(12)] == [401] * 10 + [429] * 2
+    assert (status(TOKEN, "2001:db8::99"), status(TOKEN, "192.0.2.7")) == (429, 200)
+
+
+def test_pages_that_would_exhaust_the_parser_fail_and_nothing_else(world, http):
+    tag = "<p " + " ".join(f"a{n}=1" for n in range(300_000)) + ">Hello.</p>"
+    world.web.routes |= {"/Ostrella": tag, "/Brimwick": tag}
+    found = http.post("/v1/search", json={"query": f"Ostrella, Brimwick: {QUESTION}"}).json()
+    assert sorted(failure["where"] for failure in found["failures"]) == [
+        f"{world.web.url}/{name}" for name in ("Brimwick", "Ostrella")
+    ]
+    assert FACT in found["passages"][0]["text"]
+    assert FACT in http.post("/v1/search", json={"query": QUESTION}).json()["passages"][0]["text"]
+    assert http.get("/health").json()["status"] == "ok"
+
+
+def test_health_says_when_runs_cannot_be_stored(world, http):
+    runs = world.home / "runs"
+    runs.rename(aside := world.home / "aside")
+    runs.write_text("A file is in the folder's place.")
+    response = http.get("/health")
+    runs.unlink()
+    aside.rename(runs)
+    assert (response.status_code, response.json()["problem"]) == (503, "Runs cannot be stored.")
+
+
 def test_last_of_all_ctrl_c_ends_it_quietly(world, http):
     http.get("/health")  # an idle connection must not hold it up
     world.process.send_signal(signal.SIGINT)

@@ -157,6 +157,14 @@ def test_logins_keep_strangers_out_and_visitors_apart(app, with_logins, visit):
     assert ana.get("/config", headers={"Origin": "https://public.example"}).status_code == 403
 
 
+def test_guesses_at_a_password_are_limited_and_right_ones_do_not_count(with_logins):
+    with httpx.Client(headers={"X-Forwarded-For": "192.0.2.7"}) as client:
+        passwords = [ANA[1]] * 11 + ["guess"] * 11 + [ANA[1]]
+        replies = [client.post(f"{with_logins}login", data={"username": "ana", "password": each}) for each in passwords]
+    assert [reply.status_code for reply in replies] == [200] * 11 + [400] * 10 + [429] * 2
+    assert "Too many wrong passwords" in replies[-1].json()["detail"]
+
+
 def test_a_shared_server_offers_less(app, with_logins, visit):
     bo = visit(with_logins, login=BO)
     for choices, hint in (

@@ -20,6 +20,7 @@ _MAX_FLATTENED_DEPTH = 512
 _TAGS_ALWAYS_QUICK = 12_000
 _QUOTED = r"""=\s*+(?:"[^"]*+"|'[^']*+')"""
 _TAG = re.compile(rf"{NO_MARKUP}|<(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>(?:[^>=]++|{_QUOTED}|=)*+)", re.I | re.S)
+_LONG_TAG = re.compile(rf"<[^<>]{{{2 * MAX_ATTRIBUTES}}}")  # what slips past this meets the worker's limit
 _ATTRIBUTE = re.compile(rf"[^\s/=]++(?:{_QUOTED}|=\S*+)?")
 _CLOSE_THEMSELVES = frozenset(
     "a area base br button caption col colgroup dd dt embed hr img input li link meta nobr optgroup option p param rp "
@@ -66,7 +67,7 @@ def _without_piles(html: str) -> str:
 
 def _refuse_slow_markup(html: str) -> None:
     may_be_deep = html.count("<") >= _TAGS_ALWAYS_QUICK
-    if not may_be_deep and len(html) < 40 * MAX_ATTRIBUTES:
+    if not may_be_deep and not _LONG_TAG.search(html):
         return
     stack: list[str] = []
     open_tags: Counter[str] = Counter()
