@@ -84,11 +84,12 @@ class OpenDeep(_Client):
         exclude_domains: Sequence[str] = (),
         time_range: str | None = None,
         language: str | None = None,
+        profile: str | Path | None = None,
         on_event: Listener | None = None,
     ) -> Evidence:
         """The best passages for a query, and whatever failed on the way. Filters narrow those of the settings."""
         filters = _filters(include_domains, exclude_domains, time_range, language)
-        return plain(bridge.wait(self._core.search(query, max_tokens, on_event, **filters)))
+        return plain(bridge.wait(self._core.search(query, max_tokens, on_event, profile, **filters)))
 
     def read(
         self,
@@ -126,6 +127,7 @@ class OpenDeep(_Client):
         agent: str | None = None,
         samples: int | None = None,
         schema: Mapping[str, Any] | type | None = None,
+        profile: str | Path | None = None,
         budget: Budget | None = None,
         on_event: Listener | None = None,
     ) -> Answer:
@@ -136,7 +138,15 @@ class OpenDeep(_Client):
         shape = None if schema is None else Schema.of(schema)
         with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
-                run_id, question, on_event, history=history, agent=agent, samples=samples, budget=budget, schema=shape
+                run_id,
+                question,
+                on_event,
+                history=history,
+                agent=agent,
+                samples=samples,
+                budget=budget,
+                schema=shape,
+                profile=profile,
             )
             return _typed(plain(bridge.wait(job)), shape)
 
@@ -234,12 +244,15 @@ class AsyncOpenDeep(_Client):
         exclude_domains: Sequence[str] = (),
         time_range: str | None = None,
         language: str | None = None,
+        profile: str | Path | None = None,
         on_event: Listener | None = None,
     ) -> Evidence:
         """The best passages for a query, and whatever failed on the way. Filters narrow those of the settings."""
         filters = _filters(include_domains, exclude_domains, time_range, language)
         return plain(
-            await bridge.relay(self._core.search(query, max_tokens, listener_on_this_loop(on_event), **filters))
+            await bridge.relay(
+                self._core.search(query, max_tokens, listener_on_this_loop(on_event), profile, **filters)
+            )
         )
 
     async def read(
@@ -278,6 +291,7 @@ class AsyncOpenDeep(_Client):
         agent: str | None = None,
         samples: int | None = None,
         schema: Mapping[str, Any] | type | None = None,
+        profile: str | Path | None = None,
         budget: Budget | None = None,
         on_event: Listener | None = None,
     ) -> Answer:
@@ -289,7 +303,15 @@ class AsyncOpenDeep(_Client):
         listener = listener_on_this_loop(on_event)
         with self._resumable(new_run_id()) as run_id:
             job = self._core.ask(
-                run_id, question, listener, history=history, agent=agent, samples=samples, budget=budget, schema=shape
+                run_id,
+                question,
+                listener,
+                history=history,
+                agent=agent,
+                samples=samples,
+                budget=budget,
+                schema=shape,
+                profile=profile,
             )
             return _typed(plain(await bridge.relay(job)), shape)
 

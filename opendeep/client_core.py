@@ -1,7 +1,7 @@
 """The one way in: the async core that every job goes through."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -36,6 +36,7 @@ from opendeep.runtime.run import Run
 from opendeep.runtime.run_store import RunRequest, RunStore, answer_in
 from opendeep.search.narrowing import Narrowing
 from opendeep.search.pipeline import SearchPipeline, checked_query
+from opendeep.search.profiles import load_profile
 from opendeep.search.whole_pages import file_at, folder_of, part_of
 from opendeep.tables.request import Rows, table_request
 
@@ -81,11 +82,18 @@ class ClientCore:
         return self.components().search
 
     async def search(
-        self, query: str, max_tokens: int | None = None, on_event: Listener | None = None, **filters: object
+        self,
+        query: str,
+        max_tokens: int | None = None,
+        on_event: Listener | None = None,
+        profile: str | Path | None = None,
+        **filters: object,
     ) -> Evidence:
         max_tokens, narrowing = _changed(self.settings, max_tokens=max_tokens).max_tokens, Narrowing.of(**filters)
         with self._tracker.job():
-            return await self.pipeline.search(query, Run(on_event=on_event), max_tokens=max_tokens, narrowing=narrowing)
+            async with self._components_with(self._profiled(profile)) as components:
+                run = Run(on_event=on_event)
+                return await components.search.search(query, run, max_tokens=max_tokens, narrowing=narrowing)
 
     async def read(
         self,
@@ -141,14 +149,16 @@ class ClientCore:
         samples: int | None = None,
         budget: Budget | None = None,
         schema: Schema | None = None,
+        profile: str | Path | None = None,
     ) -> Answer:
         with self._tracker.job():
-            settings = _changed(self.settings, agent=agent, samples=samples)
+            settings = _changed(self._profiled(profile), agent=agent, samples=samples)
             request = self._request(checked_text(question, "question"), budget, settings)
             request.budget |= default_budget(settings, settings.samples)
             request.history = without_keys(follow_ups.recent(history))
             request.schema = schema.definition if schema else None
-            return await Runner(request, self.components(), settings, on_event, schema=schema).start(self.runs, run_id)
+            async with self._components_with(settings) as components:
+                return await Runner(request, components, settings, on_event, schema=schema).start(self.runs, run_id)
 
     async def ask_within(self, run: Run, question: str, search: SearchPipeline) -> Answer:
         """An agent's answer in the caller's own run, which sets the budget and the date and needs no journal.
@@ -198,12 +208,18 @@ class ClientCore:
             request = await bridge.in_thread(table_request, base, columns, rows, settings)
             return await Runner(request, self.components(), settings, on_event).start(self.runs, run_id)
 
-    async def resume(self, run_id: str, on_event: Listener | None, user: UserCallbacks) -> Answer:
+    async def resume(
+        self, run_id: str, on_event: Listener | None, user: UserCallbacks, limits: Budget | None = None
+    ) -> Answer:
+        """`limits` hold where they are below the run's own."""
         await self._tracker.wait_for_cancelled()
         with self._tracker.job():
             contents = await bridge.in_thread(self.runs.read, run_id)
-            if (answer := answer_in(contents)) is None:
+            if (answer := answer_in(contents)) is None or contents.is_incomplete:
                 request = stored_request(contents)
+                request.budget = run_settings.tightened(
+                    request.budget, request.settings, self.settings, limits or Budget()
+                )
                 settings = resumed_settings(request, self.settings, self._objects)
                 async with self._components_for(request, settings) as components:
                     return await Runner(request, components, settings, on_event, user).resume(self.runs, run_id)
@@ -237,10 +253,19 @@ class ClientCore:
         """Components for this run alone, since its journal or its profile names other settings than the client's."""
         objects = {name: self._objects[name] for name in request.objects}
         if isinstance(request, ResearchRequest):
-            settings = request.profile.settings_from(settings)
-            if "sources" in objects:
-                objects["sources"] = request.profile.sources_from(objects["sources"])
+            settings, objects["profile"] = request.profile.for_research(settings), request.profile
         return aclosing(self._build(settings, **objects))
+
+    def _profiled(self, profile: str | Path | None) -> Settings:
+        if profile is not None and not isinstance(profile, Path):
+            load_profile(profile, self.settings.home)  # text is only ever a name
+        return _changed(self.settings, profile=profile)
+
+    def _components_with(self, settings: Settings) -> AbstractAsyncContextManager[Components]:
+        """The client's own, unless one call names another profile."""
+        if settings.profile == self.settings.profile:
+            return nullcontext(self.components())
+        return aclosing(self._build(settings, **self._objects))
 
     def _request(self, question: str, budget: Budget | None, settings: Settings) -> RunRequest:
         if budget is not None and not isinstance(budget, Budget):

@@ -28,6 +28,8 @@ from opendeep.reading.page_reader import PageReader
 from opendeep.runtime.cache import Cache
 from opendeep.search.finder import FOUND_BY, Finder
 from opendeep.search.pipeline import SearchPipeline
+from opendeep.search.profile_filter import ProfileFilter
+from opendeep.search.profiles import Profile, load_profile, name_or_file
 from opendeep.sources.pool import SourcePool
 from opendeep.sources.registry import build_sources
 
@@ -48,8 +50,14 @@ class Components:
         verifier: Verifier | None = None,
         rate_limiter: RateLimiter | None = None,
         models: Models | None = None,
+        profile: Profile | None = None,
     ) -> None:
         self.settings = settings
+        if settings.profile and not profile:
+            profile = load_profile(name_or_file(settings.profile), settings.home)
+        self.profile = profile or Profile()
+        if profile:
+            settings, sources = profile.for_searching(settings), sources and profile.sources_from(tuple(sources))
         self.prompts = Prompts(settings.prompts_dir)
         self.api_client = ApiClient(
             endpoints=settings.endpoints,
@@ -69,7 +77,7 @@ class Components:
             megabytes=settings.cache_megabytes,
             on_disk=settings.cache,
         )
-        pool = SourcePool(*build_sources(settings, self.api_client, sources), self._cache)
+        pool = SourcePool(*build_sources(settings, self.api_client, sources), self._cache, self.profile.sites_of)
         documents = DocumentCollection(settings, alone=pool.is_empty) if settings.docs else None
         readers = [documents, *readers] if documents else readers
         self._page_reader = PageReader(settings, self.api_client, self._cache, readers)
@@ -88,6 +96,7 @@ class Components:
             seconds=settings.search_seconds,
             language=settings.language,
             new_browsing=self._page_reader.new_browsing if browses else None,
+            filters=(ProfileFilter(profile, settings.time_range),) if profile else (),
         )
 
     def _named_reranker(self) -> Reranker | None:

@@ -11,7 +11,7 @@ from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.events import Listener
-from opendeep.core.messages import as_text
+from opendeep.core.messages import as_text, code_of
 from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings, mcp_servers
 from opendeep.core.usage import Usage
@@ -49,6 +49,8 @@ class Runner:
     async def resume(self, runs: RunStore, run_id: str) -> Answer:
         await self._check_can_start()
         with await bridge.in_thread(runs.reopen, run_id) as journal:
+            if journal.contents.is_incomplete:
+                journal.contents.forget_outages()
             return await self._run("resume", journal)
 
     async def _check_can_start(self) -> None:
@@ -97,7 +99,9 @@ class Runner:
         finally:
             run.stop()  # cancelling a task does not reach its agents' threads
         answer = replace(answer, usage=run.meter.spent, run_id=run.id)
-        journal.append(ResultRecord(answer, state))
+        if (notice := components.profile.notice) and answer.citations and notice not in answer.notes:
+            answer = replace(answer, notes=(*answer.notes, notice))
+        journal.append(ResultRecord(answer, state, incomplete="research.incomplete" in map(code_of, answer.notes)))
         return answer
 
 

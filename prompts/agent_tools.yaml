@@ -8,6 +8,10 @@ open_search_short: searches {{ "the user's documents" if docs }}{{ " and " if do
 
 search_all: Runs up to six searches at once, and gives a list with the text of each, in the same order.
 
+ask_map: >-
+  Asks the mind map of what earlier research on this report has found, by a name or a few words, and gives the numbered
+  passages. It costs no search, so try it first.
+
 read_page: Reads one page from the results more closely, and gives the numbered passages that bear on the goal.
 read_page_short: reads a page from the results
 

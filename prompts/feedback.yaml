@@ -96,3 +96,5 @@ emulated: |
 emulation_failed: The value of {{ call }} is not known. Look it up or compute it.
 emulation_after_failure: "{{ name }} is not defined, and cannot stand in for a step that failed."
 too_many_emulations: No more than {{ most }} calls of undefined functions can be answered for one question.
+
+not_in_map: The other researchers have found nothing on this, so search for it.

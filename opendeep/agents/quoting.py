@@ -19,7 +19,7 @@ _POOR_COVERAGE = 0.5
 
 
 async def quote_answer(question: str, search: SearchPipeline, run: Run, history: Sequence[Answer] = ()) -> Answer:
-    subject = missing_subject(question, history)
+    subject = missing_subject(question, history, uses_web=search.uses_web)
     query = f"{subject}: {question}"[:MAX_QUERY] if subject else question
     evidence = await search.search(query, run, max_tokens=_EVIDENCE_TOKENS)
     if not evidence.passages:

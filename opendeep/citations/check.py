@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from opendeep.citations import marks
-from opendeep.citations.claims.statements import Statement, statements
+from opendeep.citations.claims.statements import Statement, cells_of, is_source_label, statements
 from opendeep.citations.judge import Ruling, ask_judge
 from opendeep.citations.links import cite
 from opendeep.citations.quotes import NumberedPassage
@@ -217,9 +217,21 @@ def _assemble(
 def _with_marks(sentence: str, said: Statement, numbers: Mapping[int, int], known: Collection[int]) -> str:
     if set(said.cited) == set(numbers):
         return marks.renumbered(sentence, numbers, known)
+    if said.columns and numbers and (row := _in_source_column(sentence, said, marks.as_marks(numbers.values()), known)):
+        return row
     bare = marks.without_marks(sentence, known).rstrip()
     gap = "\n" if bare.endswith("```") else " "  # a closing fence needs its line to itself
     return _SENTENCE_END.sub(rf"{gap}{marks.as_marks(numbers.values())}\g<0>", bare, count=1) if numbers else bare
+
+
+def _in_source_column(row: str, said: Statement, cited: str, known: Collection[int]) -> str:
+    """The row with these marks in its column for sources; "" if its table has none."""
+    cells = list(cells_of(marks.without_marks(row, known)))
+    for place, name in enumerate(said.columns[: len(cells)]):
+        if is_source_label(name):
+            cells[place] = f"{cells[place]} {cited}".lstrip()
+            return f"| {' | '.join(cells)} |"
+    return ""
 
 
 def _numbers(result: ClaimResult) -> list[int]:

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote as percent_encode
 
 from opendeep.core.answers import Citation
-from opendeep.core.documents import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR, ROWS_LEFT_OUT
 from opendeep.core.evidence import Passage
 from opendeep.core.urls import is_web_url
 
@@ -36,7 +36,8 @@ def _ends(quote: str) -> list[str]:
 
 def _distinct_cell(quote: str) -> list[str]:
     """A fragment cannot span cells, so the longest cell of the last row is used."""
-    cell = max(quote.rpartition("\n")[2].split(CELL_SEPARATOR), key=len)
+    row = ROWS_LEFT_OUT.sub("", quote).rstrip().rpartition("\n")[2]
+    cell = max(row.split(CELL_SEPARATOR), key=lambda cell: (not cell.endswith("…"), len(cell)))  # we cut long ones
     return _ends(cell)[:1]
 
 
@@ -53,4 +54,5 @@ def cite(number: int, passage: Passage, quote: str) -> Citation:
         headings=passage.headings,
         code=passage.kind == "code",
         ocr=passage.ocr,
+        paper=passage.paper,
     )

@@ -12,7 +12,7 @@ from opendeep.citations.text.facts import Facts, content_of
 from opendeep.citations.text.numbers import scales_named
 from opendeep.citations.text.sentences import Span, sentence_spans
 from opendeep.citations.text.tokens import Token, tokenize
-from opendeep.core.documents import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR, ROWS_LEFT_OUT
 from opendeep.core.evidence import Passage
 from opendeep.core.text import cut_to_tokens, one_line
 
@@ -25,7 +25,6 @@ _MAX_SENTENCES = 5
 _MAX_WORDS = 130
 _MAX_COLUMNS = 5  # of a wider table, the verifier reads only those that the claim touches
 _NO_ROW = re.compile(r"[|:\- ]*|…|\(\d+ of \d+ rows\)")
-_ROWS_LEFT_OUT = re.compile(r"^(?:…|\(\d+ of \d+ rows\))$", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,7 @@ class NumberedPassage:
 
     @property
     def has_all_rows(self) -> bool:
-        return not _ROWS_LEFT_OUT.search(self.passage.text)
+        return not ROWS_LEFT_OUT.search(self.passage.text)
 
     def cells_of(self, row: str) -> list[str]:
         """Only in Markdown is a bar at the start no empty cell."""

@@ -1,13 +1,13 @@
 """Results as plain text or JSON values, with all that their reader must know about them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from textwrap import indent
 from typing import Any
 
 from opendeep.core.answers import Answer, Citation, Claim, Report
 from opendeep.core.code import fenced
-from opendeep.core.documents import CELL_SEPARATOR, Document
+from opendeep.core.documents import Document, quoted_rows
 from opendeep.core.evidence import OCR_LABEL, Evidence
 from opendeep.core.text import counted, one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
@@ -18,7 +18,10 @@ _SHORT_QUOTE = 60
 
 
 def answer_text(answer: Answer) -> str:
-    sources = [line for citation in answer.citations for line in _source_lines(citation, answer)]
+    if isinstance(answer, Report):
+        sources = [line for citations in by_page(answer.citations) for line in _page_lines(citations)]
+    else:
+        sources = [line for citation in answer.citations for line in _source_lines(citation, answer)]
     doubts = [
         one_line(f'{claim.verdict.title()}: "{claim.text}"' + (f" ({claim.reason})" if claim.reason else ""))
         for claim in claims_to_point_out(answer)
@@ -26,6 +29,13 @@ def answer_text(answer: Answer) -> str:
     sources = [*_value_lines(answer), *sources]
     sections = (printable(answer.text).strip(), "\n".join(sources), "\n".join([*doubts, *remarks(answer)]))
     return "\n\n".join(filter(None, sections))
+
+
+def by_page(citations: Iterable[Citation]) -> list[list[Citation]]:
+    pages: dict[str, list[Citation]] = {}
+    for citation in citations:
+        pages.setdefault(citation.url, []).append(citation)
+    return list(pages.values())
 
 
 def _value_lines(answer: Answer) -> Iterator[str]:
@@ -114,13 +124,30 @@ def usage_text(usage: Usage) -> str:
     return ", ".join(filter(None, parts))
 
 
+def _page_lines(citations: list[Citation]) -> Iterator[str]:
+    first = citations[0]
+    yield one_line(f"{first.title} {first.url} {f'({first.date})' if first.date else ''}")
+    for citation in citations:
+        quote, place = _quote(citation), ", ".join(_place(citation))
+        mark = f"  [{citation.number}] {place and f'({one_line(place)})'}".rstrip()
+        yield f"{mark}\n{quote}" if "\n" in quote else f"{mark} {quote.lstrip()}"
+
+
 def _source_lines(citation: Citation, answer: Answer) -> Iterator[str]:
+    place = ", ".join(filter(None, (citation.date, *_place(citation))))
+    yield one_line(f"[{citation.number}] {citation.title} {citation.url} {place and f'({place})'}")
+    if answer.stop_reason != "quoted":  # there the answer is the quote
+        yield _quote(citation)
+
+
+def _place(citation: Citation) -> list[str]:
     headings = [heading for heading in citation.headings if heading != citation.title]
     needs_heading = len(citation.quote) < _SHORT_QUOTE and not citation.quote.endswith(".")  # such as "Since: v6.0"
     within = " > ".join(citation.headings[-2:] if is_file_url(citation.url) else headings[-1:] * needs_heading)
     page, ocr = citation.page and f"p. {citation.page}", citation.ocr and OCR_LABEL
-    place = ", ".join(part for part in (citation.date, page, within, ocr) if part)
-    yield one_line(f"[{citation.number}] {citation.title} {citation.url} {place and f'({place})'}")
-    if answer.stop_reason != "quoted":  # there the answer is the quote
-        is_block = citation.code or sum(CELL_SEPARATOR in line for line in citation.quote.split("\n")) > 1
-        yield indent(printable(citation.quote), "    ") if is_block else f'    "{one_line(citation.quote)}"'
+    return [part for part in (page, within, ocr) if part]
+
+
+def _quote(citation: Citation) -> str:
+    is_block = citation.code or quoted_rows(citation.quote)
+    return indent(printable(citation.quote), "    ") if is_block else f'    "{one_line(citation.quote)}"'

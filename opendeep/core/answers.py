@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from opendeep.core.evidence import Failure
+from opendeep.core.evidence import Failure, Paper
 from opendeep.core.usage import Usage
 
 UNSUPPORTED_MARK = "[?]"  # follows a claim in a report's text that its sources do not bear out
@@ -25,6 +25,7 @@ class Citation:
     headings: tuple[str, ...] = ()  # above the quote, outermost first; a slide or sheet is one
     code: bool = False  # the quote's line ends and indentation matter
     ocr: bool = False  # the quote was recognised in an image, so a character may be wrong
+    paper: Paper | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -64,6 +65,26 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class ChartChoice:
+    """How the writer wants a table of the report drawn. The numbers are taken from the table."""
+
+    table: int  # tables and columns count from 0
+    kind: Literal["bar", "line", "none"]
+    label: int = 0
+    values: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Relation:
+    """An edge of a report's mind map, in the words of a checked claim."""
+
+    subject: str
+    relation: str
+    object: str
+    citation: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Report(Answer):
     """`question` is the topic, and `text` is Markdown with no links, images or HTML.
 
@@ -76,3 +97,5 @@ class Report(Answer):
     date: str  # ISO 8601 day
     open_questions: tuple[str, ...] = ()
     revises: str = ""  # the run of the report that this one changes
+    charts: tuple[ChartChoice, ...] = ()
+    relations: tuple[Relation, ...] = ()

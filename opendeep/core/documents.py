@@ -1,5 +1,6 @@
 """A page as opendeep holds it: a title and a sequence of blocks."""
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 CELL_SEPARATOR = "|"
+ROWS_LEFT_OUT = re.compile(r"^(?:…|\(\d+ of \d+ rows\))$", re.MULTILINE)  # our own lines in a shortened table
 
 
 def row_text(cells: Sequence[str]) -> str:
@@ -77,3 +79,9 @@ def _unpacked(kind: type[Document], blocks: bytes | tuple[Block, ...], others: d
 
 
 _BLOCKS = msgspec.msgpack.Decoder(tuple[Block, ...])
+
+
+def quoted_rows(quote: str) -> list[list[str]]:
+    """The cells of a quote from a table, in which a caption is a row of one cell. Empty for any other quote."""
+    rows = [line.split(CELL_SEPARATOR) for line in ROWS_LEFT_OUT.sub("", quote).splitlines() if line]
+    return rows if sum(len(row) > 1 for row in rows) > 1 else []

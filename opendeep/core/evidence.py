@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 OCR_LABEL = "read by OCR"
+RETRACTED_MARK = "[RETRACTED]"  # stands before the title of such a paper
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -17,6 +18,18 @@ class Hit:
     date: str | None = None  # ISO 8601 day
     text: str | None = None  # the whole page as Markdown or plain text, if the service sent it
     direct: bool = False  # an answer box or infobox: the snippet itself is the evidence
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Paper:
+    """What a reference to a scholarly paper needs."""
+
+    title: str
+    authors: tuple[str, ...] = ()
+    year: str = ""
+    venue: str = ""
+    identifier: str = ""  # such as doi:10.1000/182, arXiv:2401.00001v2 or PMID:123
+    retracted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -35,6 +48,7 @@ class Passage:
     score: float = 0.0  # relevance to the query, from 0 to 1
     ocr: bool = False  # recognised in an image, so a character may be wrong
     document_length: int = 0  # in characters, without menus, if the passage was picked from it by ranking
+    paper: Paper | None = None  # if a scholarly source found it
 
     @property
     def id(self) -> str:

@@ -18,6 +18,8 @@ T = TypeVar("T")
 # Shorter values are placeholders such as "none", and masking them would damage ordinary text.
 MIN_SECRET = 8
 _WORD = re.compile(r"[A-Za-z][a-z]{0,15}|[A-Z]{1,16}")
+# Everyone's content is masked, so a visitor's key must not be able to blank out words, numbers or addresses.
+_ORDINARY = re.compile(r"(?:[A-Za-z_.:/+=~-]|%[0-9A-F]{2}){1,24}|(?:[\d.:+T/-]|%[0-9A-F]{2})+")
 _MASK = "[redacted]"
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@\"]{0,200}:[^/\s@\"]{1,200}(?=@)")
 
@@ -49,7 +51,7 @@ def redact(text: str) -> str:
 
 def without_keys(value: T) -> T:
     """For content, in any of our values. A key that is a plain word is a placeholder, and the word is left alone."""
-    keys = [secret for secret in _secrets() if not _WORD.fullmatch(secret)]
+    keys = [secret for secret in _secrets() if not (_WORD if secret in _known else _ORDINARY).fullmatch(secret)]
     with suppress(UnicodeEncodeError):  # encoding is many times quicker than a walk
         written = msgspec.msgpack.encode(value, enc_hook=str) if keys else b""
         if not any(key.encode() in written for key in keys):

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 _TRACKING_PARAMETERS = frozenset({"fbclid", "gclid", "mc_cid", "mc_eid", "msclkid", "srsltid", "yclid"})
@@ -82,3 +82,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def common_domains(some: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    """What both lists allow, where an empty list allows all."""
+    if not (some and others):
+        return (*some, *others)
+    pairs = ((some, others), (others, some))
+    return tuple(dict.fromkeys(domain for own, wider in pairs for domain in own if in_domains(f"//{domain}", wider)))

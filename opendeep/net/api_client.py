@@ -169,8 +169,12 @@ class ApiClient:
         if wait is None and response.status_code == 429:
             wait = _RATE_LIMIT_WAIT
         if wait:
-            await self._rate_limiter.hold(service.name, min(wait, _MAX_HOLD))
+            await self.hold(service, wait)
         return wait
+
+    async def hold(self, service: Service, seconds: float) -> None:
+        """No request goes to the service for so long."""
+        await self._rate_limiter.hold(service.name, min(seconds, _MAX_HOLD))
 
     async def _wait_for_turn(self, service: Service, deadline: float) -> None:
         latest = min(deadline, time.monotonic() + service.max_wait)
@@ -287,7 +291,7 @@ def error_detail(response: httpx.Response) -> str:
     except (ValueError, RecursionError):
         found = "" if response.text.lstrip().startswith("<") else response.text
     while isinstance(found, dict):
-        found = next(filter(None, map(found.get, ("message", "detail", "error", "msg"))), "")
+        found = next(filter(None, map(found.get, ("message", "detail", "error", "msg", "error_message"))), "")
     return one_line(redact(str(found or "")))[:160]
 
 

@@ -10,13 +10,13 @@ from opendeep.agents.state import AgentDeps
 from opendeep.citations.check import CheckedText, Checker
 from opendeep.citations.rules.arithmetic import Computation
 from opendeep.core.answers import Plan
-from opendeep.core.errors import BudgetError, describe
+from opendeep.core.errors import BudgetError, ModelError, describe
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.languages import guess_language
 from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, cut_to_tokens
 from opendeep.core.usage import Budget
-from opendeep.models.language_model import Reply
+from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.research.request import ResearchRequest
 from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import Finding
@@ -43,6 +43,10 @@ class ResearchContext:
     failures: list[Failure] = field(default_factory=list)
     ran_out: bool = False  # the budget cut some work short
     had_outage: bool = False
+    draws: bool = True  # False keeps the prompts that the first release paid for
+    unsearched: bool = False  # a question has no findings, since searches or the provider failed
+    unwritten: bool = False  # the provider failed a writer
+    found: dict[str, list[Finding]] = field(default_factory=dict)  # in this run, by question
 
     @property
     def topic(self) -> str:
@@ -75,6 +79,7 @@ class ResearchContext:
             brief=cut_to_tokens(plan.brief, room) if plan else "",
             guidance=cut_to_tokens(self.request.profile.guidance, room),
             language=self._language_name,
+            draws=self.draws,
             **values,
         )
 
@@ -125,6 +130,11 @@ class ResearchContext:
     def _messages(self, run: Run, task: str) -> list[dict[str, str]]:
         system = self.deps.prompts.render("research", "system", today=run.today.isoformat())
         return [{"role": "system", "content": system}, {"role": "user", "content": task}]
+
+
+def is_provider_failure(problem: BaseException | None) -> bool:
+    """Whether the same work may succeed later."""
+    return isinstance(problem, ModelError) and not isinstance(problem, ContextTooLong)
 
 
 def digest(findings: Iterable[Finding], tokens: float) -> tuple[str, list[Finding]]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
-from opendeep.citations.claims.statements import statements
+from opendeep.citations.claims.statements import cells_of, statements
 from opendeep.citations.marks import without_marks
 from opendeep.citations.text.facts import Facts
 from opendeep.citations.text.sentences import Span, sentence_spans
 from opendeep.citations.text.tokens import tokenize
-from opendeep.core.answers import UNSUPPORTED_MARK, Claim
+from opendeep.core.answers import UNSUPPORTED_MARK, ChartChoice, Claim
 from opendeep.core.text import one_line
 from opendeep.research.text import sameness
 
@@ -19,8 +20,27 @@ _LINK = re.compile(r"\[(?!\d+\])([^\[\]\n]{1,300})\]\((https?://[^()\s]{1,2000})
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[|:\- ]+")
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _EMPTY_ITEM = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]+$|^(?:[-*+•]|\d{1,3}[.)])$", re.MULTILINE)
+_CHART = re.compile(r"\W{0,3}(?:chart|图表)\W{0,3}[:：]\W{0,3}(bar|line|none)\b(.*)", re.IGNORECASE)
 _ITEM = re.compile(r"^(?:[-*+•]|\d{1,3}[.)]) ")
 _CLOSING = re.compile(r"(?:[.。]| ?\|)?\Z")
+
+
+def take_charts(draft: str) -> tuple[str, tuple[ChartChoice, ...]]:
+    """The draft without its lines such as "Chart: bar; Dam; Height", and what they choose for the tables above them."""
+    lines: list[str] = []
+    headers: list[list[tuple[str, ...]]] = []
+    choices = []
+    for line in draft.splitlines():
+        if lines and _TABLE_RULE.fullmatch(line):
+            headers.append([sameness(name) for name in cells_of(lines[-1])])
+        if not (wish := _CHART.fullmatch(line)):
+            lines.append(line)
+        elif headers:
+            named = (sameness(name) for name in re.split("[;；|]", wish[2]))
+            label, *values = [headers[-1].index(name) for name in named if name in headers[-1]] or [0]
+            kind: Any = wish[1].lower()
+            choices.append(ChartChoice(table=len(headers) - 1, kind=kind, label=label, values=tuple(values)))
+    return "\n".join(lines), tuple(choices)
 
 
 def tidied(draft: str, *, cut_off: bool, may_loop: bool) -> str:

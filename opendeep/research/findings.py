@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import msgspec
+
 from opendeep.citations.check import CheckedText
 from opendeep.citations.claims.statements import statements
 from opendeep.citations.marks import addresses_in, without_marks
@@ -9,12 +11,13 @@ from opendeep.citations.quotes import NumberedPassage, Sentence
 from opendeep.citations.rules.arithmetic import Computation
 from opendeep.citations.text.facts import Facts
 from opendeep.citations.text.sentences import sentence_spans
-from opendeep.core.answers import Citation, Claim
+from opendeep.core.answers import Citation, Claim, Relation
 from opendeep.core.documents import CELL_SEPARATOR
 from opendeep.core.evidence import Passage
 from opendeep.core.languages import guess_language
 from opendeep.core.messages import code_of
 from opendeep.core.text import count_tokens, one_line
+from opendeep.research.relations import relations_in
 from opendeep.research.state import Finding, Section
 from opendeep.research.text import meaning, overlap, sameness
 from opendeep.search.render import inert, with_context
@@ -85,9 +88,36 @@ def quoted(question: str, query: str, passages: Mapping[int, Passage]) -> list[F
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
     """The same words from another page are another finding: they confirm it, or their "it" is something else."""
     first: dict[object, Finding] = {}
+    by_quotes: dict[object, list[Finding]] = {}
     for finding in findings:
-        first.setdefault((sameness(finding.text), finding.urls), finding)
+        others = by_quotes.setdefault(frozenset(finding.quotes.values()), [])
+        if not any(other.urls == finding.urls and meaning(finding.text) <= meaning(other.text) for other in others):
+            others.append(first.setdefault((sameness(finding.text), finding.urls), finding))
     return list(first.values())
+
+
+def on_first_passages(finding: Finding, passages: Mapping[str, Passage]) -> Finding:
+    """Searches cut one page into overlapping passages. Each quote is tied to the first that has it."""
+
+    def first(own: Passage, quote: str) -> str:
+        alike = (one for one in passages.values() if (one.url, one.headings) == (own.url, own.headings))
+        return next((one for one in alike if all(line in one.text for line in quote.split("\n"))), own).id
+
+    quotes = {first(passages[key], quote): quote for key, quote in finding.quotes.items()}
+    return msgspec.structs.replace(finding, quotes=quotes) if len(quotes) == len(finding.quotes) else finding
+
+
+def with_relations(finding: Finding, proposed: Iterable[Relation], passages: Iterable[Passage]) -> Finding:
+    titles = (passage.title for passage in passages if passage.id in finding.quotes)
+    return msgspec.structs.replace(finding, relations=relations_in(finding.text, proposed, titles))
+
+
+def citation_for(finding: Finding, citations: Iterable[Citation]) -> Citation | None:
+    """The one that quotes what the finding rests on, or else a part of it."""
+    own = [cited for cited in citations if cited.url in finding.urls]
+    whole = (cited for cited in own if any(quote in cited.quote for quote in finding.quotes.values()))
+    in_part = (cited for cited in own if any(cited.quote.split("\n")[-1] in q for q in finding.quotes.values()))
+    return next(whole, None) or next(in_part, None)
 
 
 def _spoken(sentence: Sentence) -> str:

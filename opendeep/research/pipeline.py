@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from opendeep.agents.state import AgentDeps
 from opendeep.components import Components
-from opendeep.core.answers import Citation, Claim, Report
+from opendeep.core.answers import ChartChoice, Citation, Claim, Relation, Report
+from opendeep.core.messages import Message
 from opendeep.research import markdown
 from opendeep.research.context import ResearchContext, share
+from opendeep.research.findings import citation_for
 from opendeep.research.markdown import MarkdownSpan, escaped
 from opendeep.research.outline import outline
 from opendeep.research.request import ResearchRequest
@@ -17,7 +19,7 @@ from opendeep.research.scope import agree_on_plan
 from opendeep.research.shared_search import SharedSearch
 from opendeep.research.state import ResearchState, Section
 from opendeep.research.supervisor import investigate
-from opendeep.research.text import Labels, label, language_of
+from opendeep.research.text import Labels, label, language_of, sameness
 from opendeep.research.writer import Writer
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import UserCallbacks
@@ -35,9 +37,10 @@ async def run_research(
     settings = components.settings
     async with remote_tools(settings.mcp_servers, run) as remote:
         deps = await AgentDeps.of(components, remote, run)
-        search = SharedSearch(components.search, request.profile, deps.result_tokens, settings.time_range)
+        search = SharedSearch(components.search, deps.result_tokens)
         labels = Labels(language_of(request.question, settings.language), components.prompts)
         context = ResearchContext(request, settings.agent, deps, search, labels, failures=list(remote.failures))
+        context.draws = not run.released_journal
         dossier = await (
             revise(context, run, request.revision) if request.revision else _new_report(context, run, user)
         )
@@ -56,15 +59,20 @@ def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Repo
     numbering = _Numbering()
     if any(section.claims for section in dossier.sections):
         parts = [part for section in dossier.sections for part in _section(section, numbering, context.labels)]
+        standing = numbering.standing()
+        dossier.open_questions = list(dict.fromkeys([*_left_out(context, dossier, standing), *dossier.open_questions]))
         if dossier.open_questions:
             parts += [f"## {escaped(context.labels('open_questions'))}", _listed(dossier.open_questions)]
         parts = [f"# {escaped(dossier.plan.title)}", *parts, f"*{escaped(_tally(numbering.claims, context.labels))}*"]
-        is_written = any(section.is_written for section in dossier.sections)
-        stop_reason = "budget" if context.ran_out else "answered" if is_written else "unwritten"
-        notes = [*context.notes, context.request.profile.notice]
+        stop_reason = _stop_reason(context, dossier)
+        papers = (cited.paper for cited in numbering.citations.values() if cited.paper)
+        retracted = (Message("research.retracted", title=paper.title) for paper in papers if paper.retracted)
+        notes = [*context.notes, *retracted, context.request.profile.notice]
     else:
         stop_reason = "outage" if context.had_outage else "budget" if context.ran_out else "not_found"
-        parts, notes = list(_what_was_tried(context, stop_reason)), context.notes
+        parts, notes = list(_what_was_tried(context, stop_reason)), [*context.notes]
+    if context.unsearched or context.unwritten:
+        notes.append(Message("research.incomplete"))
     revision = context.request.revision
     return Report(
         question=context.topic,
@@ -81,7 +89,35 @@ def assemble(context: ResearchContext, run: Run, dossier: ResearchState) -> Repo
         date=run.today.isoformat(),
         open_questions=tuple(dossier.open_questions),
         revises=revision.run_id if revision else "",
+        charts=tuple(numbering.charts),
+        relations=_relations(dossier, numbering.standing()),
     )
+
+
+def _stop_reason(context: ResearchContext, dossier: ResearchState) -> str:
+    """A revision that failed still has the earlier text, and must not pass for done."""
+    if context.ran_out:
+        return "budget"
+    if context.request.revision and (context.unwritten or context.unsearched):
+        return "unwritten" if context.unwritten else "outage"
+    return "answered" if any(section.is_written for section in dossier.sections) else "unwritten"
+
+
+def _left_out(context: ResearchContext, dossier: ResearchState, cited: Sequence[Citation]) -> list[str]:
+    """The plan's questions of whose findings the outline or the writers kept none."""
+    asked = (question for question in dossier.plan.questions if question in context.found)
+    return [question for question in asked if not any(citation_for(one, cited) for one in context.found[question])]
+
+
+def _relations(dossier: ResearchState, cited: Sequence[Citation]) -> tuple[Relation, ...]:
+    """Those of the findings that the report rests on."""
+    edges: dict[object, Relation] = {}
+    for finding in (one for section in dossier.sections if section.kind != "summary" for one in section.findings):
+        if citation := citation_for(finding, cited):
+            for edge in finding.relations:
+                key = sameness(f"{edge.subject} {edge.relation} {edge.object}")
+                edges.setdefault(key, replace(edge, citation=citation.number))
+    return tuple(edges.values())
 
 
 class _Numbering:
@@ -90,6 +126,13 @@ class _Numbering:
     def __init__(self) -> None:
         self.citations: dict[tuple[str, str], Citation] = {}
         self.claims: list[Claim] = []
+        self.charts: list[ChartChoice] = []
+        self.tables = 0
+
+    def standing(self) -> list[Citation]:
+        """Those of the claims that were not rejected."""
+        numbers = {number for claim in self.claims if claim.verdict != "unsupported" for number in claim.citations}
+        return [citation for citation in self.citations.values() if citation.number in numbers]
 
     def take(self, section: Section) -> dict[str, int]:
         """The report's number for each of the section's."""
@@ -97,10 +140,10 @@ class _Numbering:
         for citation in section.citations:
             numbered = replace(citation, number=len(self.citations) + 1)
             numbers[str(citation.number)] = self.citations.setdefault(
-                (citation.passage_id, citation.quote), numbered
+                (f"{citation.url} {citation.headings}", citation.quote), numbered
             ).number
         self.claims += (
-            replace(c, citations=tuple(sorted(numbers[str(n)] for n in c.citations))) for c in section.claims
+            replace(c, citations=tuple(sorted({numbers[str(n)] for n in c.citations}))) for c in section.claims
         )
         return numbers
 
@@ -114,6 +157,8 @@ def _section(section: Section, numbering: _Numbering, labels: Labels) -> Iterato
         return replace(span, text=str(numbers[span.text])) if span.text in numbers else MarkdownSpan(f"[{span.text}]")
 
     blocks = markdown.parse(section.text)
+    numbering.charts += (replace(chart, table=numbering.tables + chart.table) for chart in section.charts)
+    numbering.tables += sum(block.kind == "table" for block in blocks)
     for block in blocks:
         block.level = 3 if block.kind == "heading" else block.level
         block.spans = list(map(renumbered, block.spans))

@@ -10,9 +10,9 @@ from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings, chosen_budget, validators
 from opendeep.core.text import one_line
 from opendeep.core.usage import Budget
-from opendeep.research.profiles import Profile, load_profile
 from opendeep.research.state import ResearchState
 from opendeep.runtime.run_store import RunRequest
+from opendeep.search.profiles import Profile, load_profile, name_or_file
 
 MAX_BREADTH = 12
 MAX_DEPTH = 6
@@ -101,7 +101,8 @@ def research_request(
         breadth=_checked("breadth", options.breadth, validators.whole(1, MAX_BREADTH)) or preset.breadth,
         depth=_checked("depth", options.depth, validators.whole(1, MAX_DEPTH)) or (1 if earlier else preset.depth),
         steps=preset.steps,
-        profile=kept_profile or load_profile(options.profile or "general", settings.home),
+        profile=kept_profile
+        or load_profile(options.profile or name_or_file(settings.profile or "general"), settings.home),
         style=Style(
             words=_checked("length", options.length, _words) or style.words,
             tone=_checked("tone", options.tone, _wish) or style.tone,

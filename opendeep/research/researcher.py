@@ -8,12 +8,14 @@ from opendeep.agents.history import facts, fenced
 from opendeep.agents.loop import LoopOptions, new_agent
 from opendeep.agents.validator import says_not_found
 from opendeep.citations.rules.arithmetic import last_values
-from opendeep.core.answers import Plan
+from opendeep.core.answers import Plan, Relation
 from opendeep.core.errors import BudgetError, StoppedError, StorageError, UsageError, out_of_budget
 from opendeep.core.evidence import Failure, Passage
 from opendeep.core.text import counted, cut_to_tokens
 from opendeep.research import findings
 from opendeep.research.context import ResearchContext, share
+from opendeep.research.mind_map import AskMapTool, MindMap
+from opendeep.research.relations import take_relations
 from opendeep.research.shared_search import BranchState
 from opendeep.research.state import Finding
 from opendeep.research.text import first_query, new_questions
@@ -39,7 +41,9 @@ class ResearcherResult:
 
 
 class Researcher:
-    def __init__(self, context: ResearchContext, plan: Plan, question: str, run: Run, payer: Run) -> None:
+    def __init__(
+        self, context: ResearchContext, plan: Plan, question: str, mind_map: MindMap, run: Run, payer: Run
+    ) -> None:
         """`payer` is charged for the searches, which all branches share."""
         self._context, self._plan, self._run = context, plan, run
         self._state = BranchState(question, run, context.deps, context.search, payer)
@@ -47,6 +51,8 @@ class Researcher:
         self._profile = context.deps.profile
         self._branch = ResearcherResult(question=question)
         self._query = first_query(question, plan.title)
+        self._map = mind_map if mind_map.findings and context.draws and self._profile.organises else None
+        self._relations: list[Relation] = []
         self._found_nothing = False  # by the model's own word
 
     async def investigate(self) -> ResearcherResult:
@@ -71,6 +77,7 @@ class Researcher:
             quoted = await bridge.compute(findings.quoted, branch.question, self._query, passages)
             branch.findings = findings.distinct([*branch.findings, *quoted])
         branch.passages = [p for p in passages.values() if any(p.id in found.quotes for found in branch.findings)]
+        branch.findings = [findings.with_relations(one, self._relations, branch.passages) for one in branch.findings]
         branch.follow_ups = new_questions([*branch.follow_ups, *state.open_questions], self._context.topic)
         del branch.follow_ups[_MAX_FOLLOW_UPS:]
         branch.failures, branch.had_outage = state.failures, state.had_outage
@@ -88,13 +95,16 @@ class Researcher:
             max_steps=context.request.steps,
             last_step_reminder=context.prompt("last_step", None),
             briefing=context.prompt("briefing", self._plan, most=findings.MAX_FINDINGS, follow_ups=_MAX_FOLLOW_UPS),
+            more_tools=[AskMapTool(state, self._map)] if self._map else (),
             withheld_tools=frozenset({"calculate"} if context.request.profile.read_only else ()),
         )
         agent = await new_agent(context.agent, state, self._run, options)
         try:
-            await agent.begin_by(
-                ExampleStep(OpenSearchTool.name, {"query": self._query}), self._first_search_as_written()
-            )
+            if self._map and self._map.has_answer_to(self._query):
+                await agent.begin_by(ExampleStep(AskMapTool.name, {"query": self._query}))
+            else:
+                search = ExampleStep(OpenSearchTool.name, {"query": self._query})
+                await agent.begin_by(search, self._first_search_as_written())
             if self._run.meter.budget.model_calls == 1:
                 raise out_of_budget("model_calls")
             return await agent.answer() or ""
@@ -125,6 +135,8 @@ class Researcher:
     async def _take(self, answer: str) -> None:
         """With no judge, which reads the claims once they stand in the report."""
         branch, state = self._branch, self._state
+        answer, relations = take_relations(answer)
+        self._relations += relations
         text, questions = findings.statements_and_questions(answer)
         branch.follow_ups += questions
         if says_not_found(text):

@@ -38,15 +38,24 @@ class _Changes(msgspec.Struct):
 
 async def revise(context: ResearchContext, run: Run, revision: Revision) -> ResearchState:
     dossier, topic = revision.dossier, f"{context.topic}\n{revision.instruction}"
-    body = [section for section in dossier.sections if section.kind != "summary"]
-    changes = await _decide(context, run.part("scope", share(run, "scope", _SHARE)), revision, body)
+    # Numbered as the reader sees them in the contents.
+    shown = [*dossier.sections, *[Section(heading=context.labels("open_questions"))] * bool(dossier.open_questions)]
+    body = {number: section for number, section in enumerate(dossier.sections, 1) if section.kind != "summary"}
+    changes = await _decide(context, run.part("scope", share(run, "scope", _SHARE)), revision, shown)
+    removed = [number for number in changes.remove if 0 < number <= len(shown)]
+    dossier.omits_summary |= any(shown[number - 1].kind == "summary" for number in removed)
+    dossier.omits_summary &= not any(
+        sameness(e.heading) == sameness(context.labels("summary")) for e in changes.rewrite
+    )
     renamed = {entry.section: label(entry.heading, topic, _HEADING_TOKENS) for entry in changes.rewrite}
-    kept = {number: section for number, section in enumerate(body, 1) if number not in changes.remove}
-    kept = kept or dict(enumerate(body, 1))  # a report of nothing is never what was meant
+    kept = {number: section for number, section in body.items() if number not in removed}
+    kept = kept or body  # a report of nothing is never what was meant
     sections = [msgspec.structs.replace(s, heading=renamed.get(n) or s.heading) for n, s in kept.items()]
     wanted = [revision.restyled or number in renamed or not section.is_written for number, section in kept.items()]
 
     answered = [question for question in dossier.asked if question not in dossier.open_questions]
+    if len(dossier.sections) + 1 in removed:
+        dossier.open_questions = []
     homes = {label(entry.question, topic): label(entry.heading, topic, _HEADING_TOKENS) for entry in changes.look_up}
     questions = new_questions(homes, topic, answered)[: context.request.breadth]
     plan = dossier.plan
@@ -61,25 +70,31 @@ async def revise(context: ResearchContext, run: Run, revision: Revision) -> Rese
         # Its text no longer has all its findings, so it cannot stand if the writer fails.
         findings = (*sections[place].findings, finding)
         sections[place] = msgspec.structs.replace(sections[place], findings=findings, is_written=False)
-    if not any(wanted) and len(sections) == len(body):
+    if not (any(wanted) or removed or renamed or context.unsearched):
         context.note(run, Message("research.nothing_to_revise"))
     dossier.sections = await Writer(context, dossier, revision.instruction).write(run, sections, wanted)
     return dossier
 
 
-async def _decide(context: ResearchContext, run: Run, revision: Revision, body: Sequence[Section]) -> _Changes:
+async def _decide(context: ResearchContext, run: Run, revision: Revision, shown: Sequence[Section]) -> _Changes:
     room = context.evidence_tokens()
     task = context.prompt(
         "revise",
         revision.dossier.plan,
         instruction=cut_to_tokens(revision.instruction, room / 2),
-        sections=[(section.heading, digest(section.findings, room / len(body))[0]) for section in body],
+        sections=[
+            (
+                part.heading,
+                digest(part.findings, room / len(shown))[0] if part.findings and part.kind != "summary" else "",
+            )
+            for part in shown
+        ],
         most=context.request.breadth,
     )
     if changes := await context.ask_json(run, task, _Changes):
         return changes
     context.note(run, Message("research.no_changes_listed"))
-    return _Changes([], [_Rewrite(number) for number in range(1, len(body) + 1)])
+    return _Changes([], [_Rewrite(number) for number in range(1, len(shown) + 1)])
 
 
 def _place_of(heading: str, sections: list[Section], wanted: list[bool]) -> int:

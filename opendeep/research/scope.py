@@ -1,7 +1,8 @@
 """From a topic to a plan that the user has accepted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import msgspec
 
@@ -25,6 +26,8 @@ _MAX_REPLY = 4000  # characters of anything that the user writes here
 _MAX_QUESTION_CHARACTERS = 1000
 _TITLE_TOKENS = 40
 
+_Review = Plan | str | tuple[Plan, str]
+
 
 class Questions(msgspec.Struct):
     questions: list[str]
@@ -36,21 +39,54 @@ class _Draft(msgspec.Struct):
     brief: str = ""
 
 
+class PlanWithComment(NamedTuple):
+    """A reply to a plan: it was edited, and is to be drafted again."""
+
+    plan: Plan
+    comment: str
+
+
+@dataclass
+class _Edits:
+    """What the user changed by hand, which outlasts the model's next drafts."""
+
+    title: str = ""
+    brief: str = ""
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+    def take(self, offered: Plan, edited: Plan) -> None:
+        self.title = edited.title if edited.title != offered.title else self.title
+        self.brief = edited.brief if edited.brief.split() != offered.brief.split() else self.brief
+        self.added = [one for one in edited.questions if one in self.added or one not in offered.questions]
+        self.removed = [one for one in (*self.removed, *offered.questions) if one not in edited.questions]
+
+    def kept_in(self, draft: Plan, comment: str) -> Plan:
+        theirs = [one for one in draft.questions if one not in (*self.added, *self.removed)]
+        self.brief = self.brief and f"{self.brief}\n{comment}"
+        questions = (*theirs[: MAX_BREADTH - len(self.added)], *self.added) or draft.questions
+        return Plan(title=self.title or draft.title, brief=self.brief or draft.brief, questions=questions)
+
+
 async def agree_on_plan(context: ResearchContext, whole: Run, user: UserCallbacks) -> Plan:
     run = whole.part("scope", share(whole, "scope", _SHARE))
     wishes = await _clarify(context, run, user) if context.request.may_ask else []
     overview = await _overview(context, run)
     plan = await _draft(context, run, wishes, overview, None)
+    edits = _Edits()
     for _ in range(_MAX_COMMENTS):
         _announce(run, plan)
         reply = await _review(run, plan, user)
+        if isinstance(reply, tuple):
+            edits.take(plan, reply[0])
+            plan, reply = reply
         if isinstance(reply, Plan):
             _announce(run, reply)
             return reply
         if not reply:
             return plan
         wishes.append(reply)
-        plan = await _draft(context, run, wishes, overview, plan)
+        plan = edits.kept_in(await _draft(context, run, wishes, overview, plan), reply)
     context.note(run, Message("research.too_many_comments", count=_MAX_COMMENTS))
     _announce(run, plan)
     return plan
@@ -90,6 +126,7 @@ async def _overview(context: ResearchContext, run: Run) -> str:
 
 async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview: str, earlier: Plan | None) -> Plan:
     request, topic = context.request, context.topic
+    most = max(request.breadth, len(earlier.questions) if earlier else 0)
     task = context.prompt(
         "plan",
         None,
@@ -97,13 +134,13 @@ async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview
         overview=overview,
         earlier=earlier.questions if earlier else (),
         outline=request.profile.outline,
-        most=request.breadth,
+        most=most,
     )
     # A small model's own title and brief would add only its guesses.
     shape: type[Questions] | type[_Draft] = _Draft if context.deps.profile.organises else Questions
     reply = await context.ask_json(run, task, shape)
     draft = _Draft(**msgspec.structs.asdict(reply)) if isinstance(reply, msgspec.Struct) else _Draft([])
-    questions = tuple(new_questions(draft.questions, topic)[: request.breadth])
+    questions = tuple(new_questions(draft.questions, topic)[:most])
     if not questions:
         context.note(run, Message("research.plan_kept" if earlier else "research.no_plan"))
     return Plan(
@@ -113,18 +150,20 @@ async def _draft(context: ResearchContext, run: Run, wishes: list[str], overview
     )
 
 
-async def _review(run: Run, plan: Plan, user: UserCallbacks) -> Plan | str:
-    """The plan as edited, a comment, or "" to accept it."""
+async def _review(run: Run, plan: Plan, user: UserCallbacks) -> _Review:
+    """The plan as edited, a comment, both, or "" to accept it."""
 
-    async def ask() -> Plan | str:
+    async def ask() -> _Review:
         reply = await user.on_plan(plan) if user.on_plan else None
+        if isinstance(reply, PlanWithComment):
+            return checked_plan(reply.plan), _user_text(reply.comment)
         if isinstance(reply, Plan):
             return "" if reply == plan else checked_plan(reply)
         if reply is not None and not isinstance(reply, str):
             raise UsageError(f"on_plan must return None, a Plan or a comment, not {type(reply).__name__}.")
         return _user_text(reply or "")
 
-    return await run.consult(plan, ask, Plan | str)
+    return await run.consult(plan, ask, _Review)
 
 
 def checked_plan(plan: Plan) -> Plan:

@@ -5,31 +5,23 @@ from dataclasses import replace
 from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.core.documents import Document
 from opendeep.core.errors import out_of_budget
-from opendeep.core.evidence import Evidence, Failure, Hit
-from opendeep.core.messages import Message
+from opendeep.core.evidence import Evidence
 from opendeep.core.text import count_tokens
-from opendeep.core.urls import in_domains, page_key
-from opendeep.research.profiles import Profile
+from opendeep.core.urls import page_key
 from opendeep.runtime.run import Run
 from opendeep.runtime.single_flight import SingleFlight
 from opendeep.search.narrowing import NO_NARROWING, Narrowing
-from opendeep.search.pipeline import DocumentReader, SearchFilter, SearchPipeline, checked_query
+from opendeep.search.pipeline import DocumentReader, SearchPipeline, checked_query
 from opendeep.search.render import CitationRegistry, render
-from opendeep.sources.dates import range_start
-from opendeep.sources.hits import PaperHit
-from opendeep.sources.pool import SearchResults
 
 _MAX_SEARCHES = 2000
 _MAX_PAGES = 200  # kept in memory; the cache on disk has the rest
-_MAX_AUTHORS = 3
 
 
 class SharedSearch:
-    def __init__(self, pipeline: SearchPipeline, profile: Profile, tokens: int, time_range: str | None) -> None:
-        pipeline = pipeline.with_filter(_ProfileFilter(profile.preferred_domains))
+    def __init__(self, pipeline: SearchPipeline, tokens: int) -> None:
         self.pipeline = replace(pipeline, page_reader=_ReadOnce(pipeline.page_reader))
         self.queries: list[str] = []
-        self._dated, self._time_range = profile.dated, time_range
         self._tokens = tokens
         self._searches: SingleFlight[Evidence] = SingleFlight(_MAX_SEARCHES, keep=lambda evidence: not evidence.outage)
 
@@ -43,18 +35,9 @@ class SharedSearch:
             wording = run.decide("wording", lambda: query, str)
             evidence = await self.pipeline.search(wording, run, max_tokens=self._tokens, narrowing=narrowing)
             self.queries.append(wording)
-            return self._recent(evidence, run) if self._dated else evidence
+            return evidence
 
         return await self._searches.get(key, search)
-
-    def _recent(self, evidence: Evidence, run: Run) -> Evidence:
-        """Sources filter by the date of a hit, and many pages show theirs only once they are read."""
-        first_day = range_start(self._time_range, run.today).isoformat() if self._time_range else ""
-        recent = [passage for passage in evidence.passages if not passage.date or passage.date >= first_day]
-        old = len({passage.url for passage in evidence.passages}) - len({passage.url for passage in recent})
-        dropped = [Failure(where="dates", reason=Message("search.old_pages", count=old, day=first_day))] if old else []
-        dated = [passage for passage in recent if passage.date]
-        return replace(evidence, passages=tuple(dated or recent), failures=(*evidence.failures, *dropped))
 
 
 class BranchState(AgentState):
@@ -87,22 +70,3 @@ class _ReadOnce:
 
     async def read(self, url: str, run: Run, *, seconds: float) -> Document:
         return await self._pages.get(page_key(url), lambda: self._page_reader.read(url, run, seconds=seconds))
-
-
-class _ProfileFilter(SearchFilter):
-    def __init__(self, preferred_domains: tuple[str, ...]) -> None:
-        self._domains = preferred_domains
-
-    def hits(self, results: SearchResults, run: Run) -> SearchResults:
-        """Hits from the preferred domains make one more ranking, which lifts them when all are fused."""
-        rankings = [tuple(map(_with_reference, ranking)) for ranking in results.rankings]
-        preferred = tuple(hit for ranking in rankings for hit in ranking if in_domains(hit.url, self._domains))
-        return replace(results, rankings=(*rankings, preferred) if preferred else tuple(rankings))
-
-
-def _with_reference(hit: Hit) -> Hit:
-    """A paper's title becomes its reference, and so reaches the writer, the citation check and the sources."""
-    if not (isinstance(hit, PaperHit) and hit.authors and hit.identifier):
-        return hit
-    authors = ", ".join(hit.authors[:_MAX_AUTHORS]) + (" et al." if hit.authors[_MAX_AUTHORS:] else "")
-    return replace(hit, title=f"{authors} ({(hit.date or 'n.d.')[:4]}). {hit.title.rstrip('.')}. {hit.identifier}")

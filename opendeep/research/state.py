@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from opendeep.citations.rules.arithmetic import Computation
-from opendeep.core.answers import Citation, Claim, Plan
+from opendeep.core.answers import ChartChoice, Citation, Claim, Plan, Relation
 from opendeep.core.evidence import Passage
 
 
@@ -19,6 +19,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     quotes: dict[str, str]  # by passage id
     urls: tuple[str, ...]  # of those passages
     operations: tuple[Computation, ...] = ()  # what the interpreter worked out for it
+    relations: tuple[Relation, ...] = ()
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,6 +32,7 @@ class Section(msgspec.Struct, frozen=True, kw_only=True):
     citations: tuple[Citation, ...] = ()
     claims: tuple[Claim, ...] = ()
     is_written: bool = False
+    charts: tuple[ChartChoice, ...] = ()  # its tables are counted within the section
 
 
 class ResearchState(msgspec.Struct, kw_only=True):
@@ -40,6 +42,11 @@ class ResearchState(msgspec.Struct, kw_only=True):
     open_questions: list[str] = []
     passages: dict[str, Passage] = {}  # those that findings rest on, by id
     sections: list[Section] = []
+    findings: list[Finding] = []  # also those that no section uses; the first release did not keep them
+    omits_summary: bool = False  # the reader had it removed
+
+    def all_findings(self) -> list[Finding]:
+        return self.findings or [one for part in self.sections if part.kind != "summary" for one in part.findings]
 
 
 def in_turn(findings: Iterable[Finding]) -> list[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from opendeep.citations.marks import addresses_in, without_addresses, without_marks
+from opendeep.citations.text.facts import definite_names
 from opendeep.citations.text.tokens import tokenize
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.languages import guess_language
@@ -15,6 +16,8 @@ from opendeep.core.urls import page_key
 _LAYOUT = re.compile(r"^(?:[#>*•-]+ |\d{1,2}[.)] )+|\*\*")
 _NAMES_THE_SUBJECT = 0.3  # the share of the title's words that a question has
 _FEW_WORDS = 4
+_PRONOUNS = frozenset("it its they them their he his she her this these those".split())
+_PREPOSITIONS = frozenset({"in", "for", "during", "across"})
 _FILE = "report_words"
 
 
@@ -43,9 +46,17 @@ def label(text: str, topic: str, tokens: int = 80) -> str:
 
 def first_query(question: str, title: str) -> str:
     """A question that lacks its subject gets the title before it. But a long title would drown a full question."""
-    stands_alone = min(len(meaning(title)), len(meaning(question)) + 1) > _FEW_WORDS
+    stands_alone = min(len(meaning(title)), len(meaning(question)) + 1) > _FEW_WORDS or _has_own_subject(question)
     has_subject = stands_alone or overlap(title, question) >= _NAMES_THE_SUBJECT
     return question if has_subject else f"{cut_to_tokens(title, 20)} {question}"
+
+
+def _has_own_subject(question: str) -> bool:
+    """A name, but not as the place or time of something unnamed, as in "What does it cost in Norway?"."""
+    tokens = tokenize(question)
+    if {token.key for token in tokens} & _PRONOUNS:
+        return False
+    return any(tokens[tokens.index(name[0]) - 1].key not in _PREPOSITIONS for name in definite_names(tokens))
 
 
 def new_questions(written: Iterable[str], topic: str, asked: Iterable[str] = ()) -> list[str]:

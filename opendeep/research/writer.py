@@ -8,6 +8,7 @@ import msgspec
 from opendeep.agents.history import facts, fenced
 from opendeep.citations.check import CheckedText, Checker
 from opendeep.citations.marks import without_addresses
+from opendeep.citations.text.sentences import sentence_spans
 from opendeep.core.answers import UNSUPPORTED_MARK
 from opendeep.core.errors import BudgetError, ModelError, describe, out_of_budget
 from opendeep.core.evidence import Passage
@@ -15,7 +16,7 @@ from opendeep.core.messages import Message
 from opendeep.core.text import count_tokens, counted, cut_to_tokens
 from opendeep.models.language_model import ContextTooLong
 from opendeep.research import drafts
-from opendeep.research.context import ResearchContext, share
+from opendeep.research.context import ResearchContext, is_provider_failure, share
 from opendeep.research.corrections import Corrections, FailedSentences
 from opendeep.research.findings import distinct, from_claims, is_grounded
 from opendeep.research.outline import max_sections
@@ -70,7 +71,8 @@ class Writer:
             for rank, n in enumerate(places)
         )
         body = [dict(zip(places, written, strict=True)).get(place, section) for place, section in enumerate(sections)]
-        if not (any(section.is_written for section in body) and (points := _main_points(body))):
+        has_summary = any(section.is_written for section in body) and not self._dossier.omits_summary
+        if not (has_summary and (points := _main_points(body))):
             return body
         summary = Section(heading=self._context.labels("summary"), findings=points, kind="summary")
         branch = run.child("summary", share(run, "summary", 1))
@@ -85,6 +87,7 @@ class Writer:
             if not has_a_call:
                 raise out_of_budget("model_calls")
             draft, evidence = await self._draft(run, section, headings, words)
+            draft, charts = drafts.take_charts(draft)
             checker = replace(context.deps.checker, rulings={})
             checked = await self._check(run, draft, evidence, checker)
             if context.deps.profile.organises:  # a small model only adds faults
@@ -93,17 +96,19 @@ class Writer:
                 raise ModelError(Message("research.nothing_supported"))
             if section.kind != "summary" and (left_out := len(section.findings) - len(evidence.findings)):
                 context.note(run, Message("research.no_room", heading=section.heading, count=left_out))
-            return self._finished(run, section, checked, is_written=True)
+            return self._finished(run, msgspec.structs.replace(section, charts=charts), checked, is_written=True)
         except BudgetError as end:
             context.out_of_budget(run, end)
             has_a_call = False
         except ModelError as problem:
-            context.fail(run, f"writer of “{section.heading}”", describe(problem))
+            context.fail(run, Message("research.writer", heading=section.heading), describe(problem))
+            context.unwritten |= is_provider_failure(problem) and describe(problem).code != "research.nothing_supported"
         findings = section.findings
         if section.kind == "summary":
             findings = tuple(in_turn(findings)[: len({finding.question for finding in findings})])
         elif section.is_written:
             return section
+        section = msgspec.structs.replace(section, charts=())
         evidence = self._fitted(findings, float("inf"))
         checked = await self._check(run, evidence.as_list(), evidence, context.deps.checker if has_a_call else None)
         return self._finished(run, section, checked, is_written=False)
@@ -176,14 +181,18 @@ class Writer:
         return is_new * _OVERHEAD + (count_tokens(quote) if whole > _WHOLE_PASSAGE else is_new * whole)
 
     def _as_shown(self, evidence: _Evidence) -> list[tuple[int, Passage]]:
-        passages = ((self._dossier.passages[key], quotes) for key, quotes in evidence.quotes.items())
-        return [
-            (
-                number,
-                passage if count_tokens(passage.text) <= _WHOLE_PASSAGE else replace(passage, text="\n".join(quotes)),
-            )
-            for number, (passage, quotes) in enumerate(passages, 1)
-        ]
+        """Only the quotes of a passage that is long, or that overlaps one before it."""
+        shown: list[Passage] = []
+        for key, quotes in evidence.quotes.items():
+            passage = self._dossier.passages[key]
+            before = " ".join(other.text for other in shown if other.url == passage.url)
+            sentences = (passage.text[slice(*span)] for span in sentence_spans(passage.text))
+            overlaps = passage.kind == "text" and any(sentence in before for sentence in sentences)
+            if overlaps or count_tokens(passage.text) > _WHOLE_PASSAGE:
+                longest = (quote for quote in quotes if not any(quote in other for other in quotes if other != quote))
+                passage = replace(passage, text="\n".join(longest))
+            shown.append(passage)
+        return list(enumerate(shown, 1))
 
     async def _check(self, run: Run, text: str, evidence: _Evidence, checker: Checker | None) -> CheckedText:
         passages = (self._dossier.passages[passage_id] for passage_id in evidence.quotes)

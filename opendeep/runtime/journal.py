@@ -54,6 +54,7 @@ class ResultRecord(msgspec.Struct, tag="result", omit_defaults=True):
     result: Any
     dossier: Any = None  # what a report was written from, for revising it
     codes: Codes = {}
+    incomplete: bool = False  # work failed that may succeed later, so the run can still be resumed
 
 
 Record = Header | CallRecord | EventRecord | ResultRecord
@@ -68,6 +69,16 @@ class JournalContents:
     events: list[Event] = field(default_factory=list)
     outcome: ResultRecord | None = None
     whole_bytes: int = 0  # the file's length without a torn last line
+
+    @property
+    def is_incomplete(self) -> bool:
+        return bool(self.outcome and self.outcome.incomplete)
+
+    def forget_outages(self) -> None:
+        """A search that failed is journalled, so that a resumed run sees the same. This has it made again."""
+        failed = [key for key, call in self.calls.items() if call.kind == "search" and call.result.get("outage")]
+        for key in failed:
+            del self.calls[key]
 
     @property
     def dollars_lost(self) -> float:

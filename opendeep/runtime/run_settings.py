@@ -4,18 +4,20 @@ A journal is a file that anyone may have written. It decides how the run behaves
 """
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from opendeep.core.errors import UsageError
 from opendeep.core.messages import map_texts
 from opendeep.core.secrets import redact
-from opendeep.core.settings import Settings, variable_of
+from opendeep.core.settings import SEARCH_FILTERS, Settings, chosen_budget, variable_of
+from opendeep.core.urls import common_domains
+from opendeep.core.usage import Budget
 
 _OF_THIS_MACHINE = frozenset(
     {"allow_networks", "browser_path", "cache", "cache_hours", "cache_megabytes", "contact", "home", "models_dir"}
-    | {"keep_runs_days", "model_seconds", "server_jobs", "server_queue"}
+    | {"keep_runs_days", "model_seconds", "server_jobs", "server_queue", "speech_model", "speech_url", "voices"}
 )
 _STORED = tuple(
     spec.name for spec in fields(Settings) if not spec.metadata["secret"] and spec.name not in _OF_THIS_MACHINE
@@ -38,6 +40,7 @@ def restored(stored: Mapping[str, Any], present: Settings) -> Settings:
     """The run's own behaviour, with the keys, addresses and folders of the present."""
     _require_addresses(stored, present)
     changes = {name: stored[name] for name in _STORED if name in stored and name not in ADDRESSES}
+    changes |= _filters_set_since(stored, present)
     for role in MODEL_ROLES:
         then = stored.get(f"{role}model") or stored.get("model")
         now = getattr(present, f"{role}model") or present.model
@@ -46,6 +49,25 @@ def restored(stored: Mapping[str, Any], present: Settings) -> Settings:
         if not ((now and now == then) or stored.get(f"{role}base_url")):
             changes |= {f"{role}base_url": None, f"{role}api_key": None}  # they may belong to another model
     return replace(present, **changes)
+
+
+def tightened(budget: Budget, stored: Mapping[str, Any], present: Settings, given: Budget) -> Budget:
+    """The run's budget, under the limits that are given, or that have been set since it began. None can be raised."""
+    chosen = {name: limit for name, limit in asdict(chosen_budget(present)).items() if limit}
+    since = Budget(**{name: limit for name, limit in chosen.items() if limit != stored.get(f"budget_{name}")})
+    lower = {name: limit for name, limit in asdict(given | since).items() if limit}
+    return replace(budget, **{name: min(limit, getattr(budget, name) or limit) for name, limit in lower.items()})
+
+
+def _filters_set_since(stored: Mapping[str, Any], present: Settings) -> dict[str, Any]:
+    """They hold for the searches that remain. Taking a filter away does not widen the run."""
+    filters = {name: value for name in SEARCH_FILTERS if (value := getattr(present, name))}
+    filters["exclude_domains"] = (*(stored.get("exclude_domains") or ()), *present.exclude_domains)
+    if narrower := common_domains(stored.get("include_domains") or (), present.include_domains):
+        filters["include_domains"] = narrower
+    spans = (stored.get("time_range"), present.time_range)
+    filters["time_range"] = next((span for span in ("day", "week", "month", "year") if span in spans), None)
+    return filters
 
 
 def _require_addresses(stored: Mapping[str, Any], present: Settings) -> None:

@@ -22,7 +22,7 @@ RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)  # an id is never a pa
 
 _SECONDS_BETWEEN_PRUNINGS = 3600
 
-Status = Literal["finished", "running", "unfinished", "unreadable"]
+Status = Literal["finished", "incomplete", "running", "unfinished", "unreadable"]
 
 
 class RunRequest(msgspec.Struct, kw_only=True):
@@ -125,6 +125,8 @@ class RunStore:
             return RunSummary(id=run_id, status="unreadable", problem=str(problem))
         header = contents.header
         status: Status = "finished" if contents.outcome else "running" if self._is_running(run_id) else "unfinished"
+        if contents.is_incomplete:
+            status = "running" if self._is_running(run_id) else "incomplete"
         question = str(header.request.get("question", ""))
         return RunSummary(id=run_id, status=status, job=header.job, created=header.created, question=question)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from opendeep.core.errors import UsageError
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.settings import Settings
-from opendeep.core.urls import in_domains
+from opendeep.core.urls import common_domains, in_domains
 
 _SHORTEST_FIRST = ("day", "week", "month", "year", None)
 
@@ -35,12 +35,10 @@ class Narrowing:
 
     def within(self, allowed: SearchRequest) -> SearchRequest:
         """Raises UsageError if nothing that is asked for is allowed."""
-        domains = self.include_domains or allowed.include_domains
-        if self.include_domains and allowed.include_domains:
-            domains = (*_inside(domains, allowed.include_domains), *_inside(allowed.include_domains, domains))
-            if not domains:
-                raise UsageError(f"Only these domains may be searched: {', '.join(allowed.include_domains)}.")
-        if barred := _inside(self.include_domains, allowed.exclude_domains):
+        domains = common_domains(self.include_domains, allowed.include_domains)
+        if self.include_domains and not domains:
+            raise UsageError(f"Only these domains may be searched: {', '.join(allowed.include_domains)}.")
+        if barred := [name for name in self.include_domains if in_domains(f"//{name}", allowed.exclude_domains)]:
             raise UsageError(f"The settings exclude {barred[0]} from every search.")
         if self.language and allowed.language and self.language[:2] != allowed.language[:2]:
             raise UsageError(f"The settings allow only results in the language {allowed.language}.")
@@ -54,7 +52,3 @@ class Narrowing:
 
 
 NO_NARROWING = Narrowing()
-
-
-def _inside(domains: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
-    return [domain for domain in domains if in_domains(f"//{domain}", others)]

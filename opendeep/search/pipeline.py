@@ -28,6 +28,7 @@ from opendeep.search.finder import HitFinder, fuse, terms_of
 from opendeep.search.narrowing import NO_NARROWING, Narrowing
 from opendeep.search.packing import pack
 from opendeep.search.page_views import PagePart, View, view_of
+from opendeep.search.papers import Papers
 from opendeep.search.read_hits import READ_BY, read_hits
 from opendeep.search.render import room_for_passages
 from opendeep.search.tables import PageTables, page_tables
@@ -45,6 +46,10 @@ class SearchFilter:
     def hits(self, results: SearchResults, run: Run) -> SearchResults:
         """Sees the sources' results before they are fused and read."""
         return results
+
+    def evidence(self, evidence: Evidence, run: Run) -> Evidence:
+        """Sees the result of a search, also when it is replayed from the journal."""
+        return evidence
 
     def passages(self, passages: tuple[Passage, ...], run: Run) -> tuple[Passage, ...]:
         """Sees the passages of every search, page and table, also when they are replayed from the journal."""
@@ -130,6 +135,8 @@ class SearchPipeline:
         evidence = await run.call(
             "search", request, lambda run: pipeline._search(query, tokens, run), Evidence, cost=Usage(searches=1)
         )
+        for search_filter in self.filters:
+            evidence = search_filter.evidence(evidence, run)
         return replace(evidence, passages=self._filtered(evidence.passages, run))
 
     async def read(self, url: str, goal: str, run: Run, *, max_tokens: int | None = None) -> Evidence:
@@ -211,11 +218,12 @@ class SearchPipeline:
         deadline = Deadline(self.seconds)
         models_ready = self._start_loading(run)
         results = await self.finder.find(query, run, deadline)
+        papers = Papers(results)
         for search_filter in self.filters:
             results = search_filter.hits(results, run)
         found = [hit for ranking in results.rankings for hit in ranking]
         terms = terms_of(query, [hit.snippet[:300] for hit in found[:_MAX_SNIPPETS]], self.language)
-        hits = fuse(results.rankings, terms)
+        hits = list(map(papers.marked, fuse(results.rankings, terms)))
 
         async def read(hit: Hit) -> Page:
             return await self._page(hit, terms, run, deadline)
@@ -235,7 +243,8 @@ class SearchPipeline:
         failed = tuple(dict.fromkeys((*results.failures, *failures)))
         outage = not results.answered or bool(failures and not pages)
         evidence = Evidence(query=query, failures=failed, outage=outage, max_tokens=tokens)
-        return await self._with_passages(evidence, pages, terms, run, deadline, models_ready)
+        evidence = await self._with_passages(evidence, pages, terms, run, deadline, models_ready)
+        return replace(evidence, passages=papers.attached(evidence.passages))
 
     async def _read(self, url: str, goal: str, tokens: int, run: Run) -> Evidence:
         deadline = Deadline(self.seconds)

@@ -9,16 +9,15 @@ from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.core.text import one_line
 from opendeep.net.api_client import Service, refused
-from opendeep.sources.base import HttpSource, keywords
+from opendeep.sources.base import HttpSource, keywords, xml_of
 from opendeep.sources.dates import range_start
-from opendeep.sources.hits import PaperHit
+from opendeep.sources.hits import PaperHit, paper_hit
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _ATOM = {"": "http://www.w3.org/2005/Atom"}
 _MAX_WORDS = 16
-_MAX_AUTHORS = 20
 _SECONDS = 15.0  # room for a search's rewritten queries to wait their turns
 
 
@@ -41,12 +40,7 @@ class Arxiv(HttpSource):
 
 
 def _feed(content: bytes) -> "Element":
-    from defusedxml import ElementTree
-
-    try:
-        feed: Element = ElementTree.fromstring(content)
-    except (ElementTree.ParseError, ValueError, LookupError):
-        raise ServiceError(Message("sources.not_xml")) from None
+    feed = xml_of(content)
     if not feed.tag.endswith("}feed"):
         raise ServiceError(Message("sources.not_atom"))
     return feed
@@ -59,16 +53,13 @@ def _hit(entry: "Element") -> Hit:
     if "/api/errors" in url:  # an error comes as a feed of one result
         raise ServiceError(refused(abstract[:160]))
     url = url.replace("http://arxiv.org/", "https://arxiv.org/")
-    authors = tuple(one_line(name.text or "") for name in entry.iterfind("author/name", _ATOM))
-    byline = ", ".join(authors[:_MAX_AUTHORS]) + (" and others" if len(authors) > _MAX_AUTHORS else "")
-    text = f"{abstract}\n\nAuthors: {byline}. Full text: {url.replace('/abs/', '/pdf/')}"
     number = url.partition("/abs/")[2]
-    return PaperHit(
+    return paper_hit(
         url=url,
         title=title,
-        snippet=abstract,
+        abstract=abstract,
         date=published,
-        text=text,
-        authors=authors[:_MAX_AUTHORS],
+        authors=(name.text or "" for name in entry.iterfind("author/name", _ATOM)),
         identifier=number and f"arXiv:{number}",
+        more=f"Full text: {url.replace('/abs/', '/pdf/')}",
     )

@@ -3,16 +3,23 @@
 import html
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from opendeep.core.code import fenced
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest
 from opendeep.net.api_client import ApiClient, Service, decode
 
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+T = TypeVar("T")
+
+_MAX_KEYWORDS = 12
 _MAX_SITES = 6  # each counts as words of the query, and engines ignore the end of a long one
 _SEPARATORS = re.compile(r"[\s\"“”«»()\[\]{}<>:;,|!~*?\\^=&/¿¡？！，。、：；（）「」《》]+|['’]s\b")
 _CHINESE_QUESTION_WORDS = re.compile("[是在]?(?:什[么麼]时候|什[么麼]|哪一?[个個年里裡些位]?|多少|[谁誰])|[吗嗎呢]$")
@@ -24,6 +31,7 @@ _STOP_WORDS = frozenset(
 """.split()
 )
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_POST_PARTS = re.compile(r"(</?(?:pre|p|li|h\d|br|tr)\b[^<>]*>)")
 
 
 def with_sites(request: SearchRequest, *, characters: int = 2000, words: int = 100) -> str:
@@ -51,6 +59,24 @@ def keywords(query: str) -> list[str]:
     words = [part.lstrip("-+#'’").rstrip(".'’") for part in parts]
     words = [word for word in dict.fromkeys(words) if any(map(str.isalnum, word))]
     return [word for word in words if word.lower() not in _STOP_WORDS or word in ("IT", "WHO")] or words
+
+
+async def all_words_then_any(query: str, find: Callable[[str], Awaitable[list[T]]]) -> list[T]:
+    """For a service that wants every word, which few questions survive."""
+    words = keywords(query)[:_MAX_KEYWORDS]
+    words = [word.lower() for word in words]  # AND, OR and NOT are operators
+    found = await find(" ".join(words)) if words else []
+    return found if found or len(words) < 2 else await find(" OR ".join(words))
+
+
+def xml_of(content: bytes) -> "Element":
+    from defusedxml import ElementTree
+
+    try:
+        root: Element = ElementTree.fromstring(content)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        raise ServiceError(Message("sources.not_xml")) from None
+    return root
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +108,13 @@ class Json:
     def unmarked(self) -> str:
         """The text of a field that the service sends as HTML."""
         return html.unescape(_TAG.sub("", self.text))
+
+
+def post_text(body: Json) -> str:
+    """A forum's few tags as paragraphs and blocks of code."""
+    parts = ["", *_POST_PARTS.split(body.text)]
+    pairs = ((tag, Json(part).unmarked.strip("\n")) for tag, part in zip(parts[::2], parts[1::2], strict=True))
+    return "\n\n".join(fenced(text) if tag.startswith("<pre") else text.strip() for tag, text in pairs if text.strip())
 
 
 def hit_of(row: Json, **names: str) -> Hit:

@@ -1,5 +1,6 @@
 """The dates that services give, as ISO days."""
 
+import calendar
 import re
 from datetime import date, timedelta
 
@@ -28,6 +29,10 @@ def iso_day(text: str, today: date) -> str | None:
                 return None
             return day.isoformat() if day.year > 1 else None  # year 1 is some services' way to say "unknown"
     return None
+
+
+def unix_time(day: date) -> int:
+    return calendar.timegm(day.timetuple())
 
 
 def range_start(time_range: str, today: date) -> date:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
+from typing import Any
 
 from opendeep.core.errors import ServiceError
 from opendeep.core.evidence import Hit
@@ -17,6 +18,7 @@ from opendeep.sources.dates import iso_day, range_start
 _GENERIC_ENDINGS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "sh", "so", "to", "tv", "ws"})
 _SAMPLE_CHARACTERS = 400
 _MAX_HITS = 200
+_MAX_AUTHORS = 20
 _MAX_URL = 4000
 _MAX_TITLE = 300
 _MAX_SNIPPET = 2000
@@ -29,6 +31,17 @@ class PaperHit(Hit):
 
     authors: tuple[str, ...] = ()
     identifier: str = ""  # such as arXiv:2401.00001v2
+    year: str = ""  # where the day is not known
+    venue: str = ""
+    retracted: bool = False
+
+
+def paper_hit(*, title: str, abstract: str, authors: Iterable[str], more: str = "", **fields: Any) -> PaperHit:
+    """The abstract stands for the paper's text, since publishers' pages are mostly closed to programs."""
+    names = tuple(filter(None, map(one_line, authors)))
+    byline = ", ".join(names[:_MAX_AUTHORS]) + (" and others" if names[_MAX_AUTHORS:] else "")
+    text = f"{abstract or title}\n\n{byline and f'Authors: {byline}.'} {more}".strip()
+    return PaperHit(title=title, snippet=abstract, text=text, authors=names[:_MAX_AUTHORS], **fields)
 
 
 def clean_hits(returned: object, today: date, *, web_only: bool) -> tuple[Hit, ...]:

@@ -4,8 +4,8 @@ import asyncio
 import inspect
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from types import GenericAlias
 from typing import Any
@@ -15,6 +15,7 @@ from opendeep.core.evidence import Failure, Hit
 from opendeep.core.messages import Message
 from opendeep.core.protocols import SearchRequest, Source
 from opendeep.core.secrets import without_keys
+from opendeep.core.urls import common_domains
 from opendeep.net.api_client import NotAsked
 from opendeep.runtime import bridge
 from opendeep.runtime.cache import Cache
@@ -62,8 +63,9 @@ class CircuitBreaker:
 class ManagedSource:
     """A source with a cache, a circuit breaker and a timeout around it."""
 
-    def __init__(self, source: Source, cache: Cache) -> None:
-        self.name = source.name
+    def __init__(self, source: Source, cache: Cache, sites: tuple[str, ...] = ()) -> None:
+        """With `sites`, it is asked about those alone."""
+        self.name, self.sites = source.name, sites
         hit_type = source.hit_type if isinstance(source, HttpSource) else Hit
         self.result_type: Any = GenericAlias(tuple, (hit_type, ...))
         self._source = source
@@ -130,14 +132,24 @@ class SearchResults:
 
 
 class SourcePool:
-    def __init__(self, sources: Sequence[Source], fallbacks: Sequence[Source], cache: Cache) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        fallbacks: Sequence[Source],
+        cache: Cache,
+        sites_of: Callable[[str], tuple[str, ...]] = lambda _: (),
+    ) -> None:
         names = [source.name for source in sources]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"Two sources are named {twice}: leave one out, or rename it.")
         self.is_empty = not sources
         self._rounds = [
-            [ManagedSource(source, cache) for source in sources],
-            *([ManagedSource(source, cache)] for source in fallbacks if source.name not in names),
+            [ManagedSource(source, cache, sites_of(source.name)) for source in sources],
+            *(
+                [ManagedSource(source, cache, sites_of(source.name))]
+                for source in fallbacks
+                if source.name not in names
+            ),
         ]
 
     async def search(self, request: SearchRequest, run: Run, *, seconds: float) -> SearchResults:
@@ -156,6 +168,11 @@ class SourcePool:
 
 
 async def _ask(managed: ManagedSource, request: SearchRequest, run: Run, seconds: float) -> tuple[Hit, ...] | Failure:
+    if managed.sites:
+        request = replace(request, include_domains=common_domains(managed.sites, request.include_domains))
+        if not request.include_domains:
+            return Failure(where=managed.name, reason=Message("sources.no_site_left", sites=", ".join(managed.sites)))
+
     async def work(inner: Run) -> tuple[Hit, ...]:
         hits = await managed.hits(request, run, seconds)
         message = Message("sources.results", source=managed.name, count=len(hits), query=request.query)

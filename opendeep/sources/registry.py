@@ -14,11 +14,15 @@ from opendeep.sources.bocha import Bocha
 from opendeep.sources.brave import Brave
 from opendeep.sources.ddgs import Ddgs
 from opendeep.sources.exa import Exa
+from opendeep.sources.hackernews import HackerNews
 from opendeep.sources.nvd import Nvd
+from opendeep.sources.openalex import OpenAlex
 from opendeep.sources.osv import Osv
+from opendeep.sources.pubmed import PubMed
 from opendeep.sources.searxng import Searxng
 from opendeep.sources.serpapi import Serpapi
 from opendeep.sources.serper import Serper
+from opendeep.sources.stackexchange import StackExchange
 from opendeep.sources.tavily import Tavily
 from opendeep.sources.wikipedia import Wikipedia
 
@@ -36,10 +40,18 @@ _BUILT_IN: tuple[type[HttpSource], ...] = (
     Serpapi,
     Bocha,
     Arxiv,
+    OpenAlex,
+    PubMed,
+    HackerNews,
+    StackExchange,
     Nvd,
     Osv,
 )
 _HTTP_SOURCES = {source.service.name: source for source in _BUILT_IN}
+# The others search the whole web.
+SINGLE_SITE_SOURCES = frozenset(
+    source.service.name for source in (Wikipedia, Arxiv, OpenAlex, PubMed, HackerNews, StackExchange, Nvd, Osv)
+)
 _OTHER_ENDPOINTS = ("jina-reader", "firecrawl", "wolfram")
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from opendeep import Settings
 from opendeep.core.settings.mcp_servers import enabled
-from opendeep.research.profiles import Profile, load_profile
 from opendeep.research.request import PRESETS
+from opendeep.search.profiles import Profile, load_profile
 from tests.support.needs import ROOT
 from tests.support.research_team import Team
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from opendeep import OpenDeep, UsageError
-from opendeep.research.profiles import Heading, Profile, load_profile
+from opendeep.search.profiles import Heading, Profile, load_profile
 from tests.research.advisories import CVE, GHSA, NVD_RECORD, Advisories
 from tests.support.research_team import TOPIC, Team, about, purpose
 from tests.support.towers import page

@@ -27,6 +27,7 @@ _MODEL = {"model": "ID", "base_url": "URL"}
 _DOCUMENTS = {"docs": "PATH", "docs_include": "PATTERN", "docs_exclude": "PATTERN", "embeddings": "NAME"}
 _SEARCH = {
     "sources": "A,B",
+    "profile": "NAME|FILE",
     **_DOCUMENTS,
     "mode": "pro|fast",
     "rewrites": "K",
@@ -115,6 +116,7 @@ def build_parser() -> ArgumentParser:
     resume = command("resume", "jobs", "go on with an unfinished run, or replay a finished one", {"model": _MODEL})
     resume.add_argument("run_id", metavar="ID", help="as `opendeep runs` lists it")
     _add_report_flags(resume, "save the report or table, in any form that its own command has; repeatable")
+    _add_limits(resume, "Each holds if it is below the run's own limit.")
     _add_output(resume, progress=True)
 
     runs = command("runs", "runs", "list, show, delete or prune runs", {})
@@ -247,7 +249,6 @@ def _add_research_flags(parser: ArgumentParser) -> None:
         ("--preset", "quick|standard|deep", "At most 40, 150 or 500 model calls. Default: standard"),
         ("--breadth", "N", "Researchers in one round. Default: 3, 4 or 6, by the preset"),
         ("--depth", "N", "Rounds of research. Default: 1, 2 or 3, by the preset"),
-        ("--profile", "NAME|FILE", "general, academic, news, security, or one of your own. Default: general"),
         ("--length", "short|medium|long|WORDS", "Default: 600, 1,500 or 3,000 words, by the preset"),
         ("--tone", "TEXT", 'Such as "formal".'),
         ("--audience", "TEXT", 'Such as "engineers new to the field".'),
@@ -255,7 +256,7 @@ def _add_research_flags(parser: ArgumentParser) -> None:
     ):
         group.add_argument(flag, metavar=value, help=about)
     _add_limits(parser, "Each is for the whole report, and replaces the preset's limit.")
-    _add_report_flags(parser, "save the report as .md, .html, .pdf, .docx or .json; repeatable")
+    _add_report_flags(parser, "save it as .md, .html, .pdf, .docx, .pptx, .mp3, .wav, .bib or .json; repeatable")
 
 
 def _add_table_flags(parser: ArgumentParser) -> None:

@@ -157,7 +157,7 @@ class JobService:
                     self.client.pipeline.finder.narrowed(narrowing)
 
         async def work(on_event: Listener) -> Evidence:
-            evidence = await self.client.search(query, max_tokens, on_event, **filters)
+            evidence = await self.client.search(query, max_tokens, on_event, None, **filters)
             if evidence.outage:
                 raise self._outage(evidence.failures)
             return evidence

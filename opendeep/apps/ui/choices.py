@@ -16,9 +16,9 @@ from opendeep.core.urls import is_web_url
 from opendeep.core.usage import Budget
 from opendeep.models.profile import is_local
 from opendeep.models.roles import provider_of
-from opendeep.research.profiles import profile_files
 from opendeep.research.request import ResearchOptions
 from opendeep.runtime.run_settings import MODEL_ROLES, NO_MODELS
+from opendeep.search.profiles import profile_files
 from opendeep.sources.registry import missing_variable, source_names
 
 DOCUMENTS = "documents"  # among the sources, stands for the server's own `--docs`

@@ -107,6 +107,10 @@ def opens_with_a_pronoun(tokens: list[Token]) -> Token | None:
     return next((tokens[n] for n in starts if tokens[n].key in pronouns and not tokens[n].text.isupper()), None)
 
 
+def is_source_label(text: str) -> bool:
+    return bool(_SOURCE_LINE.fullmatch(text))
+
+
 def cells_of(row: str) -> tuple[str, ...]:
     return tuple(cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|")))
 
@@ -116,7 +120,7 @@ def _is_no_claim(
 ) -> bool:
     """Whatever adds a figure is a claim, so that none can hide in a heading or a caveat."""
     added = [value for value in values_in(tokens) if not question.has(value)]
-    if _SOURCE_LINE.fullmatch(text):
+    if is_source_label(text):
         return True
     if text.endswith((":", "：")) and not is_last:  # it may count the items that follow
         return all(value.key.isdigit() and int(value.key) <= 20 and not value.unit for value in added)

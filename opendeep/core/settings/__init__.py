@@ -130,6 +130,9 @@ class Settings:
     fallback_sources: tuple[str, ...] = _setting(
         (), parse.list_of(parse.text), "Sources tried in turn when those fail or find nothing."
     )
+    profile: str | None = _setting(
+        None, parse.name_or_path, "What to search: academic, news, community, video, security, or a profile of yours."
+    )
     mode: str = _setting(
         "pro", parse.one_of("pro", "fast"), "`pro` reads pages; `fast` uses snippets and one Wikipedia article."
     )
@@ -196,12 +199,23 @@ class Settings:
     cohere_api_key: str | None = _key("For the `cohere` reranker.", "COHERE_API_KEY")
     wolfram_app_id: str | None = _key("Gives the agents Wolfram Alpha.", "WOLFRAM_ALPHA_APP_ID")
     nvd_api_key: str | None = _key("Raises the rate limit of the `nvd` source.", "NVD_API_KEY")
+    openalex_api_key: str | None = _key("Raises the daily allowance of the `openalex` source.", "OPENALEX_API_KEY")
+    ncbi_api_key: str | None = _key("For the `pubmed` source, which also works without.", "NCBI_API_KEY")
+    stackexchange_key: str | None = _key("Raises the daily quota of the `stackexchange` source.", "STACKEXCHANGE_KEY")
     mcp_servers: str | None = _setting(
         None, mcp_servers.checked, "MCP servers whose tools the agents get: a table, JSON, or a JSON file.", secret=True
     )
     endpoints: Mapping[str, str] = _setting(
         dict, parse.table_of(parse.url), "Other base addresses for services, such as `firecrawl=http://localhost:3002`."
     )
+
+    # Podcasts
+    voices: tuple[str, ...] = _setting(
+        (), parse.list_of(parse.text), "A podcast's two voices: Piper's names or files, or the speech service's names."
+    )
+    speech_url: str | None = _setting(None, parse.url, "An OpenAI-compatible speech service, in place of local voices.")
+    speech_model: str = _setting("tts-1", parse.text, "Its model.")
+    speech_api_key: str | None = _key("Its key.")
 
     # Servers
     server_token: str | None = _key("The bearer token that `serve` and `mcp` ask their clients for.")

@@ -13,7 +13,7 @@ from opendeep.core import secrets
 from opendeep.core.urls import host_of, is_web_url
 
 _SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
-MIN_PASSWORD = 12  # nothing limits the tries
+MIN_PASSWORD = 12
 
 
 def text(value: Any) -> str:
@@ -45,6 +45,10 @@ def domain(value: Any) -> str:
 
 def path(value: Any) -> Path:
     return (value if isinstance(value, Path) else Path(text(value))).expanduser()
+
+
+def name_or_path(value: Any) -> str:
+    return str(value.expanduser().absolute()) if isinstance(value, Path) else text(value)
 
 
 def folder(value: Any) -> Path:

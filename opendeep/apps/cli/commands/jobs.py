@@ -25,6 +25,7 @@ from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread
 from opendeep.runtime.run_settings import ADDRESSES
 from opendeep.runtime.run_store import RunStore
+from opendeep.search.profiles import name_or_file
 from opendeep.search.render import CitationRegistry, render
 from opendeep.tables.export import save_table, table_destination
 
@@ -69,7 +70,8 @@ def research_command(arguments: Namespace) -> int:
     given = given_settings(arguments)
     settings, words = Settings.load(**given), " ".join(arguments.words)
     options: dict[str, Any] = {name: getattr(arguments, name) for name in _RESEARCH_OPTIONS}
-    options |= {"profile": _profile(arguments.profile), "budget": _budget(arguments.budget_calls, given, settings)}
+    options["profile"] = arguments.profile and name_or_file(arguments.profile)
+    options["budget"] = _budget(arguments.budget_calls, given, settings)
     with OpenDeep(settings=settings) as deep:
 
         def job(on_event: Listener) -> Report:
@@ -93,11 +95,6 @@ def table_command(arguments: Namespace) -> int:
         )
 
 
-def _profile(wanted: str | None) -> str | Path | None:
-    is_file = wanted and (Path(wanted).suffix or Path(wanted).name != wanted)
-    return Path(wanted) if wanted and is_file else wanted
-
-
 def _budget(calls: str | None, given: dict[str, Any], settings: Settings) -> Budget:
     """A flag holds even where it repeats the setting's default."""
     limits = {name.removeprefix("budget_"): getattr(settings, name) for name in given if name.startswith("budget_")}
@@ -108,7 +105,9 @@ def _budget(calls: str | None, given: dict[str, Any], settings: Settings) -> Bud
 
 
 def resume_command(arguments: Namespace) -> int:
-    settings = Settings.load(**given_settings(arguments))
+    given = given_settings(arguments)
+    settings = Settings.load(**given)
+    limits = _budget(arguments.budget_calls, given, settings)
     client = ClientCore(settings)  # OpenDeep would check the present sources, and the run has its own
     kind = client.runs.read(arguments.run_id).header.job if arguments.out else ""
     if kind == "ask":
@@ -116,7 +115,7 @@ def resume_command(arguments: Namespace) -> int:
 
     def job(on_event: Listener) -> Answer:
         caller = CallingThread(**plan_dialog.callbacks(arguments))
-        return caller.wait(client.resume(arguments.run_id, on_event, caller.user))
+        return caller.wait(client.resume(arguments.run_id, on_event, caller.user, limits))
 
     try:
         return _report_answer(job, settings, arguments, is_table=kind == "table")

@@ -58,7 +58,7 @@ def _show(runs: RunStore, run_id: str, as_json: bool) -> None:
     ]
     if answer:
         sections += [answer_text(answer), outcome_line(answer)]
-    elif summary.status == "unfinished":
+    if summary.status in ("unfinished", "incomplete"):
         sections.append(f"Go on with `opendeep resume {run_id}`.")
     terminal.print_text("\n\n".join(filter(None, sections)))
 

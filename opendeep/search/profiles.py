@@ -1,4 +1,4 @@
-"""Profiles: data files that choose a report's sources, preferred domains and outline."""
+"""Profiles: data files that choose the sources, domains and dates of searches, and a report's outline."""
 
 import difflib
 import re
@@ -13,6 +13,7 @@ from opendeep.core.prompts import shipped_folder
 from opendeep.core.protocols import Source
 from opendeep.core.settings import Settings, validators
 from opendeep.core.text import decode_text
+from opendeep.sources.registry import SINGLE_SITE_SOURCES
 
 VERSION = 1
 CONFIGURED = "configured"  # among a profile's sources, stands for those that the settings name
@@ -32,6 +33,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     version: int = VERSION
     description: str = ""
     sources: tuple[str, ...] = (CONFIGURED,)
+    sites: tuple[str, ...] = ()  # the configured sources search only these
     preferred_domains: tuple[str, ...] = ()
     time_range: Literal["day", "week", "month", "year"] | None = None
     dated: bool = False  # undated pages are used only when a search finds no dated one
@@ -41,13 +43,19 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     outline: tuple[Heading, ...] = ()
     notice: str = ""  # goes into the report's notes
 
-    def settings_from(self, settings: Settings) -> Settings:
-        """The user's own time range wins. Researchers reword their own queries, so rewriting is off unless set."""
+    def for_searching(self, settings: Settings) -> Settings:
+        """The user's own time range wins."""
         return replace(
             settings,
             sources=tuple(map(str, self.sources_from(settings.sources))),
             time_range=settings.time_range or self.time_range,
             search_seconds=max(settings.search_seconds, self.search_seconds or 0),
+        )
+
+    def for_research(self, settings: Settings) -> Settings:
+        """Researchers reword their own queries, so rewriting is off unless set."""
+        return replace(
+            settings,
             rewrites=settings.rewrites or 0,
             agent="react" if self.read_only else settings.agent,
             mcp_servers=None if self.read_only else settings.mcp_servers,
@@ -56,8 +64,24 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     def sources_from(self, configured: tuple[str | Source, ...]) -> tuple[str | Source, ...]:
         if not configured:  # the user's documents are searched alone
             return ()
+        if self.sites:
+            configured = tuple(source for source in configured if _name(source) not in SINGLE_SITE_SOURCES)
         named = [source for name in self.sources for source in (configured if name == CONFIGURED else (name,))]
-        return tuple({source.lower() if isinstance(source, str) else source.name: source for source in named}.values())
+        if self.sites and not named:
+            raise UsageError("This profile needs a source that searches the whole web, such as ddgs or searxng.")
+        return tuple({_name(source): source for source in named}.values())
+
+    def sites_of(self, source: str) -> tuple[str, ...]:
+        return () if source in self.sources else self.sites
+
+
+def _name(source: str | Source) -> str:
+    return source.lower() if isinstance(source, str) else source.name
+
+
+def name_or_file(wanted: str) -> str | Path:
+    """For the user's own flags and settings, where a suffix or a slash means a file."""
+    return Path(wanted) if Path(wanted).suffix or Path(wanted).name != wanted else wanted
 
 
 def load_profile(wanted: str | Path, home: Path) -> Profile:
@@ -118,6 +142,7 @@ def _profile(entries: dict[str, Any]) -> Profile:
     checks = {
         "version": lambda _: VERSION,
         "sources": validators.list_of(str.lower),
+        "sites": validators.list_of(validators.domain),
         "preferred_domains": validators.list_of(validators.domain),
         "time_range": validators.one_of("day", "week", "month", "year"),
         "dated": validators.switch,
