@@ -67,10 +67,7 @@ class Components:
             min_timeout=settings.search_seconds * FOUND_BY,
         )
         self.models = models or Models(settings, model)
-        verifier = verifier or self._local_model("verifier", shared_verifier)
-        self.checker = Checker(
-            self.models.judge, self.prompts, verifier, self._local_model("extractor", shared_extractor)
-        )
+        self.checker = checker_for(settings, self.models, self.prompts, verifier)
         self._cache = Cache(
             settings.home / "cache",
             hours=settings.cache_hours,
@@ -112,17 +109,23 @@ class Components:
             )
         return shared_cross_encoder(name, self.settings.models_dir)
 
-    def _local_model(self, setting: str, shared: Callable[[str, Path], T]) -> T | None:
-        name = getattr(self.settings, setting)
-        if name != "none" and "/" not in name and not Path(name).is_dir():
-            raise UsageError(f"Unknown {setting} {name!r}: name a hub model as owner/name, a folder, or none.")
-        return None if name == "none" else shared(name, self.settings.models_dir)
-
     async def aclose(self) -> None:
         async with AsyncExitStack() as closing:  # each is closed even if another fails
             closing.callback(self._cache.close)
             for part in (self.api_client, self.models, self._page_reader):
                 closing.push_async_callback(part.aclose)
+
+
+def checker_for(settings: Settings, models: Models, prompts: Prompts, verifier: Verifier | None = None) -> Checker:
+    verifier = verifier or _local_model(settings, "verifier", shared_verifier)
+    return Checker(models.judge, prompts, verifier, _local_model(settings, "extractor", shared_extractor))
+
+
+def _local_model(settings: Settings, setting: str, shared: Callable[[str, Path], T]) -> T | None:
+    name = getattr(settings, setting)
+    if name != "none" and "/" not in name and not Path(name).is_dir():
+        raise UsageError(f"Unknown {setting} {name!r}: name a hub model as owner/name, a folder, or none.")
+    return None if name == "none" else shared(name, settings.models_dir)
 
 
 def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Settings, dict[str, Any]]:

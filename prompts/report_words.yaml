@@ -17,6 +17,16 @@ en:
   no_report_outage: "No report: searches or pages did not work, which says nothing about whether there is evidence."
   no_report_budget: "No report: the budget ran out before any evidence was found."
   tried: "These were searched:"
+  contents: "Contents"
+  key_figures: "Key figures"
+  mind_map: "Mind map"
+  rows_drawn: "{count} of the table's {total} rows are drawn. A row is drawn only if its figure stands in a quote."
+  host: "Host"
+  guest: "Guest"
+  podcast_opening: "Welcome. Our subject today is: {title}."
+  podcast_first: "What are the main points?"
+  podcast_next: "Let's turn to the next part: {heading}."
+  podcast_closing: "That is all for today. The transcript has the source of every claim."
 
 zh:
   name: Chinese
@@ -35,6 +45,16 @@ zh:
   no_report_outage: 未生成报告：搜索或网页访问失败，这并不说明没有证据。
   no_report_budget: 未生成报告：找到证据之前预算已用完。
   tried: 已搜索：
+  contents: "目录"
+  key_figures: "关键数字"
+  mind_map: "思维导图"
+  rows_drawn: "表格共 {total} 行，图中画出 {count} 行。只有数字见于引文的行才会画出。"
+  host: "主持人"
+  guest: "嘉宾"
+  podcast_opening: "欢迎收听。今天的话题是：{title}。"
+  podcast_first: "要点有哪些？"
+  podcast_next: "接下来谈谈：{heading}。"
+  podcast_closing: "今天就到这里。每条陈述的来源都列在文字稿中。"
 
 ja:
   name: Japanese
@@ -53,6 +73,16 @@ ja:
   no_report_outage: レポートはありません：検索またはページの取得に失敗しました。根拠がないという意味ではありません。
   no_report_budget: レポートはありません：根拠が見つかる前に予算を使い切りました。
   tried: 検索した内容：
+  contents: "目次"
+  key_figures: "主な数値"
+  mind_map: "マインドマップ"
+  rows_drawn: "表の {total} 行のうち {count} 行を描いています。数値が引用文にある行だけを描きます。"
+  host: "司会"
+  guest: "ゲスト"
+  podcast_opening: "ようこそ。今日のテーマは「{title}」です。"
+  podcast_first: "要点は何ですか。"
+  podcast_next: "次は「{heading}」についてです。"
+  podcast_closing: "今日はここまでです。各記述の出典は書き起こしにあります。"
 
 de:
   name: German
@@ -71,6 +101,16 @@ de:
   no_report_outage: "Kein Bericht: Suchen oder Seiten funktionierten nicht. Ob es Belege gibt, bleibt offen."
   no_report_budget: "Kein Bericht: Das Budget war aufgebraucht, bevor Belege gefunden wurden."
   tried: "Gesucht wurde:"
+  contents: "Inhalt"
+  key_figures: "Kennzahlen"
+  mind_map: "Mindmap"
+  rows_drawn: "{count} der {total} Tabellenzeilen sind gezeichnet. Gezeichnet wird nur, was in einem Zitat steht."
+  host: "Moderation"
+  guest: "Gast"
+  podcast_opening: "Willkommen. Unser Thema heute: {title}."
+  podcast_first: "Was sind die wichtigsten Punkte?"
+  podcast_next: "Kommen wir zum nächsten Teil: {heading}."
+  podcast_closing: "Das war es für heute. Die Quelle jeder Aussage steht im Transkript."
 
 es:
   name: Spanish
@@ -89,6 +129,16 @@ es:
   no_report_outage: "No hay informe: fallaron búsquedas o páginas, lo que no indica que no existan pruebas."
   no_report_budget: "No hay informe: el presupuesto se agotó antes de encontrar pruebas."
   tried: "Se buscó:"
+  contents: "Índice"
+  key_figures: "Cifras clave"
+  mind_map: "Mapa mental"
+  rows_drawn: "Se dibujan {count} de las {total} filas de la tabla. Solo se dibujan las cifras que constan en una cita."
+  host: "Presentación"
+  guest: "Invitado"
+  podcast_opening: "Bienvenidos. El tema de hoy es: {title}."
+  podcast_first: "¿Cuáles son los puntos principales?"
+  podcast_next: "Pasemos a la siguiente parte: {heading}."
+  podcast_closing: "Eso es todo por hoy. La transcripción da la fuente de cada afirmación."
 
 fr:
   name: French
@@ -107,6 +157,16 @@ fr:
   no_report_outage: "Pas de rapport : des recherches ou des pages ont échoué, ce qui ne dit rien de l’existence d’éléments."
   no_report_budget: "Pas de rapport : le budget s’est épuisé avant qu’un élément soit trouvé."
   tried: "Recherches effectuées :"
+  contents: "Sommaire"
+  key_figures: "Chiffres clés"
+  mind_map: "Carte mentale"
+  rows_drawn: "{count} des {total} lignes du tableau sont tracées. Seuls les chiffres présents dans une citation le sont."
+  host: "Animation"
+  guest: "Invité"
+  podcast_opening: "Bienvenue. Notre sujet du jour : {title}."
+  podcast_first: "Quels sont les points essentiels ?"
+  podcast_next: "Passons à la partie suivante : {heading}."
+  podcast_closing: "C'est tout pour aujourd'hui. La transcription donne la source de chaque affirmation."
 
 ru:
   name: Russian
@@ -125,3 +185,13 @@ ru:
   no_report_outage: "Отчёта нет: поиск или страницы не работали, и это не значит, что сведений нет."
   no_report_budget: "Отчёта нет: бюджет закончился раньше, чем нашлись сведения."
   tried: "Что искали:"
+  contents: "Содержание"
+  key_figures: "Ключевые цифры"
+  mind_map: "Карта связей"
+  rows_drawn: "Показано строк таблицы: {count} из {total}. Показаны только цифры, которые есть в цитатах."
+  host: "Ведущий"
+  guest: "Гость"
+  podcast_opening: "Здравствуйте. Наша сегодняшняя тема: {title}."
+  podcast_first: "Что здесь главное?"
+  podcast_next: "Перейдём к следующей части: {heading}."
+  podcast_closing: "На сегодня всё. Источник каждого утверждения указан в расшифровке."

@@ -278,3 +278,16 @@ revise_short: |
   {% endfor %}
   Its reader asks: {{ instruction }}
   Decide what to change. Reply with JSON: {"look_up": [{"question": "a question about new facts, if any are needed"}], "rewrite": [{"section": 1}]}
+
+# It gets only title, facts and words.
+podcast: |
+  Write a podcast conversation about the report "{{ title }}". These are the report's checked facts, each with its citation numbers:
+  {{ facts }}
+
+  A host asks what a curious listener would ask, and a guest answers. Write in the language of the facts, and use at most about {{ words }} words.
+  - Begin with what matters most, and let each question follow from the answer before it. The greeting and the farewell are added for you.
+  - The host asks one short question at a time, and states nothing.
+  - The guest answers in one to four short sentences that are easy to follow by ear. Each says only what the facts say, and ends with their citation numbers, such as [2]. Every sentence is checked, and one that adds anything, also an opinion or a pleasantry, is dropped.
+  - Keep figures in digits, and spell out their units. Use no lists, tables, brackets or stage directions.
+
+  Reply with JSON only: {"exchanges": [{"host": "...", "guest": "..."}]}

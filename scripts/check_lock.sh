@@ -18,7 +18,8 @@ resolve() {
 failed=0
 for platform in x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc; do
     for version in 3.11 3.12 3.13 3.14; do
-        resolve --constraints requirements.lock --extra ui --extra server --extra mcp --extra pdf --extra cluster --extra ocr
+        resolve --constraints requirements.lock --extra ui --extra server --extra mcp --extra pdf --extra cluster --extra ocr \
+            --extra slides --extra audio
         resolve --constraints requirements-browser.lock --overrides scripts/browser-overrides.txt --extra browser
     done
 done

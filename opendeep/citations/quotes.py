@@ -185,7 +185,15 @@ def choose(claim: Sequence[Token], question: Facts, sources: Iterable[NumberedPa
             chosen.append(best)
             left -= has[best] | {token for token in left if best.source.context.has(token)}
         del fits[best]
+    chosen = [sentence for sentence in chosen if not _is_only_a_label(sentence, chosen)] or chosen
     return chosen or sorted(fits, key=fits.__getitem__)[-1:]
+
+
+def _is_only_a_label(sentence: Sentence, chosen: Sequence[Sentence]) -> bool:
+    """A term needs no citation of its own where its definition is quoted from another passage."""
+    own = sentence.source
+    others = [other.source for other in chosen if other is not sentence]
+    return own not in others and any(own.passage.text[slice(*sentence.span)] in one.passage.headings for one in others)
 
 
 def with_antecedents(sentences: Sequence[Sentence]) -> list[Sentence]:

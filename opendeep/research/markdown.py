@@ -102,6 +102,19 @@ def _spans(tokens: Sequence["Token"]) -> Iterator[MarkdownSpan]:
                     yield MarkdownSpan(piece, bold=bold, italic=italic)
 
 
+def plain_text(spans: Sequence[MarkdownSpan]) -> str:
+    """Without marks, and without the space that stood before one."""
+    text = ""
+    for span in spans:
+        text = text.rstrip() if span.kind in ("citation", "unsupported") else text + span.text
+    return one_line(text)
+
+
+def marked_text(spans: Sequence[MarkdownSpan], *, strip: bool = True) -> str:
+    text = "".join(f"[{span.text}]" if span.kind == "citation" else span.text for span in spans)
+    return text.strip() if strip else text
+
+
 def escaped(text: str) -> str:
     """One line that any Markdown reader shows as it is."""
     return _OPENS_A_BLOCK.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(text)))

@@ -36,6 +36,10 @@ def relations_in(sentence: str, proposed: Iterable[Relation], titles: Iterable[s
     return stated[:_MAX_RELATIONS] or _of_first_clause(sentence, titles)
 
 
+def is_qualified(tokens: Iterable[Token]) -> bool:
+    return any(token.key in _QUALIFIERS for token in tokens)
+
+
 def _is_stated(relation: Relation, sentence: Sequence[Token]) -> bool:
     """The three parts stand in the sentence in this order, and no clause with another subject comes between."""
     parts = (relation.subject, relation.relation, relation.object)
@@ -59,7 +63,7 @@ def _of_first_clause(sentence: str, titles: Iterable[str]) -> tuple[Relation, ..
     whole = normalised(sentence)
     clause = _CLAUSE_END.split(whole)[0]
     tokens = tokenize(clause)
-    if not tokens or opens_with_a_pronoun(tokens) or _QUALIFIERS & {t.key for t in tokenize(whole[len(clause) :])}:
+    if not tokens or opens_with_a_pronoun(tokens) or is_qualified(tokenize(whole[len(clause) :])):
         return ()
     tokens = tokens[tokens[0].key in ARTICLES :]
     subject = _opening_name(tokens, titles)

@@ -76,10 +76,10 @@ class Labels:
     def __init__(self, language: str, prompts: Prompts | None = None) -> None:
         known = (prompts or Prompts()).load(_FILE)
         self.language = language
-        self._words: dict[str, str] = Prompts().load(_FILE)["en"] | (known.get(language) or {})
+        self.words: dict[str, str] = Prompts().load(_FILE)["en"] | (known.get(language) or {})
 
     def __call__(self, name: str, /, **values: Any) -> str:
-        text = self._words[name]
+        text = self.words[name]
         for key, value in values.items():
             text = text.replace(f"{{{key}}}", str(value))
         return text

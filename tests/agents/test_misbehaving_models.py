@@ -165,8 +165,8 @@ def test_a_refused_key_is_one_line_with_no_retry(web, agent):
 def add_long_pages(web, how_many):
     for number in range(how_many):
         facts = (
-            f"<p>Buoy{number} light {n} flashes {n * 31 + number} times. {'It is moored offshore. ' * 12}</p>"
-            for n in range(20)
+            f"<p>Buoy{number} light {n} flashes {n * 31 + number} times, and is moored {n * 17} metres offshore.</p>"
+            for n in range(80)
         )
         web.add(f"buoy{number}", f"Buoy{number}", "".join(facts))
 

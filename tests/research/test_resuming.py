@@ -121,7 +121,7 @@ def test_a_revision_searches_only_for_what_is_new_and_leaves_other_sections_alon
 def test_a_change_of_wording_searches_for_nothing(research, use_model, web):
     earlier = research().report
     web.requests.clear()
-    changes = {"look_up": [], "rewrite": [{"section": 1, "heading": "Varnholt"}], "remove": [2]}
+    changes = {"look_up": [], "rewrite": [{"section": 2, "heading": "Varnholt"}], "remove": [3]}
     report, _, requests = revised(use_model, earlier, "Drop Ostrella and be brief.", revise=changes)
     assert (web.requests, "Ostrella" in report.text, "## Varnholt\n" in report.text) == ([], False, True)
     assert all(words in task_of(requests[1]) for words in ("be brief", "74 metres tall. It was built"))

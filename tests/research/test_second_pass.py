@@ -15,7 +15,7 @@ def corrections(*texts):
 
 
 def section_of(report):
-    return report.text.partition("## Heights\n\n")[2].partition("\n\n*")[0]
+    return report.text.partition("## Heights\n\n")[2].partition("\n\n*")[0].partition("\n\n## Open")[0]
 
 
 def test_a_sentence_is_rewritten_and_another_dropped_and_the_judge_reads_nothing_twice(research):

@@ -163,7 +163,8 @@ def test_a_wrong_choice_of_sources_is_refused_at_once(searcher, sources, options
 
 def test_each_source_says_what_it_needs():
     needs = {name: missing_variable(name, Settings()) for name in source_names()}
-    assert [name for name, variable in needs.items() if not variable] == ["ddgs", "wikipedia", "arxiv", "nvd", "osv"]
+    keyless = "ddgs wikipedia arxiv openalex pubmed hackernews stackexchange nvd osv".split()
+    assert [name for name, variable in needs.items() if not variable] == keyless
     assert (needs["searxng"], needs["tavily"]) == ("SEARXNG_INSTANCE_URL", "TAVILY_API_KEY")
     assert missing_variable("tavily", Settings(tavily_api_key="given")) is None
 

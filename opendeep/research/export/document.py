@@ -1,20 +1,24 @@
 """All that a saved report shows, whatever its form."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote as percent_encode
 
-from opendeep.core.answer_text import remarks, usage_text
+from opendeep.core.answer_text import by_page, remarks, usage_text
 from opendeep.core.answers import Citation, Report
-from opendeep.core.documents import CELL_SEPARATOR
+from opendeep.core.documents import CELL_SEPARATOR, quoted_rows
 from opendeep.core.evidence import OCR_LABEL
+from opendeep.core.messages import map_texts
 from opendeep.core.text import one_line, printable
 from opendeep.core.urls import is_file_url, is_web_url
 from opendeep.research import markdown
+from opendeep.research.export import figures
+from opendeep.research.export.charts import Chart
 from opendeep.research.text import Labels
 
 _RIGHT_TO_LEFT = ("ar", "fa", "he", "ur")
 _NO_CHARACTER = re.compile("[\ufffe\uffff]")  # XML cannot hold them
+_EAST_ASIAN = {"ja": ("ja-JP", "Yu Gothic"), "ko": ("ko-KR", "Malgun Gothic")}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -23,7 +27,10 @@ class Quote:
     text: str
     link: str  # "" unless it leads to the web
     title: str
-    code: str = ""  # quoted code, which follows `text` as a block
+    address: str
+    code: str  # quoted code, which follows `text` as a block
+    rows: list[list[str]]  # of a quoted table, for the forms that draw it in place of `text`
+    place: str
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -48,20 +55,23 @@ class ReportDocument:
     language: str
     right_to_left: bool
     blocks: list[markdown.MarkdownBlock]  # without the title
-    sources_heading: str
+    words: dict[str, str]  # the fixed ones
+    charts: dict[int, list[Chart]]  # by the place of their table among the blocks
+    key_figures: list[figures.KeyFigure]
+    mind_map: list[figures.Branch]
     sources: list[CitedPage]
     quotes: dict[str, Quote]  # by number
     appendices: list[Appendix]
     footer: str
+    warnings: list[str] = field(default_factory=list)  # of whatever drew it
 
 
 def document_of(report: Report) -> ReportDocument:
     words = Labels(report.language)
-    blocks = markdown.parse(_NO_CHARACTER.sub("", printable(report.text)))
-    by_page: dict[str, list[Citation]] = {}
-    for citation in report.citations:
-        by_page.setdefault(citation.url, []).append(citation)
-    sources = [_source(citations) for citations in by_page.values()]
+    report = map_texts(report, lambda text: _NO_CHARACTER.sub("", printable(text)))
+    blocks = [block for block in markdown.parse(report.text) if (block.kind, block.level) != ("heading", 1)]
+    sources = [_source(citations) for citations in by_page(report.citations)]
+    is_researched = bool(report.plan.questions)  # an answer and a podcast's script are saved as reports too
     doubts = [f"“{claim.text}” ({claim.reason})" for claim in report.claims if claim.verdict == "unsupported"]
     appendices = {"doubts": doubts, "notes": remarks(report, note_label="")}
     return ReportDocument(
@@ -69,8 +79,11 @@ def document_of(report: Report) -> ReportDocument:
         date=report.date,
         language=report.language,
         right_to_left=report.language in _RIGHT_TO_LEFT,
-        blocks=[block for block in blocks if (block.kind, block.level) != ("heading", 1)],
-        sources_heading=words("sources"),
+        blocks=blocks,
+        words=words.words,
+        charts=figures.charts_by_block(report, blocks),
+        key_figures=figures.key_figures(report) if is_researched else [],
+        mind_map=figures.mind_map(report) if is_researched else [],
         sources=sources,
         quotes={str(quote.number): quote for source in sources for quote in source.quotes},
         appendices=[
@@ -86,7 +99,16 @@ def _source(citations: list[Citation]) -> CitedPage:
     first = citations[0]
     title = _plain(first.title) or _plain(first.url)
     quotes = [
-        Quote(number=cited.number, text=quoted(cited), link=web_link(cited.link), title=title, code=quoted_code(cited))
+        Quote(
+            number=cited.number,
+            text=quoted(cited),
+            link=web_link(cited.link),
+            title=title,
+            address=_plain(first.url),
+            code=quoted_code(cited),
+            rows=[] if cited.code else quoted_rows(cited.quote),
+            place=_place(cited),
+        )
         for cited in citations
     ]
     return CitedPage(
@@ -97,10 +119,19 @@ def _source(citations: list[Citation]) -> CitedPage:
 def quoted(citation: Citation) -> str:
     """On one line, with a table's rows and cells still told apart. Of code, only its place."""
     lines = (line.replace(CELL_SEPARATOR, " | ") for line in citation.quote.splitlines())
+    return _plain(("" if citation.code else f"“{' / '.join(lines)}” ") + _place(citation))
+
+
+def _place(citation: Citation) -> str:
     within = " > ".join(citation.headings[-2:]) if is_file_url(citation.url) else ""
     page, ocr = citation.page and f"p. {citation.page}", citation.ocr and OCR_LABEL
     place = ", ".join(part for part in (page, within, ocr) if part)
-    return _plain(("" if citation.code else f"“{' / '.join(lines)}”") + (f" ({place})" if place else ""))
+    return _plain(f"({place})") if place else ""
+
+
+def east_asian_font(language: str) -> tuple[str, str]:
+    """The locale and the font that Office is to use for Han characters."""
+    return _EAST_ASIAN.get(language, ("zh-CN", "Microsoft YaHei"))
 
 
 def quoted_code(citation: Citation) -> str:

@@ -1,20 +1,23 @@
 """A report as a PDF, set by Typst. Its text reaches the template as data, so none of it is read as markup."""
 
-import logging
 from pathlib import Path
 
 import typst
 
 from opendeep.core.errors import StorageError
-from opendeep.core.messages import to_json
+from opendeep.core.messages import Message, to_json
+from opendeep.research.export.chart_svg import chart_svg
 from opendeep.research.export.document import ReportDocument
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
-_log = logging.getLogger("opendeep")
 
 
 def render(paper: ReportDocument) -> bytes:
-    inputs = {"paper": to_json(paper).decode()}
+    drawings = {
+        place: [(chart.title, chart_svg(chart), chart.caption) for chart in charts]
+        for place, charts in paper.charts.items()
+    }
+    inputs = {"paper": to_json(paper).decode(), "drawings": to_json(drawings).decode()}
     compiler = typst.Compiler(_TEMPLATE, sys_inputs=inputs)
     try:
         try:
@@ -22,11 +25,7 @@ def render(paper: ReportDocument) -> bytes:
         except typst.TypstError as problem:
             pdf = compiler.compile(format="pdf")
             if "font" in problem.message:
-                _log.warning(
-                    "The PDF shows boxes for some characters (%s). Install a font that has them, such as Noto Sans CJK "
-                    "for Chinese, and save it again.",
-                    problem.message.partition("\n")[0],
-                )
+                paper.warnings.append(Message("export.missing_font", detail=problem.message.partition("\n")[0]))
     except typst.TypstError as problem:
         raise StorageError(f"The report could not be set as a PDF: {problem.message}.") from None
     assert isinstance(pdf, bytes)

@@ -1,5 +1,6 @@
-// The layout of a report. `paper` is the value of that name in paper.py.
+// The layout of a report. `paper` is the value of that name in pdf.py.
 #let paper = json(bytes(sys.inputs.paper))
+#let drawings = json(bytes(sys.inputs.drawings))
 #let accent = rgb("#0f766e")
 #let quiet = rgb("#5b6778")
 #let rule = rgb("#d5dce5")
@@ -39,7 +40,17 @@
 #text(size: 22pt, weight: "bold", breakable(paper.title))
 #block(above: 0.9em, text(fill: quiet, paper.date))
 
-#for part in paper.blocks {
+#let cited(number) = line-of(((kind: "citation", text: str(number)),))
+#if paper.key_figures.len() > 0 {
+  let card(key) = {
+    text(size: 15pt, weight: "bold", fill: accent, key.figure)
+    block(above: 0.7em, text(size: 9pt, key.claim + " " + cited(key.citation)))
+  }
+  let columns = (1fr,) * if paper.key_figures.len() == 3 { 3 } else { 2 }
+  grid(columns: columns, gutter: 6pt, inset: 9pt, fill: rgb("#f1f5f9"), ..paper.key_figures.map(card))
+}
+
+#for (place, part) in paper.blocks.enumerate() {
   if part.kind == "heading" {
     heading(level: part.level - 1, line-of(part.spans))
   } else if part.kind == "item" {
@@ -56,6 +67,13 @@
       table.header(..part.rows.first().map(cell => strong(line-of(cell)))),
       ..part.rows.slice(1).map(row => row.map(line-of)).flatten(),
     )
+    for (title, svg, caption) in drawings.at(str(place)) {
+      block(breakable: false, above: 1.5em, {
+        strong(title)
+        image(bytes(svg), format: "svg", width: 88%, alt: title)
+        text(size: 9pt, fill: quiet, caption)
+      })
+    }
   } else if part.kind == "code" {
     text(dir: ltr, raw(part.spans.first().text, block: true))
   } else {
@@ -63,7 +81,22 @@
   }
 }
 
-#if paper.sources.len() > 0 { heading(paper.sources_heading) }
+#if paper.mind_map.len() > 0 { heading(paper.words.mind_map) }
+#for branch in paper.mind_map {
+  set text(size: 10pt)
+  let edge(one) = text(fill: quiet, one.relation) + " " + breakable(one.object) + " " + cited(one.citation)
+  block(breakable: false, spacing: 0.9em, grid(
+    columns: (30%, 1em, 1fr),
+    align: horizon,
+    block(width: 100%, inset: 7pt, radius: 4pt, fill: rgb("#f1f5f9"), strong(breakable(branch.subject))),
+    line(length: 100%, stroke: accent),
+    grid.cell(stroke: if paper.right_to_left { (right: accent) } else { (left: accent) }, inset: (x: 8pt, y: 3pt), {
+      stack(spacing: 0.8em, ..branch.edges.map(edge))
+    }),
+  ))
+}
+
+#if paper.sources.len() > 0 { heading(paper.words.sources) }
 #for source in paper.sources {
   set text(size: 9.5pt)
   block(sticky: true, above: 1.3em, {
@@ -74,7 +107,15 @@
   })
   for quote in source.quotes {
     let number = linked("[" + str(quote.number) + "]", quote.link)
-    [#block(spacing: 0.9em, inset: (x: 1em), number + " " + breakable(quote.text))#label("q" + str(quote.number))]
+    let words = if quote.rows.len() > 0 { quote.place } else { quote.text }
+    [#block(spacing: 0.9em, inset: (x: 1em), sticky: quote.rows.len() > 0, number + " " + breakable(words))#label("q" + str(quote.number))]
+    if quote.rows.len() > 0 {
+      let columns = calc.max(..quote.rows.map(array.len))
+      let cells(row) = row.enumerate().map(((n, cell)) => {
+        table.cell(colspan: if n == row.len() - 1 { columns - n } else { 1 }, text(size: 8.5pt, breakable(cell)))
+      })
+      block(spacing: 0.6em, inset: (x: 2em), table(columns: columns, inset: 4pt, stroke: 0.5pt + rule, ..quote.rows.map(cells).flatten()))
+    }
     if quote.code != "" { block(inset: (x: 1em), text(dir: ltr, raw(quote.code, block: true))) }
   }
 }

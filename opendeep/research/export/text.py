@@ -4,20 +4,30 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from opendeep.core.code import fenced
+from opendeep.research.export.chart_svg import chart_svg
+from opendeep.research.export.charts import Chart, Point
 from opendeep.research.export.document import CitedPage, ReportDocument
 from opendeep.research.markdown import escaped, to_markdown
 
 
 def render_markdown(paper: ReportDocument) -> bytes:
     parts = [f"# {escaped(paper.title)}", paper.date, to_markdown(paper.blocks)]
+    if paper.mind_map:
+        parts += [f"## {escaped(paper.words['mind_map'])}", "\n".join(_map_lines(paper))]
     if paper.sources:
-        parts += [f"## {escaped(paper.sources_heading)}", *("\n".join(_lines(source)) for source in paper.sources)]
+        parts += [f"## {escaped(paper.words['sources'])}", *("\n".join(_lines(source)) for source in paper.sources)]
     for appendix in paper.appendices:
         parts += [f"## {escaped(appendix.heading)}", "\n".join(f"- {escaped(line)}" for line in appendix.lines)]
     return ("\n\n".join([*parts, "---", escaped(paper.footer)]) + "\n").encode()
+
+
+def _map_lines(paper: ReportDocument) -> Iterator[str]:
+    for branch in paper.mind_map:
+        yield f"- {escaped(branch.subject)}"
+        yield from (f"    - {escaped(f'{edge.relation} {edge.object}')} [{edge.citation}]" for edge in branch.edges)
 
 
 def _lines(source: CitedPage) -> Iterator[str]:
@@ -26,13 +36,31 @@ def _lines(source: CitedPage) -> Iterator[str]:
     yield ""
     for quote in source.quotes:
         number = rf"\[{quote.number}\]"
-        yield f"- {f'[{number}]({quote.link})' if quote.link else number} {escaped(quote.text)}"
+        linked = f"[{number}]({quote.link})" if quote.link else number
+        yield f"- {linked} {escaped(quote.place if quote.rows else quote.text)}".rstrip()
+        if quote.rows:
+            width = max(map(len, quote.rows))
+            head, *rows = (
+                f"  | {' | '.join([*map(escaped, row), *[''] * (width - len(row))])} |" for row in quote.rows
+            )
+            yield from ("", head, f"  {'|---' * width}|", *rows, "")
         if quote.code:
             yield indent(fenced(quote.code), "  ")
 
 
 def render_html(paper: ReportDocument) -> bytes:
     """One file, which runs no script and loads nothing."""
+
+    def to_its_quote(point: Point) -> tuple[str, dict[str, str], str]:
+        return "a", {"href": f"#q{point.citation}"}, paper.quotes[str(point.citation)].text
+
+    def drawn(chart: Chart) -> str:
+        return chart_svg(chart, to_its_quote)
+
+    return template("report.html").render(paper=paper, drawn=drawn).encode()
+
+
+def template(name: str) -> Template:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return environment.get_template("report.html").render(paper=paper).encode()
+    return environment.get_template(name)

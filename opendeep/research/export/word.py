@@ -5,20 +5,26 @@ from collections.abc import Sequence
 
 import docx
 from docx.document import Document
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.part import Part
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from opendeep.research.export.document import CitedPage, ReportDocument
+from opendeep.research.export.charts import Chart
+from opendeep.research.export.document import CitedPage, ReportDocument, east_asian_font
+from opendeep.research.export.office_charts import chart_workbook, chart_xml
 from opendeep.research.markdown import MarkdownBlock, MarkdownSpan
 
 _ACCENT, _QUIET, _DOUBT = RGBColor(0x0F, 0x76, 0x6E), RGBColor(0x5B, 0x67, 0x78), RGBColor(0xB9, 0x1C, 0x1C)
 _SMALL = Pt(9.5)
 _MAX_PROPERTY = 255  # characters, also of a tooltip
-_EAST_ASIAN = {"ja": ("ja-JP", "Yu Gothic"), "ko": ("ko-KR", "Malgun Gothic")}
-_CHINESE = ("zh-CN", "Microsoft YaHei")
+_DRAWING = (
+    '<w:drawing {namespaces}><wp:inline><wp:extent cx="{width}" cy="{height}"/><wp:docPr id="{number}" name="Chart"/>'
+    '<a:graphic><a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart"><c:chart r:id="{chart}"/>'
+    "</a:graphicData></a:graphic></wp:inline></w:drawing>"
+)
 
 
 def render(paper: ReportDocument) -> bytes:
@@ -26,10 +32,14 @@ def render(paper: ReportDocument) -> bytes:
     _prepare(document, paper)
     document.add_heading(paper.title, 0)
     document.add_paragraph().add_run(paper.date).font.color.rgb = _QUIET
-    for block in paper.blocks:
+    for place, block in enumerate(paper.blocks):
         _add_block(document, block, paper)
+        for chart in paper.charts.get(place, ()):
+            _add_chart(document, chart)
+    if paper.mind_map:
+        _add_map(document, paper)
     if paper.sources:
-        document.add_heading(paper.sources_heading, 1)
+        document.add_heading(paper.words["sources"], 1)
     for source in paper.sources:
         _add_source(document, source)
     for appendix in paper.appendices:
@@ -46,14 +56,14 @@ def _prepare(document: Document, paper: ReportDocument) -> None:
     """Word picks the font for Han characters by a language and a font of their own."""
     properties = document.core_properties
     properties.title, properties.author, properties.comments = paper.title[:_MAX_PROPERTY], "opendeep", ""
-    locale, font = _EAST_ASIAN.get(paper.language, _CHINESE)
+    locale, font = east_asian_font(paper.language)
     styles = document.styles.element
     for fonts in styles.iter(qn("w:rFonts")):
         fonts.attrib.pop(qn("w:eastAsiaTheme"), None)
         fonts.set(qn("w:eastAsia"), font)
     for language in styles.iter(qn("w:lang")):
         language.set(qn("w:eastAsia"), locale)
-        if paper.language not in ("zh", *_EAST_ASIAN):
+        if paper.language not in ("zh", "ja", "ko"):
             language.set(qn("w:bidi" if paper.right_to_left else "w:val"), paper.language)
     if paper.right_to_left:
         document.styles["Normal"].element.get_or_add_pPr().append(OxmlElement("w:bidi"))
@@ -75,6 +85,37 @@ def _add_block(document: Document, block: MarkdownBlock, paper: ReportDocument) 
         paragraph = document.add_paragraph(f"{block.number}. " if block.number else "")
         paragraph.paragraph_format.left_indent = Inches(0.25 * block.level)
     _add_spans(paragraph, block.spans, paper)
+
+
+def _add_chart(document: Document, chart: Chart) -> None:
+    """python-docx has no charts, so their parts are added by hand."""
+    package = document.part.package
+    part = Part(package.next_partname("/word/charts/chart%d.xml"), CONTENT_TYPE.DML_CHART, chart_xml(chart, 9), package)
+    name = package.next_partname("/word/embeddings/chart%d.xlsx")
+    part.relate_to(Part(name, CONTENT_TYPE.SML_SHEET, chart_workbook(chart), package), RELATIONSHIP_TYPE.PACKAGE)
+    height = 3 if chart.kind == "line" else min(8, 0.9 + 0.24 * len(chart.labels) * len(chart.series))
+    drawing = _DRAWING.format(
+        namespaces=nsdecls("w", "wp", "a", "c", "r"),
+        width=Inches(6),
+        height=Inches(height),
+        number=10_000 + (part.partname.idx or 0),
+        chart=document.part.relate_to(part, RELATIONSHIP_TYPE.CHART),
+    )
+    paragraph = document.add_paragraph()
+    paragraph.add_run().element.append(parse_xml(drawing))
+    font = paragraph.add_run(chart.caption).font
+    font.size, font.color.rgb = _SMALL, _QUIET
+
+
+def _add_map(document: Document, paper: ReportDocument) -> None:
+    document.add_heading(paper.words["mind_map"], 1)
+    for branch in paper.mind_map:
+        _add_block(
+            document, MarkdownBlock(kind="item", level=1, spans=[MarkdownSpan(branch.subject, bold=True)]), paper
+        )
+        for edge in branch.edges:
+            spans = [MarkdownSpan(f"{edge.relation} {edge.object} "), MarkdownSpan(str(edge.citation), "citation")]
+            _add_block(document, MarkdownBlock(kind="item", level=2, spans=spans), paper)
 
 
 def _add_spans(paragraph: Paragraph, spans: Sequence[MarkdownSpan], paper: ReportDocument) -> None:
@@ -107,7 +148,13 @@ def _add_source(document: Document, source: CitedPage) -> None:
         xml.append(OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"quote{quote.number}"}))
         xml.append(OxmlElement("w:bookmarkEnd", mark))
         _add_web_link(paragraph, f"[{quote.number}]", quote.link)
-        paragraph.add_run(f" {quote.text}").font.size = _SMALL
+        paragraph.add_run(f" {quote.place if quote.rows else quote.text}").font.size = _SMALL
+        if quote.rows:
+            paragraph.paragraph_format.keep_with_next = True
+            table = document.add_table(len(quote.rows), max(map(len, quote.rows)), style="Table Grid")
+            for row, texts in zip(table.rows, quote.rows, strict=True):
+                for cell, text in zip(row.cells, texts, strict=False):
+                    cell.paragraphs[0].add_run(text).font.size = Pt(8)
         if quote.code:
             font = paragraph.add_run(f"\n{quote.code}").font
             font.name, font.size = "Consolas", _SMALL

@@ -14,13 +14,13 @@ from opendeep.client import OpenDeep
 from opendeep.client_core import ClientCore
 from opendeep.core.answer_text import answer_text, answer_values, evidence_values, outcome_line
 from opendeep.core.answers import Answer, Report
-from opendeep.core.errors import OpenDeepError, UsageError
+from opendeep.core.errors import ModelError, OpenDeepError, ServiceError, UsageError, describe
 from opendeep.core.events import Event, Listener
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, validators
 from opendeep.core.text import decode_text
 from opendeep.core.usage import Budget
-from opendeep.research.export import checked_destination, save_report
+from opendeep.research.export import AUDIO, checked_destination, save_report, transcript_of
 from opendeep.runtime import bridge
 from opendeep.runtime.callbacks import CallingThread
 from opendeep.runtime.run_settings import ADDRESSES
@@ -128,7 +128,8 @@ def _report_answer(
 ) -> int:
     """Run the job, and return the exit code."""
     run_id = ""
-    files = list(map(table_destination if is_table else checked_destination, getattr(arguments, "out", ())))
+    names = getattr(arguments, "out", ())
+    files = [table_destination(name) if is_table else checked_destination(name, settings) for name in names]
 
     def follow(event: Event) -> None:
         nonlocal run_id
@@ -138,21 +139,7 @@ def _report_answer(
 
     try:
         answer = job(follow)
-        for file in files:
-            if is_table and not answer.data:
-                terminal.say(f"There are no rows, so {file} was not written.")
-                continue
-            if file.exists() and not answer.claims:
-                terminal.say(
-                    f"{'No cell was filled' if is_table else 'There is no report'}, so {file} stays as it was."
-                )
-                continue
-            if isinstance(answer, Report):
-                save_report(answer, file)
-            else:
-                save_table(answer, file)
-            if not arguments.quiet:
-                terminal.say(f"Saved {file}")
+        are_saved = [_save(answer, file, settings, is_quiet=arguments.quiet) for file in files]
     except BaseException as error:
         resumable = RunStore(settings.home).has(run_id)
         error.__notes__ = [f"Go on with `{_resume_command(run_id, arguments)}`."] if resumable else []
@@ -163,7 +150,32 @@ def _report_answer(
         terminal.print_json(answer_values(answer))
     else:
         terminal.print_text(f"{answer_text(answer)}\n\n{outcome_line(answer)}")
-    return 1 if answer.stop_reason == "outage" else 0
+    if isinstance(answer, Report) and RunStore(settings.home).read(answer.run_id).is_incomplete:
+        terminal.say(f"Go on with `{_resume_command(answer.run_id, arguments)}`.")
+    return 1 if answer.stop_reason == "outage" or not all(are_saved) else 0
+
+
+def _save(answer: Answer, file: Path, settings: Settings, *, is_quiet: bool) -> bool:
+    """False if the report cannot be put in this form. That costs neither the other files nor the report itself."""
+    is_table, saved = not isinstance(answer, Report), [file]
+    if is_table and not answer.data:
+        terminal.say(f"There are no rows, so {file} was not written.")
+        return True
+    if file.exists() and not answer.claims:
+        terminal.say(f"{'No cell was filled' if is_table else 'There is no report'}, so {file} stays as it was.")
+        return True
+    try:
+        if isinstance(answer, Report):
+            save_report(answer, file, settings=settings, on_event=None if is_quiet else terminal.show_step)
+            saved += [transcript_of(file)] * (file.suffix.lower() in AUDIO)
+        else:
+            save_table(answer, file)
+    except (ModelError, ServiceError, UsageError) as problem:
+        terminal.say(f"{file} was not written. {describe(problem)}")
+        return False
+    if not is_quiet:
+        terminal.say(f"Saved {' and '.join(map(str, saved))}")
+    return True
 
 
 def _resume_command(run_id: str, arguments: Namespace) -> str:
