@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opendeep.agents import follow_ups
 from opendeep.components import Components
@@ -40,7 +40,11 @@ from opendeep.search.profiles import load_profile
 from opendeep.search.whole_pages import file_at, folder_of, part_of
 from opendeep.tables.request import Rows, table_request
 
+if TYPE_CHECKING:
+    from opendeep.research.podcast import Podcast
+
 MAX_QUESTION = 20_000  # characters
+EARLIER_ANSWERS = follow_ups.EARLIER_ANSWERS
 
 
 class ClientCore:
@@ -232,10 +236,11 @@ class ClientCore:
         """None if the run is unfinished or has no journal."""
         return answer_in(self.runs.read(run_id)) if self.runs.has(run_id) else None
 
-    def history_of(self, run_ids: Sequence[str]) -> list[Answer]:
-        """The answers of the last of these runs: as many as a follow-up question uses."""
-        recent = list(filter(self.runs.has, run_ids))[-follow_ups.EARLIER_ANSWERS :]
-        return list(filter(None, map(self.stored_answer, recent)))
+    def podcast(self, on_event: Listener | None, budget: Budget | None = None) -> "Podcast":
+        """The caller closes it."""
+        from opendeep.research.podcast import Podcast
+
+        return Podcast(self.settings, on_event, budget)
 
     async def aclose(self) -> None:
         await self._tracker.aclose()

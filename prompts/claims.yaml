@@ -25,4 +25,4 @@ user: |
   {% endfor %}
   {% endfor %}
 
-  Rule on {{ "the claim" if claims | length == 1 else "all %d claims" % (claims | length) }}.
+  Rule on {{ "the claim" if claims | length == 1 else "all %d claims" % (claims | length) }}.{{ " Give reasons in the language of the question." if is_foreign }}

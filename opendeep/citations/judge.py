@@ -7,6 +7,7 @@ from typing import Any
 from opendeep.citations.rules.checker import ClaimResult
 from opendeep.core.answers import Verdict
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
+from opendeep.core.languages import guess_language
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.text import count_tokens, cut_to_tokens, one_line
@@ -53,9 +54,15 @@ async def ask_judge(
     new = [case for case in written.values() if str(case) not in known]
     notes = []
     if shown := _cases_that_fit(new, judge.profile.context_tokens * _SHARE_OF_CONTEXT):
+        is_foreign = guess_language(question) not in ("en", None)
         messages = [
             {"role": "system", "content": prompts.render("claims", "system")},
-            {"role": "user", "content": prompts.render("claims", "user", question=fenced(question), claims=shown)},
+            {
+                "role": "user",
+                "content": prompts.render(
+                    "claims", "user", question=fenced(question), claims=shown, is_foreign=is_foreign
+                ),
+            },
         ]
         try:
             tokens = _TOKENS_PER_RULING * (len(shown) + 1)

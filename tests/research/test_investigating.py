@@ -177,7 +177,8 @@ def test_an_outage_is_not_called_no_evidence_and_replaces_no_report(web, use_mod
     earlier.write_text("# Towers")
     printed = opendeep("research", TOPIC, "--preset", "quick", "-q", "--out", str(earlier), "--out", str(new))
     assert (printed.code, "Stop reason: outage" in printed.out, "JSON format" in printed.out) == (1, True, True)
-    assert (earlier.read_text(), printed.err) == ("# Towers", f"There is no report, so {earlier} stays as it was.\n")
+    assert earlier.read_text() == "# Towers"
+    assert printed.err.startswith(f"There is no report, so {earlier} stays as it was.\nGo on with `opendeep resume")
     assert "No report" in new.read_text()
 
 

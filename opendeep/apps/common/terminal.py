@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 from contextlib import suppress
 from typing import TextIO
 
+from opendeep.apps.common.live_text import LiveText
 from opendeep.core.errors import StorageError
 from opendeep.core.events import DELTA, Event
 from opendeep.core.text import one_line, printable
@@ -17,8 +19,39 @@ from opendeep.index.progress import ProgressDisplay
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_STEP = 240  # characters, where no terminal gives a width
 _indexing = ProgressDisplay()
-_ERASE_LINE = "\x1b[K"
-_replies: dict[int, str] = {}  # the end of the reply that the terminal's last line shows, by its number
+_DRAFT_LINES = 8
+
+
+class _Draft:
+    """On a terminal, the end of what a model is writing, in lines that the next step or the result replaces."""
+
+    def __init__(self) -> None:
+        self._text, self._branch, self._height = LiveText(), "", 0
+
+    def follow(self, event: Event) -> None:
+        """Of branches that write at once, one is shown until its reply has ended."""
+        self._text.take(event)
+        if event.kind != DELTA or (self._height and event.branch != self._branch):
+            return
+        from rich.cells import chop_cells
+
+        columns, rows = shutil.get_terminal_size()
+        width, height = max(2, columns - 2), max(1, min(_DRAFT_LINES, rows - 3))
+        text = self._text.of(event.branch)[-width * height * 2 :]
+        wrapped = (part for line in text.splitlines() for part in textwrap.wrap(one_line(line), width))
+        if lines := [piece for line in wrapped for piece in chop_cells(line, width)][-height:]:
+            block = "\n".join(["Draft, not checked yet:"[:width], *lines])
+            with suppress(OSError):
+                _write(sys.stderr, f"{self.erased()}\x1b[2m{block}\x1b[0m")
+            self._branch, self._height = event.branch, len(lines) + 1
+
+    def erased(self) -> str:
+        """The codes that take it off the screen."""
+        height, self._height = self._height, 0
+        return f"\x1b[{height}F\x1b[J" if height else ""
+
+
+_draft = _Draft()
 
 
 def print_text(text: str) -> None:
@@ -34,35 +67,23 @@ def print_json(value: object) -> None:
 def say(line: str) -> None:
     """One line on stderr. If nobody listens there, the work goes on."""
     try:
-        _write(sys.stderr, (_ERASE_LINE if _replies else "") + one_line(line))
-        _replies.clear()
+        _write(sys.stderr, _draft.erased() + one_line(line))
     except OSError:
         abandon(sys.stderr)
 
 
 def show_step(event: Event) -> None:
+    if sys.stderr.isatty():
+        _draft.follow(event)
     if event.kind == DELTA:
-        _show_reply(event)
         return
     if event.kind == "index":
         with suppress(OSError):
-            _write(sys.stderr, _indexing.text(event), end="")
+            _write(sys.stderr, _draft.erased() + _indexing.text(event), end="")
         return
     width = shutil.get_terminal_size().columns if sys.stderr.isatty() else _MAX_STEP
     line = step_line(event)
     say(line if event.kind in ("note", "failure") else shortened(line, width))
-
-
-def _show_reply(event: Event) -> None:
-    """On a terminal, the end of a reply as it is written, in a line that the next step replaces."""
-    number = event.data["reply"]
-    if not sys.stderr.isatty() or (_replies and number not in _replies):
-        return
-    width = shutil.get_terminal_size().columns - 1
-    text = _replies[number] = (_replies.get(number, "") + event.data["text"])[-width:]
-    shown = one_line(text) if text.isascii() else one_line(text)[-width // 2 :]  # characters may be twice as wide
-    with suppress(OSError):
-        _write(sys.stderr, _ERASE_LINE + shown, end="\r")
 
 
 def step_line(event: Event) -> str:

@@ -1,29 +1,27 @@
 """What a visitor can do to their threads. Each takes the page's message, and runs on the bridge's loop."""
 
 from contextlib import ExitStack, suppress
-from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from opendeep.apps.common import job_queue
 from opendeep.apps.ui.choices import Choices, OfferedChoices, require_the_same_models
-from opendeep.apps.ui.run_manager import LiveRun, RunManager, TurnJob
-from opendeep.apps.ui.threads import VERSION, Kind, Thread, ThreadTurn
+from opendeep.apps.ui.run_manager import LiveRun, RunManager
+from opendeep.apps.ui.threads import VERSION, Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
+from opendeep.apps.ui.turn_jobs import TurnJobs
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.client_core import MAX_QUESTION, ClientCore
+from opendeep.client_core import MAX_QUESTION
 from opendeep.core import secrets
-from opendeep.core.answers import Answer, Plan
+from opendeep.core.answers import Plan, Report
 from opendeep.core.errors import StorageError
-from opendeep.core.settings import Settings
 from opendeep.core.text import printable
-from opendeep.factcheck.formats import MAX_CHARACTERS, TextFile
+from opendeep.factcheck.formats import MAX_CHARACTERS
 from opendeep.research.request import MAX_BREADTH
-from opendeep.research.scope import checked_plan
+from opendeep.research.scope import PlanWithComment, checked_plan
 from opendeep.runtime import bridge
 from opendeep.runtime.run import new_run_id
-from opendeep.search.pipeline import checked_query
-from opendeep.tables.request import layout_of
 
 MAX_TURNS = 50
 _MAX_REPLY = 4000  # characters; research would end with an error at more
@@ -31,19 +29,31 @@ _MAX_REPLY = 4000  # characters; research would end with an error at more
 
 class Action(msgspec.Struct, tag_field="action", tag=str.lower, kw_only=True):
     thread: str = ""
+    login: str | None = None  # whose page it is
 
 
 class Send(Action):
-    kind: Kind
+    kind: Literal["ask", "search", "research", "table", "check"]
     question: str
     is_file: bool = False
     rows_file: str = ""
+    revises: str = ""  # a turn; by default the last with a report
     choices: Choices = msgspec.field(default_factory=Choices)
 
 
-class Resume(Action):
+class OnTurn(Action):
     turn: str
     choices: Choices = msgspec.field(default_factory=Choices)
+
+
+class Resume(OnTurn): ...
+
+
+class Again(OnTurn):
+    """The same question as a new turn, with the present settings."""
+
+
+class Podcast(OnTurn): ...
 
 
 class ReplyAction(Action, tag="reply"):
@@ -64,7 +74,7 @@ class Remove(Action):
     file: str
 
 
-AnyAction = Send | Resume | ReplyAction | Stop | Delete | Remove
+AnyAction = Send | Resume | Again | Podcast | ReplyAction | Stop | Delete | Remove
 
 
 class Actions:
@@ -73,12 +83,28 @@ class Actions:
 
     async def do(self, action: AnyAction) -> str:
         """Returns the thread that it was done in."""
+        if action.login not in (None, self._visitor.login):  # a tab that was left open, with its key
+            raise UiError("not_known")
         live = self._manager.live(self._visitor).get(action.thread)
         match action:
             case Send():
                 return await self._send(action)
             case Resume():
                 await self._resume(action)
+            case Again():
+                old = self._visitor.threads.read(action.thread).turn(action.turn)
+                turn = msgspec.structs.replace(
+                    old, id=new_run_id(), seconds=0.0, events=[], evidence=None, check=None, script=None
+                )
+                self._add(turn, action)
+            case Podcast():
+                report = await bridge.in_thread(self._report, action.thread, action.turn)
+                self._add(
+                    ThreadTurn(
+                        id=new_run_id(), kind="podcast", question=report.title, state="running", revises=action.turn
+                    ),
+                    action,
+                )
             case ReplyAction():
                 _reply(action, live)
             case Stop() if live:
@@ -101,8 +127,13 @@ class Actions:
             raise UiError("nothing_to_check" if is_check else "empty_question")
         if len(question) > (most := MAX_CHARACTERS if is_check else MAX_QUESTION):
             raise UiError("too_long", most=f"{most:,}")
-        if turn.kind == "research" and action.thread:
+        if turn.kind == "research" and action.revises:
+            turn.revises = (await bridge.in_thread(self._report, action.thread, action.revises)).run_id
+        elif turn.kind == "research" and action.thread:
             turn.revises = await bridge.in_thread(self._last_report, action.thread)
+        return self._add(turn, action)
+
+    def _add(self, turn: ThreadTurn, action: Send | OnTurn) -> str:
         thread = self._visitor.threads.read(action.thread) if action.thread else None
         thread = thread or Thread(version=VERSION, id=turn.id, turns=[])
         if len(thread.turns) >= MAX_TURNS:
@@ -110,6 +141,12 @@ class Actions:
         thread.turns.append(turn)
         self._start(LiveRun(visitor=self._visitor, thread=thread, turn=turn, events=[]), action.choices)
         return thread.id
+
+    def _report(self, thread_id: str, turn_id: str) -> Report:
+        report = self._manager.client.stored_answer(self._visitor.threads.read(thread_id).turn(turn_id).id)
+        if not (isinstance(report, Report) and report.citations):
+            raise UiError("no_report")
+        return report
 
     def _last_report(self, thread_id: str) -> str:
         """Research that found nothing left no report to revise."""
@@ -137,62 +174,11 @@ class Actions:
             if self._visitor.uploads.names() == [own_file]:
                 choices.scope = "sources"  # there is no other file to look in
             settings = self._offer.settings_for(choices, self._visitor)
-            if journalled is None:
-                job = self._job(live.turn, choices, settings)
-            else:
+            if journalled is not None:
                 require_the_same_models(journalled, settings)
-                job = _resume_job
+            jobs = TurnJobs(self._offer, self._visitor, choices, settings)
+            job = jobs.start(live.turn) if journalled is None else jobs.resume(live.turn)
             self._manager.start(live, settings, job, resources)
-
-    def _job(self, turn: ThreadTurn, choices: Choices, settings: Settings) -> TurnJob:
-        """Bad choices are refused before the run starts, while the question is still in the text box."""
-        has_model = bool(settings.model or settings.reasoning_model)
-        if turn.kind == "check":
-            file = TextFile.at(self._upload(turn.question)) if turn.is_file else TextFile.of_text(turn.question)
-            return lambda client, live: client.check_file(file, on_event=live.events.append)
-        if turn.kind == "research":
-            if not has_model:
-                raise UiError("research_needs_a_model")
-            options = self._offer.research_options(choices)
-            if turn.revises:
-                return lambda client, live: client.revise(turn.id, turn.revises, turn.question, options, live.on_event)
-            return lambda client, live: client.research(turn.id, turn.question, options, live.on_event, live.user)
-        if turn.kind == "table":
-            return self._table_job(turn, choices, has_model)
-        if turn.kind == "search" or not has_model:
-            checked_query(turn.question, "question")
-        if turn.kind == "search":
-            return lambda client, live: client.search(turn.question, None, live.on_event)
-        samples, budget = self._offer.samples(choices), self._offer.budget(choices)
-
-        async def ask(client: ClientCore, live: LiveRun) -> Answer:
-            earlier = live.thread.turns[: live.thread.turns.index(turn)]
-            history = await bridge.in_thread(client.history_of, [t.id for t in earlier if t.state == "finished"])
-            return await client.ask(
-                turn.id,
-                turn.question,
-                live.on_event,
-                history=history,
-                agent=choices.agent,
-                samples=samples,
-                budget=budget,
-            )
-
-        return ask
-
-    def _table_job(self, turn: ThreadTurn, choices: Choices, has_model: bool) -> TurnJob:
-        if not has_model or not turn.columns.strip():
-            raise UiError("no_columns" if has_model else "table_needs_a_model")
-        rows, budget = self._upload(turn.rows_file) if turn.rows_file else None, self._offer.budget(choices)
-        layout_of(turn.columns, rows)
-        return lambda client, live: client.table(
-            turn.id, turn.question, turn.columns, rows, live.on_event, agent=choices.agent, budget=budget
-        )
-
-    def _upload(self, name: str) -> Path:
-        if name not in self._visitor.uploads.names():
-            raise UiError("no_such_file", name=name[:200])
-        return self._visitor.uploads.folder / name
 
     async def _delete(self, thread_id: str, live: LiveRun | None) -> None:
         if live:
@@ -205,11 +191,8 @@ class Actions:
         for turn in turns:
             if self._manager.runs.has(turn.id):
                 self._manager.runs.delete(turn.id)
+            self._visitor.threads.audio_of(turn).unlink(missing_ok=True)
         self._visitor.threads.delete(thread_id)
-
-
-async def _resume_job(client: ClientCore, live: LiveRun) -> Answer:
-    return await client.resume(live.turn.id, live.on_event, live.user)
 
 
 def _reply(action: ReplyAction, live: LiveRun | None) -> None:
@@ -223,6 +206,7 @@ def _reply(action: ReplyAction, live: LiveRun | None) -> None:
     elif action.plan is None:
         live.reply(action.comment)
     elif 0 < sum(bool(question.strip()) for question in action.plan.questions) <= MAX_BREADTH:
-        live.reply(checked_plan(action.plan))
+        plan = checked_plan(action.plan)
+        live.reply(PlanWithComment(plan, action.comment) if action.comment else plan)
     else:
         raise UiError("plan_size", most=MAX_BREADTH)

@@ -18,7 +18,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.settings.validators import passwords_in
 from opendeep.runtime import bridge
 
-_STYLES = ("base.css", "composer.css", "turn.css", "check.css", "steps.css", "drawer.css", "login.css")
+_STYLES = ("base.css", "composer.css", "turn.css", "report.css", "check.css", "steps.css", "drawer.css", "login.css")
 
 
 @contextmanager

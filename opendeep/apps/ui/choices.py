@@ -10,7 +10,6 @@ import msgspec
 
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
-from opendeep.core.secrets import MIN_SECRET
 from opendeep.core.settings import SEARCH_FILTERS, Settings
 from opendeep.core.urls import is_web_url
 from opendeep.core.usage import Budget
@@ -34,10 +33,13 @@ PROVIDERS = (
 )
 
 _MODEL = re.compile(r"(?=.{1,200}\Z)\w[\w.:@+-]*(?:/\w[\w.:@+-]*)*", re.ASCII)
-# No slash: litellm reads a key such as `os.environ/NAME` from the server's environment.
-_KEY = re.compile(r"[\w.~+=:-]{1,1000}", re.ASCII)
-# A key is masked wherever it stands, so a word or a number would damage other people's journals.
-_WORD_OR_NUMBER = re.compile(r"[A-Za-z_.:]+|[\d.:+T-]+")
+# litellm reads a key such as `os.environ/NAME` or `oidc/…` from the server's environment.
+_KEY = re.compile(r"(?!os\.environ/|oidc/)[!-~]{1,4000}", re.IGNORECASE)
+_NOT_OF_THE_NUMBER = {
+    "tokens": re.compile(r"(?<=\d)[, ](?=\d{3}\b)| ?tokens$", re.IGNORECASE),
+    "dollars": re.compile(r"^(?:US)?[$＄] ?| ?(?:[$＄]|USD|dollars?|美元)$", re.IGNORECASE),
+    "seconds": re.compile(r" ?(?:s|secs?|seconds?|秒)$", re.IGNORECASE),
+}
 
 
 class Choices(msgspec.Struct, kw_only=True):
@@ -61,7 +63,7 @@ class Choices(msgspec.Struct, kw_only=True):
     budget_dollars: str = ""
     budget_seconds: str = ""
     preset: str | None = None
-    profile: str = "general"
+    profile: str | None = None
     length: str | None = None
     columns: str = ""
 
@@ -96,7 +98,12 @@ class OfferedChoices:
 
     @property
     def profiles(self) -> list[str]:
-        return sorted(profile_files(self.settings.home), key=lambda name: name != "general")
+        names = sorted(profile_files(self.settings.home), key=lambda name: name != "general")
+        return list(dict.fromkeys([*names, self.default_profile]))
+
+    @property
+    def default_profile(self) -> str:
+        return Path(self.settings.profile or "general").stem.lower()
 
     def settings_for(self, choices: Choices, visitor: Visitor) -> Settings:
         changes = self._where_to_look(choices, visitor)
@@ -106,6 +113,10 @@ class OfferedChoices:
         for name in SEARCH_FILTERS:
             if (text := getattr(choices, name)) is not None:
                 changes[name] = _filter(name, text.strip())
+        if choices.profile not in (None, *self.profiles):
+            raise UiError("bad_choice", control="profile", problem=", ".join(self.profiles))
+        if choices.profile not in (None, self.default_profile):
+            changes["profile"] = choices.profile
         if choices.mode:
             changes["mode"] = _checked("mode", choices.mode)
         if self.is_shared or not (changes["sources"] or changes["docs"] == self.settings.docs):
@@ -140,19 +151,13 @@ class OfferedChoices:
         for limit in LIMITS:
             name = f"budget_{limit}"
             if text := getattr(choices, name).strip():
-                limits[limit] = _checked(
-                    name, re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", text) if limit == "tokens" else text
-                )
+                limits[limit] = _checked(name, _NOT_OF_THE_NUMBER[limit].sub("", text))
                 if self.is_shared and limits[limit] > (most := getattr(self.settings, name) or limits[limit]):
                     raise UiError("above_the_limit", control=name, most=f"{most:,.10g}")
         return Budget(**limits)
 
     def research_options(self, choices: Choices) -> ResearchOptions:
-        if choices.profile not in self.profiles:
-            raise UiError("bad_choice", control="profile", problem=", ".join(self.profiles))
-        return ResearchOptions(
-            choices.preset, profile=choices.profile, length=choices.length or None, budget=self.budget(choices)
-        )
+        return ResearchOptions(choices.preset, length=choices.length or None, budget=self.budget(choices))
 
 
 def _filter(name: str, text: str) -> Any:
@@ -170,7 +175,7 @@ def _checked(name: str, value: object) -> Any:
 
 def checked_key(pasted: str) -> str:
     key = pasted.strip()
-    if key and (not _KEY.fullmatch(key) or (len(key) >= MIN_SECRET and _WORD_OR_NUMBER.fullmatch(key))):
+    if key and not _KEY.fullmatch(key):
         raise UiError("bad_key")
     return key
 

@@ -3,10 +3,11 @@
 import asyncio
 from dataclasses import fields
 from datetime import date
-from importlib.util import find_spec
+from typing import Any
+from urllib.parse import quote as percent_encode
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from opendeep.apps.ui.threads import ThreadTurn
@@ -15,12 +16,13 @@ from opendeep.apps.ui.visitors import Visitor
 from opendeep.client_core import ClientCore
 from opendeep.core.answer_text import answer_values, evidence_values
 from opendeep.core.answers import Answer, Plan, Report
-from opendeep.core.errors import OpenDeepError, ReadError, describe
-from opendeep.core.messages import plain
+from opendeep.core.errors import OpenDeepError, ReadError, UsageError, describe
+from opendeep.core.messages import map_texts, plain
 from opendeep.core.urls import file_url
 from opendeep.factcheck.output import check_page
 from opendeep.reading.files import FileReader
 from opendeep.research.export import exported, json_file
+from opendeep.research.export.bibtex import papers_of
 from opendeep.research.text import language_of
 from opendeep.runtime import bridge
 from opendeep.tables.export import exported_table
@@ -29,12 +31,20 @@ _MAX_PARALLEL_UPLOADS = 4  # each is held in memory
 _UPLOAD_SECONDS = 300
 
 
-def formats_of(kind: str) -> tuple[str, ...]:
-    if kind == "research":
-        return ("md", "html", *(("pdf",) if find_spec("typst") else ()), "docx", "json")
-    return {"ask": ("md", "json"), "table": ("xlsx", "csv", "md", "json"), "check": ("html", "json")}.get(
-        kind, ("json",)
-    )
+_FORMATS = {
+    "ask": ("md", "json"),
+    "search": ("json",),
+    "research": ("md", "html", "pdf", "docx", "pptx", "bib", "json"),
+    "table": ("xlsx", "csv", "md", "json"),
+    "check": ("html", "json"),
+    "podcast": ("mp3", "md"),
+}
+
+
+def formats_of(turn: ThreadTurn, answer: Answer | None) -> list[str]:
+    """One whose extra is missing is offered too, and says so when it is asked for."""
+    can_make = {"bib": isinstance(answer, Report) and papers_of(answer), "mp3": turn.state == "finished"}
+    return [ending for ending in _FORMATS[turn.kind] if can_make.get(ending, True)]
 
 
 def explained(error: UiError | OpenDeepError, visitor: Visitor, words: Translator) -> str:
@@ -69,33 +79,43 @@ class FileRoutes:
         return Response(status_code=204)
 
     def _export(self, request: Request) -> Response:
-        visitor, asked = request.state.visitor, request.path_params
+        visitor, asked, words = request.state.visitor, request.path_params, _words(request)
+        warnings: list[str] = []
         try:
-            turn = visitor.threads.read(asked["thread"]).turn(asked["turn"])
-            if asked["ending"] not in formats_of(turn.kind):
+            turn, ending = visitor.threads.read(asked["thread"]).turn(asked["turn"]), asked["ending"]
+            if ending not in _FORMATS[turn.kind] or (ending == "mp3" and not visitor.threads.audio_of(turn).is_file()):
                 raise UiError("nothing_to_export")
-            content = self._content(turn, asked["ending"], visitor)
+            headers = {"Content-Disposition": f'attachment; filename="opendeep-{turn.id}.{ending}"'}
+            if ending == "mp3":
+                return FileResponse(visitor.threads.audio_of(turn), headers=headers, media_type="audio/mpeg")
+            content = self._content(turn, ending, visitor, words, warnings)
         except (UiError, OpenDeepError) as error:
-            return _refused(error, request, 404 if isinstance(error, UiError) else 500)
-        headers = {"Content-Disposition": f'attachment; filename="opendeep-{turn.id}.{asked["ending"]}"'}
+            return _refused(error, request, 404 if isinstance(error, UiError | UsageError) else 500)
+        if warnings:
+            headers["Opendeep-Warning"] = percent_encode(" ".join(map(words.message, warnings)))
         return Response(content, headers=headers, media_type="application/octet-stream")
 
-    def _content(self, turn: ThreadTurn, ending: str, visitor: Visitor) -> bytes:
+    def _content(
+        self, turn: ThreadTurn, ending: str, visitor: Visitor, words: Translator, warnings: list[str]
+    ) -> bytes:
+        """JSON is for programs, so its notes stay in English."""
+
+        def shown(value: Any) -> Any:
+            return plain(visitor.without_paths(value if ending == "json" else map_texts(value, words.message)))
+
         if turn.evidence:
-            return json_file(evidence_values(plain(visitor.without_paths(turn.evidence))))
-        if turn.check:
-            check = plain(visitor.without_paths(turn.check))
-            return check_page(check) if ending == "html" else json_file(answer_values(check))
-        if not (answer := self._client.stored_answer(turn.id)):
+            return json_file(evidence_values(shown(turn.evidence)))
+        if not (answer := shown(turn.check or turn.script or self._client.stored_answer(turn.id))):
             raise UiError("nothing_to_export")
-        answer = plain(visitor.without_paths(answer))
         if ending == "json":
             return json_file(answer_values(answer))
+        if turn.check:
+            return check_page(answer)
         if turn.kind == "table":
             if not answer.data:
                 raise UiError("nothing_to_export")
             return exported_table(answer, f".{ending}")
-        return exported(answer if isinstance(answer, Report) else _as_report(answer), f".{ending}")
+        return exported(answer if isinstance(answer, Report) else _as_report(answer), f".{ending}", warnings.append)
 
 
 def _as_report(answer: Answer) -> Report:
@@ -109,5 +129,8 @@ def _as_report(answer: Answer) -> Report:
 
 
 def _refused(error: UiError | OpenDeepError, request: Request, status: int) -> Response:
-    words = Translator(request.headers.get("accept-language", ""))
-    return PlainTextResponse(explained(error, request.state.visitor, words), status)
+    return PlainTextResponse(explained(error, request.state.visitor, _words(request)), status)
+
+
+def _words(request: Request) -> Translator:
+    return Translator(request.headers.get("accept-language", ""))

@@ -27,7 +27,7 @@ from opendeep.runtime import bridge
 BROWSER = Path(__file__).with_name("browser")
 
 # They share one scope.
-_SCRIPTS = ("vendor/idiomorph-0.8.0.min.js", "draw.js", "talk.js", "clicks.js", "composer.js")
+_SCRIPTS = ("vendor/idiomorph-0.8.0.min.js", "draw.js", "talk.js", "kept.js", "clicks.js", "composer.js")
 _WHEN_READY = "while (!window.opendeep) await new Promise((go) => setTimeout(go, 20));"
 
 
@@ -183,6 +183,7 @@ class Drawer:
         offer = self._offer
         choices = [(say("server_documents") if name == DOCUMENTS else name, name) for name in offer.sources]
         self._add("sources", gr.CheckboxGroup, choices=choices, value=offer.default_sources, show_label=False)
+        self._one_of("profile", offer.profiles, offer.default_profile)
         self._one_of("mode", ("pro", "fast"), offer.settings.mode)
 
     def _filters(self) -> None:
@@ -212,5 +213,4 @@ class Drawer:
 
     def _research(self) -> None:
         self._one_of("preset", PRESETS, "standard")
-        self._one_of("profile", self._offer.profiles, "general")
         self._one_of("length", ("", *LENGTHS), "")

@@ -8,11 +8,16 @@ from itertools import groupby
 
 import msgspec
 
-from opendeep.core.answers import Answer, Claim
+from opendeep.apps.common.live_text import LiveText
+from opendeep.citations.marks import without_addresses
+from opendeep.core.answers import Answer, Claim, Report
 from opendeep.core.events import Event
 from opendeep.core.text import UNSPACED
 from opendeep.core.usage import Budget, Usage
 from opendeep.research import markdown
+from opendeep.research.export import figures
+from opendeep.research.export.chart_svg import chart_svg
+from opendeep.research.export.charts import Chart, Point
 from opendeep.search.finder import terms_of
 
 _OPENINGS = ("start", "resume")
@@ -75,8 +80,25 @@ def _without_replayed(events: Sequence[Event]) -> Iterator[Event]:
             yield event
 
 
+def section_headings(events: Sequence[Event]) -> dict[str, str]:
+    """By the branch of their writer."""
+    outlines = (event.data["headings"] for event in events if event.kind == "outline")
+    planned = {f"section {n}": heading for headings in outlines for n, heading in enumerate(headings, 1)}
+    return planned | {event.branch: event.data["heading"] for event in events if event.kind == "section"}
+
+
+def drafts_of(text: LiveText, kind: str, headings: dict[str, str]) -> list[tuple[str, str]]:
+    """Each with its heading: a report's sections in their order, or the answer of one agent."""
+    if kind == "research":
+        writers = (name for name in text.branches if name == "summary" or name.startswith("section "))
+        names = sorted(writers, key=lambda name: int(name.partition(" ")[2] or 0))
+    else:
+        names = [name for name in ("", "sample 1") if kind == "ask" and text.of(name)][:1]
+    return [(headings.get(name, ""), draft) for name in names if (draft := text.of(name))]
+
+
 def budget_of(events: Sequence[Event]) -> Budget:
-    opening = next((event for event in events if event.kind in _OPENINGS), None)
+    opening = next((event for event in reversed(events) if event.kind in _OPENINGS), None)
     return msgspec.convert(opening.data.get("budget", {}), Budget) if opening else Budget()
 
 
@@ -99,6 +121,10 @@ class Prose:
         self.blocks = markdown.parse(answer.text)
         self.doubts = [claim for claim in answer.claims if claim.verdict == "unsupported"]
         self.citations = {str(citation.number): citation for citation in answer.citations}
+        report = answer if isinstance(answer, Report) and answer.plan.questions else None
+        self.key_figures = figures.key_figures(report) if report else []
+        self.mind_map = figures.mind_map(report) if report else []
+        self._charts = figures.charts_by_block(report, self.blocks) if report else {}
         self._claims: defaultdict[int, list[Claim]] = defaultdict(list)
         for claim in answer.claims:
             for number in claim.citations:
@@ -107,7 +133,23 @@ class Prose:
     def claims_citing(self, number: int) -> list[Claim]:
         return self._claims[number]
 
-    def pieces(self, spans: Sequence[markdown.MarkdownSpan]) -> Iterator[Piece]:
+    def charts_of(self, table: markdown.MarkdownBlock) -> list[tuple[Chart, str]]:
+        """Each with its drawing."""
+
+        def to_its_quote(point: Point) -> tuple[str, dict[str, str], str]:
+            attributes = {"data-do": "cite", "data-number": str(point.citation), "role": "button", "tabindex": "0"}
+            return "g", attributes, f"{point.text} [{point.citation}]"
+
+        own = (chart for place, charts in self._charts.items() if self.blocks[place] is table for chart in charts)
+        return [(chart, chart_svg(chart, to_its_quote)) for chart in own]
+
+    def doubt_of(self, row: Sequence[Sequence[markdown.MarkdownSpan]]) -> Claim | None:
+        """The claim that a whole row makes, if it is unsupported."""
+        rows = (claim for claim in self.doubts if "|" in claim.text)
+        own = _letters(without_addresses("|".join(map(markdown.plain_text, row)))) if self.doubts else ""
+        return next((claim for claim in rows if _letters(claim.text) == own), None)
+
+    def pieces(self, spans: Sequence[markdown.MarkdownSpan], whole: Claim | None = None) -> Iterator[Piece]:
         """A claim has lost its marks and layout, so it is found by its letters and digits alone."""
         places = [
             (number, offset)
@@ -119,12 +161,12 @@ class Prose:
         letters = "".join(spans[number].text[offset] for number, offset in places)
         ranges = []
         for claim in self.doubts:
-            wanted = "".join(filter(str.isalnum, claim.text))
+            wanted = _letters(claim.text)
             if wanted and (start := letters.find(wanted)) >= 0:
                 ranges.append((places[start], places[start + len(wanted) - 1], claim))
         for number, span in enumerate(spans):
             if not ranges or span.kind in ("citation", "unsupported"):
-                yield Piece(span, span.text)
+                yield Piece(span, span.text, whole)
                 continue
             doubts = [
                 next((claim for first, last, claim in ranges if first <= (number, offset) <= last), None)
@@ -132,6 +174,10 @@ class Prose:
             ]
             for doubt, run in groupby(zip(span.text, doubts, strict=True), key=lambda pair: pair[1]):
                 yield Piece(span, "".join(letter for letter, _ in run), doubt)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def highlighted(text: str, query: str) -> list[tuple[str, bool]]:

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 
 from opendeep.apps.common.job_queue import JobQueue
+from opendeep.apps.common.live_text import LiveText
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import UiError
 from opendeep.apps.ui.visitors import Visitor
@@ -36,6 +37,8 @@ class LiveRun:
     thread: Thread
     turn: ThreadTurn
     events: list[Event]
+    text: LiveText = field(default_factory=LiveText)
+    pieces: int = 0  # of replies so far
     task: asyncio.Task[None] = field(init=False)
     asking: tuple[str, ...] | Plan | None = None
     _reply: asyncio.Future[object] = field(init=False)
@@ -52,7 +55,10 @@ class LiveRun:
         return UserCallbacks(self._ask, self._ask)
 
     def on_event(self, event: Event) -> None:
-        if event.kind != DELTA:
+        self.text.take(event)
+        if event.kind == DELTA:
+            self.pieces += 1
+        else:
             self.events.append(event)
 
     async def _ask(self, asked: tuple[str, ...] | Plan) -> object:
@@ -124,6 +130,8 @@ class RunManager:
     def _end(self, live: LiveRun, held: ExitStack) -> None:
         """Also reached by a task that was cancelled before its first step."""
         live.turn.seconds = round(live.seconds, 1)
+        if live.turn.kind == "podcast":
+            live.turn.events = [event for event in live.events if event.kind != "progress"]
         if live.turn.state == "running":
             live.turn.state = "stopped"
         try:

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from opendeep.apps.ui.translation import UiError
+from opendeep.core.answers import Report
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.evidence import Evidence
@@ -16,10 +17,10 @@ from opendeep.factcheck.result import TextCheck
 from opendeep.runtime.atomic_write import write_atomically
 from opendeep.runtime.run_store import RUN_ID
 
-VERSION = 2  # a thread with no check or table is still written as 1, which the first release can open
+VERSION = 2  # a thread with no check, table or podcast is still written as 1, which the first release can open
 _TITLE_CHARACTERS = 200
 
-Kind = Literal["ask", "search", "research", "table", "check"]
+Kind = Literal["ask", "search", "research", "table", "check", "podcast"]
 State = Literal["running", "finished", "stopped", "failed"]
 
 
@@ -28,15 +29,16 @@ class ThreadTurn(msgspec.Struct, kw_only=True, omit_defaults=True):
     kind: Kind
     question: str
     state: State
-    revises: str = ""  # the run whose report it changes
+    revises: str = ""  # the run whose report it changes, or makes a podcast of
     error: str = ""
     seconds: float = 0.0
     is_file: bool = False  # the question is the name of the upload to check
     columns: str = ""  # of a table, as they were typed
     rows_file: str = ""  # the upload that has its rows
-    # A search and a check have no journal, so these are kept here.
+    # A search, a check and a podcast have no journal, so these are kept here.
     evidence: Evidence | None = None
     check: TextCheck | None = None
+    script: Report | None = None
     events: list[Event] = []
 
     @property
@@ -83,12 +85,15 @@ class Threads:
 
     def save(self, thread: Thread) -> None:
         thread.codes = codes_in(thread.turns)
-        thread.version = VERSION if any(turn.kind in ("table", "check") for turn in thread.turns) else 1
+        thread.version = VERSION if any(turn.kind in ("table", "check", "podcast") for turn in thread.turns) else 1
         write_atomically(self._path(thread.id), to_json(thread))
 
     def delete(self, thread_id: str) -> None:
         if self.has(thread_id):
             self._path(thread_id).unlink()
+
+    def audio_of(self, turn: ThreadTurn) -> Path:
+        return self._folder / f"{turn.id}.mp3"
 
     def summaries(self) -> list[ThreadSummary]:
         """The last changed comes first."""

@@ -26,7 +26,9 @@ def language_tables() -> dict[str, dict[str, Any]]:
     files = {path.stem: yaml.safe_load(path.read_bytes()) for path in _FOLDER.glob("*.yaml")}
     english = files["en"]
     return {
-        language: english | words | {"messages": english["messages"] | words.get("messages", {})}
+        language: english
+        | words
+        | {name: english[name] | words.get(name, {}) for name in ("messages", "stages", "notices")}
         for language, words in files.items()
     }
 
@@ -40,7 +42,7 @@ def _english() -> dict[str, str]:
 @cache
 def _codes_by_text() -> dict[str, str]:
     """For a whole message that has lost its code: one that the first release stored, or a line of an answer."""
-    return {text: code for code, text in _english().items() if "{" not in text}
+    return {text: code for code, text in _english().items() if "{" not in text and " " in text}
 
 
 class Translator:
@@ -65,16 +67,22 @@ class Translator:
         """A note, failure or error in this language's words for its code, or else in English."""
         own = self._words["messages"]
         if not isinstance(text, Message):
-            return str(own.get(_codes_by_text().get(text), text))
+            return str(own.get(_codes_by_text().get(text)) or self._words["notices"].get(text, text))
         values = {
             name: self.message(value) if isinstance(value, Message) else value for name, value in text.values.items()
         }
+        if text.code == "run.failure":
+            values["where"] = self.stage(values["where"])
         if text.code not in own and values == text.values:
             return text
         try:
             return fill(own if text.code in own else _english(), text.code, values)
         except KeyError:  # stored by a release whose codes or values differ
             return text
+
+    def stage(self, where: str) -> str:
+        """The place of a failure. Most are addresses or names, and stay as they are."""
+        return str(self._words["stages"].get(where, where))
 
     def refusal(self, refusal: UiError) -> str:
         labels = {"control": self(str(refusal.values["control"]))} if "control" in refusal.values else {}

@@ -1,6 +1,7 @@
 """The page's HTML. Every value is escaped by the templates, so text from pages and models stays text."""
 
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -12,12 +13,23 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from opendeep.apps.ui.choices import OfferedChoices
 from opendeep.apps.ui.file_routes import explained, formats_of
-from opendeep.apps.ui.pieces import Prose, budget_of, highlighted, rows_of, spent_in, with_latest_rows
+from opendeep.apps.ui.pieces import (
+    Prose,
+    budget_of,
+    drafts_of,
+    highlighted,
+    rows_of,
+    section_headings,
+    spent_in,
+    with_latest_rows,
+)
 from opendeep.apps.ui.run_manager import LiveRun, RunManager
 from opendeep.apps.ui.threads import Thread, ThreadTurn
 from opendeep.apps.ui.translation import Translator, UiError
 from opendeep.apps.ui.visitors import MAX_FILES, MAX_MEGABYTES, Visitor
-from opendeep.core.answers import Plan
+from opendeep.core.answer_text import by_page
+from opendeep.core.answers import Answer, Plan
+from opendeep.core.documents import quoted_rows
 from opendeep.core.errors import StorageError, describe
 from opendeep.core.messages import map_texts, with_codes
 from opendeep.core.urls import file_name, host_of, is_file_url, is_web_url
@@ -38,6 +50,8 @@ _SCRIPT_WORDS = (
     "placeholder",
     "follow_up",
     "revise",
+    "revise_chosen",
+    "preparing",
     "close",
     "paste_a_text",
     "which_rows",
@@ -63,6 +77,7 @@ _templates.filters.update(site=_site, duration=_duration, moment=datetime.fromti
 _templates.tests.update(web_url=is_web_url, plan=lambda value: isinstance(value, Plan))
 _templates.globals.update(max_files=MAX_FILES, max_megabytes=MAX_MEGABYTES, highlighted=highlighted)
 _templates.globals.update(marked_blocks=marked_blocks, quotes_of=quotes_of, tally=tally)
+_templates.globals.update(by_page=by_page, quoted_rows=quoted_rows)
 
 
 class ViewRequest(msgspec.Struct):
@@ -92,6 +107,7 @@ class View:
             sections = [{"key": screen, "stamp": "", "html": self._render(screen, problem=problem, **values)}]
         return {
             "screen": screen,
+            "login": self._visitor.login,
             "language": self._words.language,
             "title": thread.turns[0].title[:80] if thread else "",
             "sections": sections,
@@ -109,7 +125,8 @@ class View:
         for turn in thread.turns:
             own = live if live and live.turn.id == turn.id else None
             if own:
-                stamp = f"{turn.id} {len(own.events)} {id(own.asking) if own.asking else time.monotonic() // 1}"
+                moment = id(own.asking) if own.asking else (time.monotonic() // 1, own.pieces)
+                stamp = f"{turn.id} {len(own.events)} {moment}"
             else:
                 stamp = f"{turn.id} {turn.state} {turn.seconds} {turn.error}"
             yield {
@@ -120,20 +137,28 @@ class View:
 
     def _turn(self, thread: Thread, turn: ThreadTurn, live: LiveRun | None) -> str:
         runs = self._manager.runs
-        events, answer, error = list(live.events if live else turn.events), None, turn.error
+        answer: Answer | None
+        events, answer, error = list(live.events if live else turn.events), None if live else turn.script, turn.error
+        is_incomplete = bool(turn.script) and turn.state != "finished"
         if not live and runs.has(turn.id):
             try:
                 journal = runs.read(turn.id)
-                events, answer = journal.events, answer_in(journal)
+                events, answer, is_incomplete = journal.events, answer_in(journal), journal.is_incomplete
             except StorageError as problem:
                 error = describe(problem)
-        elif not live and turn.state == "finished" and not (turn.evidence or turn.check):
+        elif not live and turn.state == "finished" and not (turn.evidence or turn.check or turn.script):
             error = self._words("run_is_gone")
         drawn = with_latest_rows(events) if turn.kind == "table" else events
         drawn = [replace(event, message=with_codes(event.message, event.data.get("codes", {}))) for event in drawn]
         drawn, answer = self._shown(drawn), self._shown(answer)
+        headings = {"summary": self._words("step_summary"), **section_headings(drawn)}
         return self._render(
             "turn",
+            section_headings=headings,
+            drafts=self._shown(drafts_of(live.text, turn.kind, headings)) if live else [],
+            is_incomplete=is_incomplete,
+            version=self._version(thread, turn),
+            edits_key=f"{turn.id} {zlib.crc32(repr(live and live.asking).encode())}",
             thread=thread,
             turn=turn,
             is_live=bool(live),
@@ -148,8 +173,15 @@ class View:
             rows=rows_of(drawn),
             budget=budget_of(events),
             spent=answer.usage if answer else spent_in(events, live.seconds if live else turn.seconds),
-            formats=formats_of(turn.kind),
+            formats=formats_of(turn, answer),
         )
+
+    def _version(self, thread: Thread, turn: ThreadTurn) -> str:
+        """Of a revision. Any earlier one may have been gone on from."""
+        versions = [one.id for one in thread.turns if one.kind == "research"]
+        if turn.id not in versions or turn.revises not in versions:
+            return ""
+        return self._words("version", number=versions.index(turn.id) + 1, earlier=versions.index(turn.revises) + 1)
 
     def _shown(self, value: T) -> T:
         """With its messages in the visitor's language, and without the server's paths."""

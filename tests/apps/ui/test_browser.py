@@ -236,7 +236,7 @@ def test_a_login_on_a_phone_in_chinese_with_no_model(app, open_tab, tmp_path):
         assert tab.evaluate("document.documentElement.scrollWidth") == 390
         tab.context.clear_cookies()
         send(tab, "还在吗？")
-        expect(tab.get_by_role("alert")).to_contain_text("你已退出登录")
+        expect(tab.get_by_role("heading", name="opendeep 登录")).to_be_visible()
         tab.close()
 
 

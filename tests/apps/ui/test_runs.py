@@ -45,7 +45,7 @@ def test_stop_hangs_up_on_the_model_and_asks_it_nothing_more(app, visitor):
     until(lambda: len(app.model.requests) == 2)
     visitor.act("stop", thread)
     until(lambda: len(hung_up) == 2)
-    assert texts(visitor.page(thread), ".ending button") == ["Resume"]
+    assert texts(visitor.page(thread), ".ending button") == ["Ask again", "Resume"]
 
     app.script.says = search_then_answer
     visitor.ask("A whole other run, by whose end a stray request would have come")
@@ -198,7 +198,7 @@ def test_choices_reach_the_run(app, visitor):
         ({"question": "x" * 20_001}, "shorten it to 20,000"),
         ({"question": "x " * 1500, "kind": "search"}, "2,000"),
         ({"kind": "research", "whose_model": "none"}, "add one in Settings"),
-        ({"kind": "research", "profile": "../../notes.yaml"}, "Check “Profile”"),
+        ({"kind": "research", "profile": "../../notes.yaml"}, "Check “Kind of search”"),
         ({"sources": []}, "tick one"),
         ({"include_domains": "a*b"}, "Check “Only these sites”"),
         ({"language": "Deutsch"}, "Check “Language of results”"),
@@ -240,5 +240,5 @@ def test_a_stored_search_s_steps_and_failures_are_worded_by_their_codes(app, vis
     Threads(threads_folder(app, visitor)).save(Thread(version=1, id=thread, turns=[turn]))
     visitor.headers["Accept-Language"] = "zh"
     page = visitor.page(thread)
-    assert "rewrite: m 的服务器拒绝访问（HTTP 401）" in texts(page, ".failure-row")[0]
+    assert "查询改写：m 的服务器拒绝访问（HTTP 401）" in texts(page, ".failure-row")[0]
     assert "拒绝访问（HTTP 401）" in texts(page, ".failures li")[0]

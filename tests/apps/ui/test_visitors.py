@@ -95,8 +95,9 @@ def test_another_model_of_the_server_s_provider_stays_at_its_address(app, visito
         (own("local/owner/repository", api_key=OWN_KEY), "These can be used"),
         (own("bedrock/a-model", api_key=OWN_KEY), "These can be used"),
         (own("local//data/model.gguf"), "Give your model's name"),
-        (own("openai/a", api_key="os.environ/OPENAI_API_KEY"), "does not look like an API key"),
-        (own("openai/a", api_key="question"), "does not look like an API key"),
+        (own("openai/a", api_key="os.environ/OPENAI_API_KEY"), "paste it again"),
+        (own("openai/a", api_key="oidc/file/token"), "paste it again"),
+        (own("openai/a", api_key="two words"), "paste it again"),
         (own("a", base_url="file:///data"), "must start with http"),
     ],
 )

@@ -1,6 +1,5 @@
 // The question box, the uploads and the settings. page.py binds Gradio's controls to `window.opendeep`.
 
-const KEPT = "opendeep-choices";
 const NEVER_KEPT = ["api_key"];
 const LONGEST_SENT = 100000; // far over the limit, but short enough to reach the server and be refused with the reason
 
@@ -8,6 +7,7 @@ let names = [];
 let usual = [];
 let kind = "ask";
 let pending; // a click that needs the controls' values, which only Gradio can hand over
+let revises; // the turn whose report the next instruction changes, if it is not the last
 let isSending = false;
 const uploading = new Set(); // each promises whether all its files were taken
 
@@ -21,9 +21,10 @@ function focusQuestion() {
 }
 
 function prompt() {
-  const revises = kind === "research" && main.querySelector(".has-report");
+  const isRevision = kind === "research" && main.querySelector(".has-report");
+  for (const button of main.querySelectorAll("[data-do=revise]")) button.classList.toggle("chosen", Boolean(isRevision) && turnOf(button) === revises);
   const usually = view.screen === "thread" && kind === "ask" ? "follow_up" : "placeholder";
-  const name = revises ? "revise" : ({ check: "paste_a_text", table: "which_rows" })[kind] ?? usually;
+  const name = isRevision ? (main.querySelector(".chosen") ? "revise_chosen" : "revise") : ({ check: "paste_a_text", table: "which_rows" })[kind] ?? usually;
   if (view.words[name]) questionBox().placeholder = view.words[name];
 }
 
@@ -56,7 +57,11 @@ async function sendAfterUploads(what, choices) {
   if (what.kind === "check" && what.question.length > view.most_characters) return void notify(view.too_long);
   if (what.kind !== "check" && what.question?.length > LONGEST_SENT) what = { ...what, question: what.question.slice(0, LONGEST_SENT) };
   const areTaken = (await Promise.all(uploading)).every(Boolean);
-  return areTaken && act(what.turn ? "resume" : "send", { ...what, choices });
+  const isChosen = !what.action && what.kind === "research" && main.querySelector(".chosen");
+  const isDone = areTaken && (await act(what.action ?? "send", { ...what, choices, ...(isChosen && { revises }) }));
+  if (isDone && isChosen) revises = null;
+  prompt();
+  return isDone;
 }
 
 function markdownOf(node) {
@@ -75,29 +80,21 @@ function markdownOf(node) {
   return node.matches("p, div, br, ul, ol, table, blockquote") ? `\n\n${inner}\n\n` : inner;
 }
 
-// Storage may be switched off, and then the choices last as long as the page.
-function stored(value) {
-  try {
-    return value ? localStorage.setItem(KEPT, JSON.stringify(value)) : JSON.parse(localStorage.getItem(KEPT));
-  } catch {
-    return null;
-  }
-}
-
 window.opendeep = {
   // Returns the controls' values. Those kept from an earlier visit count only while the server's own are the same.
   async start(controls, values) {
+    while (view.login === undefined) await look().then(() => view.login ?? new Promise((go) => setTimeout(go, 200)));
     [names, usual] = [controls, values];
-    const kept = stored();
-    const chosen = kept?.version === 1 && JSON.stringify(kept.usual) === JSON.stringify(usual) ? kept.values : usual;
+    const kept = stored(KEPT);
+    const chosen = kept && JSON.stringify(kept.usual) === JSON.stringify(usual) ? kept.values : usual;
     kind = chosen[names.indexOf("kind")];
-    await look();
+    prompt();
     focusQuestion();
     return chosen;
   },
   keep(values) {
     if (!names.length) return;
-    stored({ version: 1, usual, values: values.map((value, at) => (NEVER_KEPT.includes(names[at]) ? "" : value)) });
+    stored(KEPT, { usual, values: values.map((value, at) => (NEVER_KEPT.includes(names[at]) ? "" : value)) });
     kind = values[names.indexOf("kind")];
     prompt();
   },

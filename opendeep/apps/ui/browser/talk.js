@@ -14,6 +14,7 @@ const thread = () => (root.dataset.screen === "thread" ? place() : "");
 // Gradio does not pass on why a call failed, so the server is asked whether it still knows us.
 async function whySilent() {
   const reply = await fetch("gradio_api/component_server").catch(() => null);
+  if (reply?.status === 401 && view.login) startAfresh();
   return reply?.status === 401 ? reply.text() : view.words.offline;
 }
 
@@ -30,7 +31,9 @@ async function look() {
     nextLook = setTimeout(look, ELSEWHERE_MS);
     return;
   }
+  if (view.login && view.login !== reply.login) return startAfresh();
   draw((view = reply));
+  restoreEdits();
   prompt();
   filterHistory();
   if (view.any_busy) nextLook = setTimeout(look, view.is_busy && !document.hidden ? BUSY_MS : ELSEWHERE_MS);
@@ -39,7 +42,7 @@ async function look() {
 // Whether it was done. If not, the visitor is told why.
 async function act(action, fields = {}) {
   clearNotices();
-  const reply = await server.act({ action, thread: thread(), ...fields });
+  const reply = await server.act({ action, thread: thread(), login: view.login, ...fields });
   const isDone = typeof reply?.thread === "string";
   if (isDone && action === "send" && reply.thread !== place()) history.pushState(null, "", `#${reply.thread}`);
   if (reply?.error) notify(reply.error);

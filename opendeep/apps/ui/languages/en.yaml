@@ -22,6 +22,7 @@ question: Question
 placeholder: Ask anything…
 follow_up: Ask a follow-up…
 revise: Say what to change in the report…
+revise_chosen: Say what to change in the version you chose…
 kind: Mode
 kind_ask: Ask
 kind_search: Search
@@ -33,6 +34,7 @@ columns_example: "Columns, with the name first: Dam, Height, Opened"
 fill: Fill in
 fill_file: "Fill in {name}"
 kind_check: Check
+kind_podcast: Podcast
 paste_a_text: Paste a text with its links, or upload it…
 check_file: "Check {name}"
 send: Send
@@ -88,11 +90,13 @@ preset_info: It sets the budget of a report, unless you give one above.
 preset_quick: Quick
 preset_standard: Standard
 preset_deep: Deep
-profile: Profile
+profile: Kind of search
 profile_general: General
 profile_academic: Academic
 profile_news: News
 profile_security: Security
+profile_community: Community
+profile_video: Video
 length: Length
 length_: By effort
 length_short: Short
@@ -136,6 +140,11 @@ step_findings_one: 1 finding
 step_gaps: Looked for gaps
 step_outline: Outline
 step_section: Wrote
+step_writer: Writer
+step_summary: Summary
+step_chain: Chain of thought
+step_map: Asked the mind map
+step_speech: Spoke
 step_tool: Called a tool
 step_wolfram: Asked Wolfram|Alpha
 step_emulated: The model stood in for code
@@ -153,7 +162,11 @@ state_unreadable: Unreadable
 stopped: This run was stopped, and spends nothing more.
 interrupted: This run is not going on. The server may have been restarted.
 resume: Resume
-resume_about: Nothing that was finished is paid for again.
+resume_about: "Resume pays for nothing twice. It keeps the run's settings, but a lower budget or a narrower filter holds."
+again: Ask again
+again_about: From the start, with the settings as they are now.
+incomplete: Some of the work failed, so this is incomplete.
+draft: Draft, not checked yet
 try_again: Try again
 run_is_gone: The journal of this run has been deleted on the server.
 
@@ -174,6 +187,11 @@ plan_comment: Or say what the plan should do differently
 new_plan: Plan again
 contents: Contents
 report: Report
+version: "Version {number}, from version {earlier}"
+revise_this: Revise this version
+mind_map: Mind map
+make_podcast: Podcast
+podcast_of: "Podcast: {title}"
 
 # A result
 answer: Answer
@@ -200,15 +218,20 @@ ended_outage: Searches or pages did not work. Ask again later, or choose other s
 ended_not_found: Try other words, or fewer filters in Settings.
 ended_stuck: The model made no progress. Try another model or agent in Settings.
 ended_unwritten: The report could not be written, so these are the bare findings.
+not_revised: The revision failed, so the report is not changed as you asked.
 failures: "{count} things failed on the way"
 failures_one: 1 thing failed on the way
 no_passages: Nothing was found.
 copy: Copy
 copied: Copied
+preparing: Preparing the file…
 format_md: Markdown
 format_html: HTML
 format_pdf: PDF
 format_docx: Word
+format_pptx: Slides
+format_bib: BibTeX
+format_mp3: MP3
 format_xlsx: Excel
 format_csv: CSV
 format_json: JSON
@@ -242,6 +265,7 @@ too_many_guesses: "Too many wrong passwords came from this address: wait {second
 bad_message: "The server did not understand the page ({problem}): reload it."
 no_such_thread: There is no such thread among yours. It may have been deleted, or begun in another browser.
 nothing_to_export: This run has no result in that format.
+no_report: This run has no report to go on from.
 empty_question: "The question is empty: say what you want to know."
 nothing_to_check: "There is nothing to check: paste a text, or upload a file and press Check beside its name."
 no_such_file: "{name} is no longer among your files: upload it again."
@@ -261,16 +285,20 @@ above_the_limit: "“{control}” may be {most} at most here: change it in Setti
 bad_model: Give your model's name in Settings, such as openai/gpt-5.4-mini.
 unknown_provider: "Start the model's name with its provider and a slash. These can be used: {providers}."
 key_needed: "{model} needs a key of your own: paste it in Settings."
-bad_key: "That does not look like an API key: paste it again in Settings, or leave it empty if your server needs none."
+bad_key: "That cannot be an API key: paste it again in Settings, or leave it empty if your server needs none."
 bad_address: The server's address in Settings must start with http:// or https://, and hold no password.
 no_address_here: "This server is shared, so it calls no address of yours: use a provider and your key."
-other_model: "This run used {model}: choose that model in Settings, with its key, and resume again."
+other_model: "This run used {model}. Press “Ask again” to use your present settings, or choose that model in Settings, with its key, and resume."
 not_a_document: "{name} is of a kind that is not read: upload a document, a spreadsheet, slides, an e-mail, an image, code or text."
 name_too_long: "The name of {name} is too long: rename it."
 file_too_large: "{name} is over {most} MB: split it, or upload a smaller file."
 too_many_files: "{name} was not added, since you have {most} files: remove one first."
 unreadable_file: "{name} was not added: {reason}."
 upload_broke_off: "{name} did not arrive in full: upload it again."
+
+# The parts of opendeep that a failure may name, and the notices of profiles, by their English words.
+stages: {}
+notices: {}
 
 # Notes, failures and errors by their codes in core/messages. A code that is not here keeps its English words.
 messages:

@@ -20,6 +20,7 @@ question: 问题
 placeholder: 随便问点什么…
 follow_up: 继续追问…
 revise: 说说报告要怎么改…
+revise_chosen: 说明要如何修改所选的版本…
 kind: 模式
 kind_ask: 提问
 kind_search: 搜索
@@ -31,6 +32,7 @@ columns_example: "各列，名称列在前：大坝，高度，建成年份"
 fill: 填写
 fill_file: "填写 {name}"
 kind_check: 核查
+kind_podcast: 播客
 paste_a_text: 粘贴带链接的文本，或上传文件…
 check_file: "核查 {name}"
 send: 发送
@@ -85,11 +87,13 @@ preset_info: 若上面未填预算，报告的预算由它决定。
 preset_quick: 快速
 preset_standard: 标准
 preset_deep: 深入
-profile: 类型
+profile: "搜索类型"
 profile_general: 通用
 profile_academic: 学术
 profile_news: 新闻
 profile_security: 安全
+profile_community: 社区
+profile_video: 视频
 length: 篇幅
 length_: 自动
 length_short: 短
@@ -132,6 +136,11 @@ step_findings_one: 1 项发现
 step_gaps: 查找缺漏
 step_outline: 大纲
 step_section: 撰写
+step_writer: 撰稿
+step_summary: 摘要
+step_chain: 推理链
+step_map: 查询思维导图
+step_speech: 已朗读
 step_tool: 调用工具
 step_wolfram: 查询 Wolfram|Alpha
 step_emulated: 由模型代替代码给出
@@ -149,7 +158,11 @@ state_unreadable: 无法读取
 stopped: 本次运行已停止，不会再产生费用。
 interrupted: 本次运行已中断，服务器可能重启过。
 resume: 继续运行
-resume_about: 已完成的部分不会重复计费。
+resume_about: "继续运行不会重复计费。原有设置保持不变，但更低的预算或更严的筛选会生效。"
+again: 重新提问
+again_about: 按当前设置从头开始。
+incomplete: 部分工作失败，结果不完整。
+draft: 草稿，尚未核查
 try_again: 重试
 run_is_gone: 本次运行的记录已在服务器上被删除。
 
@@ -169,6 +182,11 @@ plan_comment: 或者说说计划该怎么调整
 new_plan: 重新规划
 contents: 目录
 report: 报告
+version: "第 {number} 版，基于第 {earlier} 版"
+revise_this: 修改此版本
+mind_map: 思维导图
+make_podcast: 生成播客
+podcast_of: "播客：{title}"
 
 answer: 回答
 passages: 相关段落
@@ -194,15 +212,20 @@ ended_outage: 搜索或网页访问失败。请稍后再问，或在设置中换
 ended_not_found: 请换个说法，或在设置中减少筛选条件。
 ended_stuck: 模型没有取得进展。请在设置中换用其他模型或智能体。
 ended_unwritten: 报告未能写成，这里只列出研究发现。
+not_revised: 修改失败，报告未按你的要求更改。
 failures: 过程中有 {count} 项失败
 failures_one: 过程中有 1 项失败
 no_passages: 没有找到相关内容。
 copy: 复制
 copied: 已复制
+preparing: 正在生成文件…
 format_md: Markdown
 format_html: HTML
 format_pdf: PDF
 format_docx: Word
+format_pptx: 幻灯片
+format_bib: BibTeX
+format_mp3: MP3
 format_xlsx: Excel
 format_csv: CSV
 format_json: JSON
@@ -234,6 +257,7 @@ too_many_guesses: "此地址输错密码的次数过多，请等待 {seconds} �
 bad_message: 服务器无法理解页面的请求（{problem}），请刷新页面。
 no_such_thread: 你没有这个对话。它可能已被删除，或是在别的浏览器中发起的。
 nothing_to_export: 本次运行没有该格式的结果。
+no_report: 本次运行没有可供使用的报告。
 empty_question: 问题是空的，请写下你想了解的内容。
 nothing_to_check: 没有可核查的内容。请粘贴文本，或上传文件后点击文件名旁的“核查”。
 no_such_file: "{name} 已不在你的文件中，请重新上传。"
@@ -256,7 +280,7 @@ key_needed: "{model} 需要你自己的密钥，请在设置中粘贴。"
 bad_key: 这不像是 API 密钥。请在设置中重新粘贴；若你的服务器不需要密钥，请留空。
 bad_address: 设置中的服务器地址须以 http:// 或 https:// 开头，且不能包含密码。
 no_address_here: 本服务器由多人共用，不会访问你填写的地址。请使用服务商的模型和你的密钥。
-other_model: 本次运行使用的是 {model}。请在设置中选择该模型并填入密钥，再继续运行。
+other_model: "本次运行使用的是 {model}。点击“重新提问”可使用当前设置；或在设置中选择该模型并填入密钥，再继续运行。"
 not_a_document: 无法读取 {name} 这类文件。请上传文档、表格、幻灯片、电子邮件、图片、代码或文本文件。
 name_too_long: "{name} 的文件名太长，请改名。"
 file_too_large: "{name} 超过 {most} MB，请拆分或换一个较小的文件。"
@@ -264,20 +288,106 @@ too_many_files: 你已有 {most} 个文件，{name} 未能添加。请先移除�
 unreadable_file: "{name} 未能添加：{reason}。"
 upload_broke_off: "{name} 没有传完，请重新上传。"
 
+stages:
+  reranker: 重排序
+  rewrite: 查询改写
+  dates: 日期
+  outline: 大纲
+  supervisor: 研究主管
+  documents: 文档
+  embeddings: 嵌入模型
+notices:
+  This product uses the NVD API but is not endorsed or certified by the NVD.: 本产品使用 NVD API，但未获 NVD 的认可或认证。
+  Videos were found by their titles and descriptions, and were not watched.: 视频是按标题和简介找到的，并未观看。
+
 messages:
-  agents.name_a_model: 如需成文的回答，请在设置中添加模型。
-  agents.quoting: 尚未设置模型，以下是来源原文：
-  agents.quoting_poor: 证据不足，可能回答不了这个问题。尚未设置模型，以下是最接近的原文：
-  agents.follow_up_subject: 这个问题被理解为关于：{subject}
-  agents.search_failed: 无法回答：搜索失败。
-  agents.search_found_nothing: 未找到：搜索没有给出与该问题有关的证据。
+  agents.no_answer_not_found: 未找到：搜索没有给出能回答该问题的证据。
   agents.no_answer_outage: 无法回答：搜索或网页访问失败，这并不说明没有答案。
   agents.no_answer_stuck: 无法回答：模型未能开始搜索。
   agents.no_answer_budget: 无法回答：找到答案之前预算已用完。
-  agents.no_answer_not_found: 未找到：搜索没有给出能回答该问题的证据。
+  agents.stuck: 智能体的步骤没有带来新内容，已被停止。
+  agents.model_failed: 智能体无法继续，这个回答基于已找到的内容。{cause}
+  agents.sample_failed: 有一个智能体未参与投票。{cause}
+  agents.not_reviewed: 未复核回答是否完整。{cause}
+  agents.not_grouped: 各回答仅按字面归类。{cause}
+  agents.history_shortened: 模型因提示过长而拒绝，较早的结果已被缩短。
+  agents.address_refused: 拒绝读取 {url}：它并非来自搜索结果、网页或问题。
   agents.unsourced: 这个回答没有来源：未检索到任何段落。
+  agents.emulated: "{calls} 的值由模型给出，并非来自来源或解释器。"
+  agents.answer_cut_off: 回答达到长度上限，已被截断。
+  agents.sent_back: 回答被退回：{why}
+  agents.no_search_made: 没有进行搜索
+  agents.no_source_supports: 没有来源支持“{claim}”
+  agents.judge_not_satisfied: 评审模型不满意：{problem}
+  agents.quoting: 尚未设置模型，以下是来源原文：
+  agents.quoting_poor: 证据不足，可能回答不了这个问题。尚未设置模型，以下是最接近的原文：
+  agents.name_a_model: 如需成文的回答，请在设置中添加模型。
+  agents.quoted_verbatim: 逐字引用
+  agents.follow_up_subject: 这个问题被理解为关于：{subject}
+  agents.quote_is_snippet: 引文 {number} 是搜索引擎的摘要，未在原网页上读到。
+  agents.search_failed: 无法回答：搜索失败。
+  agents.search_found_nothing: 未找到：搜索没有给出与该问题有关的证据。
+  agents.wolfram_not_understood: 查询未被理解，请用更少、更简单的词
+  agents.wolfram_empty: 回复为空
+  agents.mcp_no_tool: 它没有工具 {tool}
+  agents.mcp_too_many_tools: 它的 {count} 个工具中只提供了 {offered} 个，请在 `tools` 中列出所需的工具
+  agents.mcp_error: 工具报告了错误
+  agents.mcp_left_out: 其 {kind} 内容被略去
+  agents.mcp_cut: 结果只保留了前 {tokens:,} 个词元
+  agents.more_controls: 另有 {count:,} 个，可用其文字指定
+  agents.does_not_fit: 不符合结构定义的值已被略去：{problems}
+  agents.too_many_values: 它有 {most:,} 个以上的值
+  agents.misfit: 它不符合结构定义
+  citations.corrected: “{claim}”的引用已更正为含有相关事实的段落。
+  citations.removed_url: 已删除从未检索到的网址 {url}。
+  citations.removed_marks: 已删除引用 {marks}：没有检索到这样的段落。
+  citations.judge_failed: 评审模型未对部分陈述作出判定。{reason}
+  citations.no_ruling: 评审模型没有给出部分陈述的判定。
+  citations.no_verifier: 设置 `verifier` 为 `none`，部分陈述未经核查。
+  citations.verifier_failed: 核查模型出错，部分陈述未经核查。{reason}
+  citations.unknown_language: 核查模型不懂陈述或其来源的语言，部分陈述未经核查。
+  citations.extractor_failed: 简短回答在没有答案抽取模型的情况下核查，准确度较低。{reason}
+  citations.no_extractor: 它不是抽取式问答模型
+  citations.no_entailment_label: 它不是蕴含模型，其标签为：{labels}
+  citations.no_source: 检索到的段落中都没有这样的说法
+  citations.missing_facts: 引文中没有 {facts}
+  citations.swapped_fact: 引文中是 {quoted}，而不是 {claimed}
+  citations.not_in_quote: 引文没有这样说
+  citations.does_not_answer: 引文没有把这作为该问题的答案
+  citations.says_the_opposite: 引文的意思相反
+  citations.denied: 引文称此说法不实
+  citations.reversed: 引文说的是 {first}，而不是 {second}
+  citations.other_row: 表中 {name} 所在的行没有 {value}
+  citations.other_column: 表中“{column}”列下没有 {value}
+  citations.ranks_from_top: 按“{column}”从高到低，{name} 在 {count} 项中排第 {place}
+  citations.ranks_from_bottom: 按“{column}”从低到高，{name} 在 {count} 项中排第 {place}
+  citations.rows_missing: 该段落只含表格的部分行
+  citations.other_subject: 该段落没有谈到 {name}
+  export.no_papers: 这份报告没有引用学术来源的论文，因此没有 BibTeX。请用“学术”类型进行研究。
+  export.missing_font: PDF 中有些字符显示为方框（{detail}）。请在服务器上安装含这些字符的字体（中文可用 Noto Sans CJK），再重新保存。
+  export.nothing_to_say: 这份报告没有得到支持的陈述，无法生成播客。
+  export.read_out: 未设置足够强的模型，播客将直接朗读报告中的句子。
+  export.script_failed: 模型没有给出可用的脚本（{why}），播客将直接朗读报告中的句子。
+  export.dropped: 脚本中有 {count} 句未通过核查，已被删去。
+  export.no_voice: 没有适用于语言“{language}”的语音。请在服务器的设置 voices 中指定两种语音，或在 speech_url 中指定语音服务。
+  export.no_espeak: 本地语音需要 espeak-ng 程序。请在服务器上安装，或在设置 speech_url 中指定语音服务。
+  export.espeak_failed: espeak-ng 出错：{cause}
+  export.bad_voice: 无法加载语音 {name}：{cause}
+  export.speech_failed: 语音服务出错：{cause}
+  export.no_audio: 其回复不是音频
+  export.script_kept: "{why}脚本已保存在 {path}。"
+  export.getting_voice: 正在下载语音 {name}，只需下载一次。
+  export.speaking: 已朗读 {done} / {total} 段
+  factcheck.empty: 文本为空，请提供要核查的文本。
+  factcheck.cannot_open: 无法读取 {path}：{cause}。
+  factcheck.file_too_large: 文件超过 {megabytes} MB，请拆分，或去掉图片后保存。
+  factcheck.text_too_long: 文本超过 {maximum:,} 个字符，请分段核查。
+  factcheck.too_many_claims: 文本有 {count:,} 条陈述，而一次最多核查 {maximum:,} 条，请分段核查。
+  factcheck.too_many_sources: 文本引用了 {count:,} 个来源，而一次最多读取 {maximum:,} 个，请分段核查。
+  factcheck.unreadable: 无法核查该文本：{reason}。
+  factcheck.pdf_links_unread: 无法读取 PDF 中的链接
+  factcheck.no_claims: 文本中没有作出陈述的句子。
   factcheck.no_sources: 文本没有链接任何来源，无从核查。请添加链接，或上传来源文件。
-  factcheck.links_not_read: 只选择了文件，因此未读取文本中的链接。如需一并读取，请选择“两者”。
   factcheck.looks_like_a_name: 这是文件名或网址。请粘贴文本本身，或上传文件。
   factcheck.found: "{claims}，{sources}"
   factcheck.claims: "{count:,} 条陈述"
@@ -285,33 +395,319 @@ messages:
   factcheck.links: "{count:,} 个链接"
   factcheck.links_one: 1 个链接
   factcheck.progress: "{done:,} / {total:,} 条陈述"
-  factcheck.source_unread: "无法读取其来源（{failure}）"
-  factcheck.other_source_unread: "已读取的内容不足以佐证，但有来源未能完整读取（{failure}）"
+  factcheck.front_page: 它现在指向网站首页
+  factcheck.error_page: 它现在指向标题为“{title}”的页面
+  factcheck.source_unread: 无法读取其来源（{failure}）
+  factcheck.other_source_unread: 已读取的内容不足以佐证，但有来源未能完整读取（{failure}）
   factcheck.link_not_read: 未读取其链接，文件也未能佐证
-  factcheck.no_address: "其来源没有链接（{name}）"
-  factcheck.not_listed: "引用了 {name}，但文本中未列出"
+  factcheck.no_address: 其来源没有链接（{name}）
+  factcheck.not_listed: 引用了 {name}，但文本中未列出
   factcheck.uncited: 未注明来源，文本的其他来源也未能佐证
   factcheck.no_documents: 没有可供核查的文件
   factcheck.not_in_sources: 所有来源中都没有这样的说法
   factcheck.left_open: 无法判定，请阅读引文
+  factcheck.links_not_read: 只选择了文件，因此未读取文本中的链接。如需一并读取，请选择“两者”。
+  factcheck.own_copy: "{name} 就是被核查的文本，未用作来源。"
+  factcheck.text_cut: 只核查了文本的一部分：{reason}。
+  index.folder_unreadable: 无法读取文件夹：{detail}
+  index.file_too_large: 超过 {megabytes} MB 的上限
+  index.file_not_ordinary: 它不是该文件夹中的普通文件
+  index.file_holds_key: 它似乎含有密钥或令牌；如仍要搜索，请在 --docs 中直接指定该文件
+  index.passed_over: 已跳过：{counts}
+  index.file_unopenable: 无法打开：{detail}
+  index.root_unreadable: 无法读取：{detail}
+  index.unwritable: 无法在 {folder} 中写入索引：{detail}；请把 OPENDEEP_HOME 设为可写的文件夹
+  index.read_only: 其索引位于只读文件夹，{total:,} 个文件中只有 {done:,} 个是最新的
+  index.being_built: 另一个进程正在建立索引，已读取 {done:,} / {total:,} 个文件
+  index.waiting: 正在等待另一个为 {path} 建立索引的进程
+  index.rebuilding: "{path} 的索引已损坏或格式不同，正在重建"
+  index.no_documents: 其中没有可读取的文档
+  index.all_passed_over: 其中没有可读取的文档（{passed_over}）
+  index.no_embeddings: 只进行了词语匹配；{reason}
+  index.more_failures: "`opendeep index` 还列出 {count:,} 个未完整读取的文件"
+  index.only_documents: 未指定网络来源，只读取给定的文档
+  index.not_among_documents: 它不在这些文档之中
+  index.damaged: 索引已损坏（{detail}）
+  index.unusable: 索引 {path} 无法使用：{detail}
+  index.remove_while_building: 索引 {path} 正在建立，请等待或停止该进程。
+  index.remove_failed: 无法删除 {path}：{detail}。
+  index.not_an_embedding_model: 它给出的是分数，而不是嵌入向量
+  index.some_unread: 有 {count:,} 个文件未能完整读取
+  models.out_of_credit: "{model} 的账户余额不足，请充值或换用其他模型。"
   models.key_refused: "{model} 的服务器拒绝访问（HTTP {status}）：请检查密钥（你在设置中填写的，或服务器的 {key_name}）。"
-  tables.listed: "目前共 {count:,} 行"
-  tables.own_rows: "给定 {count:,} 行，以“{column}”列为名称。"
+  models.access_refused: "{model} 的服务器拒绝访问（HTTP 403）：{detail}。"
+  models.not_found: 找不到模型 {model}（{detail}），请检查其名称和服务器地址。
+  models.unreachable: 无法连接 {model} 的服务器，请检查它是否在运行，以及地址是否正确。
+  models.request_refused: "{model} 拒绝了请求：{detail}。"
+  models.http_error: "{model} 出错（HTTP {status}）：{detail}。"
+  models.failed: "{model} 出错：{cause}"
+  models.retry: "{cause}{wait:.1f} 秒后重试。"
+  models.gave_up: "{cause}共尝试了 {count} 次。"
+  models.long_wait: "{cause}其服务器要求等待 {wait:.0f} 秒，请届时再试。"
+  models.request_too_long: 请求对 {model} 来说太长：{detail}。
+  models.over_context: 约 {tokens:,} 个词元超出了 {model} 的上下文（{context:,}）。
+  models.context_full: "{tokens:,} 个词元超出了 {model} 的上下文。"
+  models.no_reply: "{model} 的响应中没有回复。"
+  models.withheld: "{model} 的提供方扣留了回复（{why}）。"
+  models.moderated: "{model} 的提供方因内容原因拒绝了请求：{detail}。"
+  models.garbled: "{model} 写出了其服务器无法解析的回复：{detail}。"
+  models.broke_off: "{model} 的回复中途中断。"
+  models.asking_again: "{cause}正在重新请求。"
+  models.waiting: 正在等待 {model}，它已有 {seconds:g} 秒没有发送任何内容。
+  models.silent: 模型 {model} 在 {seconds:g} 秒内没有回应，请检查其服务器，或调高设置 model_seconds。
+  models.room_to_think: "{model} 在思考时被截断，已放宽长度重新请求。"
+  models.adapted: "{model} 的服务器不接受 `{feature}`，之后的请求将不再使用。"
+  models.kept_refusing: "{model} 的服务器拒绝了请求的每一种形式。"
+  models.no_json: "{model} 两次都没有给出可用的 JSON，此步骤将跳过它继续。"
+  models.empty_answer: "{model} 给出了空回答，请重试或换用其他模型。"
+  net.timed_out: "{seconds} 秒后超时"
+  net.bad_request: 无法构造请求（{cause}）
+  net.unreachable: 无法连接 {host}（{cause}），请检查地址和网络
+  net.untrusted_certificate: 无法连接 {host}（{cause}）；如果信任它，请在 SSL_CERT_FILE 中指定其颁发者
+  net.bad_certificates: 无法加载证书（{cause}），请检查 SSL_CERT_FILE
+  net.bad_proxy: 无法使用环境变量指定的代理（{cause}）
+  net.bad_port: "{port} 不是端口，请检查服务地址"
+  net.too_many_redirects: 重定向过多，请检查服务地址
+  net.bad_redirect: 被重定向到无效的地址
+  net.redirected_elsewhere: 被重定向到 {origin}；如果服务已迁到那里，请设置该地址
+  net.reply_too_large: 回复超过 {megabytes} MB 的上限
+  net.not_json: 回复不是 JSON，请检查服务地址
+  net.unexpected_shape: 回复的结构不符合预期：{detail}
+  net.http_status: "{cause}（HTTP {status}）"
+  net.out_of_credit: 余额不足，请充值或换用其他服务
+  net.key_refused: 密钥被拒绝，请检查 {variable}
+  net.not_found: 未找到，请检查服务地址
+  net.service_failed: 服务出错
+  net.refused: 请求被拒绝
+  net.rate_limited: 请求过于频繁，请稍后再试
+  net.rate_limited_for: 请求过于频繁，请在 {seconds} 秒后再试
+  net.allowance_spent: 每分钟 {maximum} 次的请求额度已用完，未发出请求；请等待 {seconds} 秒
+  net.with_hint: "{cause}，或{hint}"
+  net.mcp_no_tools: 它没有列出工具（{cause}）
+  net.mcp_call_failed: 调用失败（{cause}）
+  net.mcp_no_answer: 它在 {seconds} 秒内没有回应
+  net.mcp_cannot_start: 无法启动 {command}（{cause}）
+  net.mcp_cannot_connect: 无法连接（{cause}）
+  net.mcp_stderr: "{cause}；它的输出是 {line}"
+  reading.cut_at_bytes: 只读取了前 {megabytes} MB
+  reading.cut_at_pages: 只读取了前 {maximum:,} 页
+  reading.cut_at_elements: 只读取了前 {maximum:,} 个元素
+  reading.cut_at_cells: 只读取了前 {maximum:,} 个单元格
+  reading.cut_at_blocks: 只读取了前 {maximum:,} 段
+  reading.cut_at_attachments: 只读取了前 {maximum:,} 个附件
+  reading.more_cuts: 另有 {count:,} 个部分未读取
+  reading.unknown_host: 无法解析主机名
+  reading.address_of_proxy: 该域名解析为 {address}，像是 fake-IP 模式的代理或 VPN；如果你在使用，请设置 OPENDEEP_ALLOW_NETWORKS=198.18.0.0/15
+  reading.address_not_public: "{address} 不是公网地址；如需读取，请把其网段加入 OPENDEEP_ALLOW_NETWORKS"
+  reading.address_too_long: 网址超过 {maximum:,} 个字符
+  reading.address_not_http: 只读取 http 和 https 网址
+  reading.address_without_host: 网址没有有效的主机和端口
+  reading.address_malformed: 网址格式有误
+  reading.proxy_invalid: 代理地址无效，请检查 HTTPS_PROXY、HTTP_PROXY 和 ALL_PROXY
+  reading.reply_damaged: 回复中断或已损坏
+  reading.unknown_compression: 回复使用了未被请求的压缩方式 {encoding!r}
+  reading.too_many_redirects: 重定向循环，或重定向超过 {maximum} 次
+  reading.redirect_refused: 重定向被拒绝：{reason}
+  reading.proxy_refused: 代理拒绝了连接（{detail}）
+  reading.bad_certificate: 无法验证其证书；如果信任它，请在 SSL_CERT_FILE 中指定其颁发者
+  reading.tls_failed: 安全连接失败
+  reading.cannot_connect: 无法连接
+  reading.no_valid_reply: 服务器关闭了连接，或没有发送有效的回复
+  reading.robots_forbidden: 被网站的 robots.txt 禁止
+  reading.robots_server_error: 其 robots.txt 返回 HTTP {status}，因此不能读取该网站
+  reading.robots_timed_out: 等待其 robots.txt 超时
+  reading.robots_broke_off: 其 robots.txt 传输中断
+  reading.timed_out: "{seconds:.3g} 秒后超时"
+  reading.reader_returned: "{reader}.read 返回了 {returned}，而不是 Document"
+  reading.no_text: 网页没有文字
+  reading.no_text_in_part: 网页没有文字（{cut}）
+  reading.asked_to_wait: 网站要求等待 {seconds} 秒（HTTP 429 或 503）
+  reading.also_in_browser: "{reason}，浏览器也未能打开该网页"
+  reading.bot_challenge: 被人机验证拦截
+  reading.needs_scripts: 其文字由脚本生成，而{reason}
+  reading.cut_without_scripts: 未运行其脚本：{reason}
+  reading.scripts_led_away: 脚本转到了无法使用的网页：{reason}
+  reading.cut_by_connection: 连接中途中断
+  reading.download_broke_off: "{format} 尚未传完，连接就中断了"
+  reading.download_too_large: 该 {format} 超过 {megabytes} MB 的上限
+  reading.scripts_wrote_nothing: 脚本没有生成文字
+  reading.cookie_wall: 被 Cookie 同意页拦截
+  reading.service_refuses_domain: 它不读取这个域名
+  reading.service_refuses_site: 它不读取这个网站
+  reading.service_sent_no_page: 回复中没有网页
+  reading.wiki_no_article: 该维基没有这个条目
+  reading.wiki_failed: 该维基的 API 出错：{reason}
+  reading.cut_without_tables: 无法获取其表格：{reason}
+  reading.wiki_sent_no_article: 回复中没有条目
+  reading.browser_off: 浏览器已关闭，请设置 OPENDEEP_BROWSER=true
+  reading.browser_not_found: 未找到浏览器，请安装 Chromium 或 Chrome，或在 OPENDEEP_BROWSER_PATH 中指定
+  reading.browser_not_a_program: 浏览器 {program} 不是可执行程序，请检查 OPENDEEP_BROWSER_PATH
+  reading.browser_timed_out: 浏览器超时
+  reading.after_refusal: "{reason}，此前有请求被拒绝：{refusal}"
+  reading.browser_crashed: 浏览器崩溃
+  reading.browser_not_started: 无法启动浏览器（{detail}）
+  reading.browser_failed: 浏览器出错（{detail}）
+  reading.browser_loads_too_much: 网页加载的内容超过 {megabytes} MB
+  reading.browser_proxy_unsupported: 浏览器只支持 http 和 https 代理
+  reading.file_without_text: 其中没有文字
+  reading.file_empty: 它是空的
+  reading.file_encrypted: 它已加密，需要密码
+  reading.save_as: 不读取这种格式，请另存为 {format}
+  reading.save_as_office: 不读取这种格式，请另存为 docx、pptx 或 xlsx
+  reading.not_text_image: 不读取这种类型的图片
+  reading.not_text_media: 它是音频或视频，不是文本
+  reading.not_text_archive: 它是压缩包，不是文本，请先解压
+  reading.not_text_font: 它是字体，不是文本
+  reading.not_text_binary: 它是二进制文件，不是文本
+  reading.html_too_deep: 其 HTML 嵌套超过 {maximum:,} 层
+  reading.html_too_many_attributes: 其中一个标签的属性超过 {maximum:,} 个
+  reading.too_deep: 嵌套超过 {maximum} 层
+  reading.files_too_deep: 压缩或附件的嵌套超过 {maximum} 层
+  reading.file_timed_out: 读取时时间用完
+  reading.cut_by_trouble: 只读取了开头：{reason}
+  reading.cut_short: 文件不完整
+  reading.xml_damaged: 其 XML 在第 {line:,} 行损坏
+  reading.copy_protected: 它有防复制保护
+  reading.cut_missing_part: 缺少其中的 {name} 部分
+  reading.cut_attachment: 附件 {name}：{reason}
+  reading.cut_encrypted_message: 有一封邮件已加密
+  reading.mailbox_title: 含 {count:,} 封邮件的邮箱
+  reading.json_too_deep: 其 JSON 嵌套超过 {maximum} 层
+  reading.pdf_timed_out: 提取 PDF 文字时超时
+  reading.cut_at_deadline: 共 {pages} 页，读完第 {page} 页后时间用完
+  reading.pdf_not_opened: PDF 已损坏而无法读取，或 pypdfium2 无法启动
+  reading.pdf_encrypted: PDF 已加密，需要密码
+  reading.cut_unreadable_pages: 第 {pages} 页已损坏，无法读取
+  reading.cut_long_pages: 第 {pages} 页只读取了开头
+  reading.cut_attached_files: 未读取其 {count:,} 个附件
+  reading.pdf_damaged: PDF 已损坏，无法读取
+  reading.pdf_is_blank: PDF 中没有文字
+  reading.scans_need_ocr: 第 {pages} 页是扫描件，需安装 `ocr` 扩展才能读取
+  reading.image_needs_ocr: 它是图片，需安装 `ocr` 扩展才能读取
+  reading.ocr_timed_out: OCR 尚未读完第 {pages} 页，时间就用完了
+  reading.ocr_failed: OCR 在第 {pages} 页出错（{detail}）
+  reading.ocr_crashed: 其进程无法启动，或已退出
+  reading.ocr_unsure: 第 {pages} 页有很多内容 OCR 无法辨认
+  reading.image_without_text: OCR 没有在图片中找到文字
+  reading.not_an_image: 它已损坏，或不是图片
+  reading.office_not_a_package: 它已损坏，或不是 {ending} 文件
+  reading.office_other_archive: 它是压缩包，但不是 Word、PowerPoint、Excel、OpenDocument 或 EPUB 文件
+  reading.needs_libreoffice: 这种旧格式需要 LibreOffice，请安装，或把文件另存为 {format}
+  reading.libreoffice_failed: LibreOffice 无法打开它：文件已损坏或需要密码
+  reading.cut_hidden_sheets: 未读取隐藏的工作表：{names}
+  reading.cut_hidden_slides: 未读取隐藏的幻灯片：{numbers}
+  reading.cut_embedded_objects: 未读取其他程序的嵌入对象
+  reading.unread_formula: （公式未读取）
+  reading.office_text_too_large: 其文字解压后超过 {megabytes} MB
+  reading.office_too_large: 解压后超过 {megabytes} MB
+  reading.file_damaged: 文件已损坏（{reason}）
+  reading.workbook_damaged: 工作簿已损坏（{reason}）
+  reading.not_a_workbook: 它是压缩包，但不是 xlsx 工作簿，请另存为 CSV 或 xlsx
+  reading.sheet_too_large: 工作表 {sheet!r} 的单元格超过 {maximum:,} 个
+  reading.table_without_header: 其第一行是 {row!r}
+  reading.table_not_text: 它不是文本文件，请另存为 CSV 或 xlsx
+  reading.table_cell_too_long: 第 {line} 行有单元格超过 {maximum:,} 个字符
+  reading.table_stray_quote: 第 {line} 行有多余的引号，请把该单元格放入引号，并把其中的每个 " 写两遍
+  reading.table_row_too_wide: 第 {line} 行的单元格比表头多，请给含分隔符的单元格加上引号
+  reading.not_a_table_old_office: 它是旧版或加密的 Office 文件，请另存为 CSV 或 xlsx
+  reading.not_a_table_pdf: 它是 PDF，请另存为 CSV 或 xlsx
+  reading.not_a_table_parquet: 它是 Parquet 文件，请另存为 CSV 或 xlsx
+  reading.browser_download: 它指向一个文件
+  reading.browser_control_gone: 网页已改变，不再有该控件
+  reading.browser_no_page: 浏览器无法打开它
+  research.cut_short: 部分工作提前中止。{why}
+  research.questions_unaffordable: 预算不足以研究每个问题。
+  research.too_many_comments: 对计划提出 {count} 次意见后，研究按最后一版计划进行。
+  research.incomplete: 部分工作失败，结果不完整。继续运行可重试这些工作。
+  research.retracted: 报告引用的一篇论文已被撤稿：{title}
+  research.rests_on_files: 这份报告依据的文件现在未被选中。为避免其内容被发送到网上，请重新选中这些文件再修改。
+  research.branch: 分支“{question}”
+  research.writer: “{heading}”的撰稿
+  research.no_plan: 模型没有给出可用的计划，已按原主题研究。
+  research.plan_kept: 模型没有给出可用的计划，计划中的问题保持不变。
+  research.nothing_supported: 模型写出的内容都没有证据支持
+  research.corrected: “{heading}”中未通过核查的句子，重写了 {rewritten} 句，删去了 {dropped} 句。
+  research.not_corrected: “{heading}”中未通过核查的句子没有重写。{why}
+  research.no_room: “{heading}”一节篇幅不足，有 {count:,} 项发现未写入。
+  research.nothing_to_revise: 这次修改没有发现各节中需要更改的内容。
+  research.no_changes_listed: 模型没有给出可用的修改清单，因此全文重写，没有查找新内容。
+  run.failure: "{where}：{reason}"
+  run.stopped: 运行已停止。
+  run.client_closed: 客户端已关闭，运行随之停止。
+  run.out_of_tokens: 词元预算已用完。
+  run.out_of_dollars: 费用预算已用完。
+  run.out_of_seconds: 时间预算已用完。
+  run.out_of_steps: 步数预算已用完。
+  run.out_of_searches: 搜索次数预算已用完。
+  run.out_of_model_calls: 模型调用次数预算已用完。
+  run.worker_timed_out: 解析用时超过 {seconds:.0f} 秒
+  run.worker_out_of_memory: 解析占用的内存超过 {megabytes:,} MB
+  run.worker_died: 它使解析进程崩溃
+  run.no_worker: 无法启动解析进程（{cause}）
+  run.workers_stuck: 有网页已等待解析 {seconds} 秒
+  search.evidence: "{passages}，来自 {pages}"
+  search.passages: "{count:,} 个段落"
+  search.pages: "{count:,} 个网页"
+  search.timed_out: 已超时
+  search.no_text: 网页没有文字
+  search.blocked: 该网页可能含有基准测试的答案，已被屏蔽
+  search.not_rewritten: 只搜索了原始查询；{cause}
+  search.no_rewrites: 模型的回复中没有查询
+  search.old_pages: 已略去 {day} 之前的 {count:,} 个网页
+  search.not_reranked: 已按词语匹配排序；{cause}
+  search.bad_scores: 它没有为每段文本各给出一个分数
+  search.missing_scores: 回复没有为 {count} 个段落各给出一个分数
+  search.reranking_off: 服务器不提供重排序，请用 --reranking 启动 llama-server
+  search.batch_too_small: 有段落对服务器来说太长，请用更大的 --ubatch-size 启动 llama-server
+  search.getting_model: 正在获取模型 {name}（{role}），只需获取一次
+  search.model_not_loaded: 无法加载 {name}：{cause}
+  search.model_lacks_file: "{name} 缺少 {file}"
+  search.model_lacks_weights: "{name} 既没有 ONNX 文件，也没有 BERT 或 RoBERTa 交叉编码器的 safetensors"
+  search.hub_unreachable: 无法连接模型库，或其中没有这个模型
+  search.no_runtime: onnxruntime 没有适用于此系统和此 Python 的版本，因此未安装；请使用 Python 3.13
+  sources.results: "{source}：“{query}”有 {count:,} 条结果"
+  sources.suspended: 多次失败后暂停 {seconds} 秒；最近一次：{cause}
+  sources.no_site_left: 筛选条件不允许该搜索类型的任何网站（{sites}），未发出请求
+  sources.cancelled: 它取消了自己的搜索
+  sources.not_a_list: 它返回了 {kind}，而不是 Hit 对象的列表
+  sources.not_hits: 其列表中含有 {kind}，但只能含 Hit 对象
+  sources.no_web_address: 其结果都没有 http 或 https 网址
+  sources.unexpected_shape: 回复的结构不符合预期，请检查服务地址
+  sources.other_service: 回复并非来自 {service}，请检查服务地址
+  sources.reported_error: 服务报告了错误：{detail}
+  sources.reported_error_code: 服务报告了错误 {code}：{detail}
+  sources.not_xml: 回复不是有效的 XML，请检查服务地址
+  sources.not_atom: 回复不是 Atom 订阅源，请检查服务地址
+  sources.ddgs_timed_out: 其搜索引擎超时（{engines}），请稍后再试，或在设置中换用其他来源
+  sources.ddgs_blocked: 它被搜索引擎屏蔽（{engines}），请稍后再试，或在设置中换用其他来源
+  sources.ddgs_no_engine: 已安装的 ddgs 不含引擎 {engines}，请安装其他版本
+  sources.ddgs_empty: "{engines} 没有返回任何内容，可能没有匹配结果，也可能被屏蔽；请稍后再试，或在设置中换用其他来源"
+  sources.ddgs_unreachable: 无法连接其搜索引擎，请检查网络（{detail}）
+  sources.daily_allowance: 今日额度已用完，请在 UTC 零点之后再试
+  sources.set_key: 设置 {variable}
+  sources.searxng_no_json: 该实例不提供 JSON，请在其 settings.yml 的 search.formats 中加入 json
+  sources.searxng_limiter: 把本机加入其限流器的 pass_ip
+  sources.not_searxng: 回复并非来自 SearXNG，请检查 SEARXNG_INSTANCE_URL
+  sources.searxng_outage: 服务中断：其搜索引擎没有响应（{engines}）
+  sources.wikipedia_contact: 在 OPENDEEP_CONTACT 中填写你的网址或邮箱，以提高限额
+  sources.wikipedia_failed: 搜索失败：{detail}（{code}）
+  tables.listed: 目前共 {count:,} 行
+  tables.own_rows: 给定 {count:,} 行，以“{column}”列为名称。
   tables.row_done: "{done:,} / {count:,}：{name}"
   tables.no_rows: 未找到任何行。
   tables.and_more: "{names} 等，另有 {count:,} 行"
-  tables.copied_from: "取自“{column}”列"
+  tables.copied_from: 取自“{column}”列
   tables.list_complete: 智能体认为各行已列全。
-  tables.list_incomplete: "各行可能未列全。{why}"
+  tables.list_incomplete: 各行可能未列全。{why}
   tables.list_unfinished: 智能体未完成就被停止，各行可能未列全。
-  tables.list_cut_short: "各行可能未列全。{why}"
-  tables.too_many_rows: "一张表最多 {most} 行，至少有 {count:,} 行未收入。"
-  tables.not_reached: "以下各行未查找：{rows}。{why}"
+  tables.list_cut_short: 各行可能未列全。{why}
+  tables.too_many_rows: 一张表最多 {most} 行，至少有 {count:,} 行未收入。
+  tables.not_reached: 以下各行未查找：{rows}。{why}
   tables.outage: 连续多行搜索失败。
-  tables.empty_not_found: "以下各行的“{column}”未找到来源：{rows}。"
-  tables.empty_gave_up: "以下各行的“{column}”在步数和预算内未找到：{rows}。"
-  tables.empty_outage: "以下各行的“{column}”因搜索或网页失败而空缺：{rows}。"
-  tables.empty_failed: "以下各行的“{column}”因模型没有给出可用的回复而空缺：{rows}。"
-  tables.empty_rejected: "以下各行的“{column}”没有来源支持模型给出的值，已标为 [?]：{rows}。"
+  tables.empty_not_found: 以下各行的“{column}”未找到来源：{rows}。
+  tables.empty_gave_up: 以下各行的“{column}”在步数和预算内未找到：{rows}。
+  tables.empty_outage: 以下各行的“{column}”因搜索或网页失败而空缺：{rows}。
+  tables.empty_failed: 以下各行的“{column}”因模型没有给出可用的回复而空缺：{rows}。
+  tables.empty_rejected: 以下各行的“{column}”没有来源支持模型给出的值，已标为 [?]：{rows}。
   tables.conflict: "{name} 的“{column}”各来源不一：表中为 {kept}，{url} 为 {other}。"
-  tables.more_conflicts: "以下各行的其他单元格也有来源不一的情况：{rows}。"
+  tables.more_conflicts: 以下各行的其他单元格也有来源不一的情况：{rows}。
