@@ -56,7 +56,8 @@ def test_a_restart_keeps_the_threads_and_resumes_what_it_cut_off(app, visit, tmp
     settings = settings_of(tmp_path, app.web, app.model)
     with app_with(settings) as url:
         before = visit(url)
-        thread, _ = before.ask(kind="search")
+        app.web.routes["/Ostrella"] = "<p>The Ostrella Tower is the oldest in the county.</p>"
+        thread, _ = before.ask("Ostrella Tower", kind="search")
         app.script.hold_the_answer()
         before.send_question(thread=thread)
         assert app.script.reached.wait(PATIENCE)
@@ -66,7 +67,7 @@ def test_a_restart_keeps_the_threads_and_resumes_what_it_cut_off(app, visit, tmp
         assert texts(after.page("history"), ".history .badge") == ["Stopped"]
         after.act("resume", thread, turn=after.page(thread).css(".turn")[1].attributes["data-turn"])
         page = after.ended(thread)
-        assert FACT in texts(page, ".passages p")[0]
+        assert "the oldest" in texts(page, ".passages p")[0]
         assert texts(page, ".source blockquote") == [FACT]
         assert len(page.css(".ask .search-row")) == 1
         assert (len(app.model.requests), len(app.web.asked("/search"))) == (3, 2)
