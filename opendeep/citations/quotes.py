@@ -179,8 +179,10 @@ def choose(claim: Sequence[Token], question: Facts, sources: Iterable[NumberedPa
         best = max(fits, key=lambda s: fits[s] + sum(weights[token] for token in wanted if token in has[s] & left))
         words = sum(len(sentence.stated.tokens) for sentence in (*chosen, best))
         is_full = len(chosen) >= _MAX_SENTENCES or words > _MAX_WORDS
-        # A figure or a name is always worth its sentence; a plain word only while there is room, and never a row.
-        needed = {token for token in left if token.kind != "word" or not (is_full or best.source.is_table)}
+        # A figure or a name is always worth its sentence. A plain word is only worth prose from a page already quoted.
+        is_near = any(best.source.passage.url == sentence.source.passage.url for sentence in chosen)
+        takes_words = is_near and not (is_full or best.source.is_table)
+        needed = {token for token in left if token.kind != "word" or takes_words}
         if not chosen or has[best] & needed:
             chosen.append(best)
             left -= has[best] | {token for token in left if best.source.context.has(token)}

@@ -185,3 +185,17 @@ def test_different_answers_keep_different_forms():
 )
 def test_any_jumble_of_digits_supports_itself(text):
     assert set(verdicts(check(f"x {text} [1]", {1: passage(f"x {text}")}, ""))) <= {"supported"}
+
+
+def test_the_first_word_of_a_quote_is_no_other_name_for_its_page_s_subject():
+    quote = "Passenger numbers grew to around 970,000 in 2013."
+    claim = "Port Ansel Airport grew to around 970,000 in 2013"
+    assert verdict(claim, quote, title="Port Ansel Airport") != "unsupported"
+    assert verdict(claim, "Varnholt grew to around 970,000 in 2013.", title="Port Ansel Airport") == "unsupported"
+
+
+def test_a_plain_word_brings_in_no_quote_from_another_page():
+    own = passage("Port Ansel Airport had 970,000 passengers in 2013.", "Port Ansel Airport")
+    other = passage("The harbour handled grain.", "Harbour", "https://example.org/harbour")
+    checked = check("Port Ansel Airport handled 970,000 passengers in 2013.", {1: own, 2: other}, "")
+    assert [citation.title for citation in checked.citations] == ["Port Ansel Airport"]

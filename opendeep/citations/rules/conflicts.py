@@ -122,6 +122,8 @@ def _in_place(claim: Facts, sentence: Facts, quoted: Facts) -> Iterator[Message]
         is_one_slot = abs(len(new) - len(old)) <= 2 and len(new) <= 5 and around >= 2
         for token, other in product(new, old):
             opens = not (_is_in_a_name(token, claim) or _is_in_a_name(other, sentence))
+            # "Passenger numbers grew", on a page about the airport that the claim names
+            opens |= not _is_in_a_name(other, sentence) and old[-1].kind == "word" and quoted.has_name((token,))
             is_swap = is_one_slot and len(ours) > 3 and not (token.kind == "name" and opens)
             if around >= 2 * _LONG_MATCH:
                 # Then it may also stand elsewhere in both, unless the two only changed places.
