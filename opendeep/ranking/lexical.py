@@ -29,6 +29,7 @@ WEIGHTS = {
     "title": 2.0,
     "in_snippet": 0.5,
     "is_direct": 1.0,
+    "is_back_matter": -2.0,
     "is_row": 1.5,
     "table_terms": 2.0,
     "table_compared": 1.5,

@@ -23,6 +23,12 @@ _MONTH_NAME = re.compile(rf"{_MONTH}\b|\d[-/.]\d\d?[-/.]\d\d")
 _YEAR = re.compile(r"[12]\d{3}")
 _NUMBER = re.compile(r"\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred)\b")
 _NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
+_BACK_MATTER = re.compile(
+    r"references|citations|(?:foot)?notes|sources|bibliography|further reading|see also|external links|contents"
+    r"|einzelnachweise|weblinks|siehe auch|références|liens externes|voir aussi|referencias|enlaces externos"
+    r"|примечания|ссылки|参考(?:资料|文献)|外部链接|参见|脚注|外部リンク",
+    re.IGNORECASE,
+)
 
 # For each way of asking in English, what the answer will look like.
 WANTED = [
@@ -76,6 +82,7 @@ def signals(query: str, terms: Terms, pages: Sequence[Page]) -> dict[str, Floats
         "title": (in_title @ weights)[page_of],
         "in_snippet": np.concatenate([_snippet_overlap(page) for page in pages]),
         "is_direct": is_direct.astype(float),
+        "is_back_matter": _in_back_matter(query, chunks),
     }
     return found | table_signals(query, terms, pages, has, weights)
 
@@ -109,6 +116,13 @@ def _snippet_overlap(page: Page) -> Floats:
     shingles = [snippet[n : n + _SHINGLE] for n in range(0, len(snippet) - _SHINGLE + 1, _SHINGLE)]
     shared = [sum([shingle in chunk.text for shingle in shingles]) for chunk in page.chunks]
     return np.array([count / (len(shingles) or 1) for count in shared], float)
+
+
+def _in_back_matter(query: str, chunks: list[Chunk]) -> Floats:
+    """Lists of titles and links repeat a page's subject and say little. A query may still ask for one."""
+    headings = {heading for chunk in chunks for heading in chunk.headings}
+    lists = {name for name in headings if _BACK_MATTER.fullmatch(name) and name.casefold() not in query.casefold()}
+    return np.array([not lists.isdisjoint(chunk.headings) for chunk in chunks], float)
 
 
 def _has_wanted_kind(query: str, chunks: list[Chunk]) -> Floats:

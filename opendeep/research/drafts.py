@@ -36,7 +36,11 @@ def take_charts(draft: str) -> tuple[str, tuple[ChartChoice, ...]]:
         if not (wish := _CHART.fullmatch(line)):
             lines.append(line)
         elif headers:
-            named = (sameness(name) for name in re.split("[;；|]", wish[2]))
+            parts = (  # a comma may be part of a column's name
+                [part] if sameness(part) in headers[-1] else re.split("[,，、]| and ", part)
+                for part in re.split("[;；|]", wish[2])
+            )
+            named = (sameness(name) for names in parts for name in names)
             label, *values = [headers[-1].index(name) for name in named if name in headers[-1]] or [0]
             kind: Any = wish[1].lower()
             choices.append(ChartChoice(table=len(headers) - 1, kind=kind, label=label, values=tuple(values)))

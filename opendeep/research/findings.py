@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from opendeep.citations.check import CheckedText
-from opendeep.citations.claims.statements import statements
+from opendeep.citations.claims.restating import row_as_sentence
+from opendeep.citations.claims.statements import cells_of, statements
 from opendeep.citations.marks import addresses_in, without_marks
 from opendeep.citations.quotes import NumberedPassage, Sentence
 from opendeep.citations.rules.arithmetic import Computation
@@ -55,12 +56,14 @@ def from_claims(question: str, checked: CheckedText | Section, computed: Sequenc
     """A claim's text has lost its addresses. Those that the check let stand come back, as a brief needs them."""
     said = statements(checked.text, [citation.number for citation in checked.citations], Facts([]))
     addresses = {statement.text: addresses_in(checked.text[slice(*statement.span)]) for statement in said}
+    # A row says nothing without its column names.
+    rows = {one.text: row_as_sentence(one.columns, cells_of(one.text)) for one in said if one.columns}
     findings = []
     for claim in checked.claims:
         cited = [citation for citation in checked.citations if citation.number in claim.citations]
         if is_grounded(claim, cited) and count_tokens(claim.text) <= _MAX_FINDING:
             finding = Finding(
-                text=" ".join([claim.text.strip("| ").replace(" | ", ", "), *addresses.get(claim.text, ())]),
+                text=" ".join([rows.get(claim.text, claim.text), *addresses.get(claim.text, ())]),
                 question=question,
                 quotes={citation.passage_id: citation.quote for citation in cited},
                 urls=tuple(sorted({citation.url for citation in cited})),

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opendeep.agents.state import AgentDeps
+from opendeep.citations.text.facts import Facts, values_in
+from opendeep.citations.text.tokens import tokenize
 from opendeep.components import Components
 from opendeep.core.answers import ChartChoice, Citation, Claim, Relation, Report
 from opendeep.core.messages import Message
@@ -110,11 +112,13 @@ def _left_out(context: ResearchContext, dossier: ResearchState, cited: Sequence[
 
 
 def _relations(dossier: ResearchState, cited: Sequence[Citation]) -> tuple[Relation, ...]:
-    """Those of the findings that the report rests on."""
+    """Those of the findings that the report rests on. An edge's quote has each figure that was not computed."""
+    stated = {citation.number: Facts(tokenize(f"{citation.title} {citation.quote}")) for citation in cited}
     edges: dict[object, Relation] = {}
     for finding in (one for section in dossier.sections if section.kind != "summary" for one in section.findings):
-        if citation := citation_for(finding, cited):
-            for edge in finding.relations:
+        for edge in finding.relations:
+            figures = [] if finding.operations else values_in(tokenize(f"{edge.relation} {edge.object}"))
+            if citation := citation_for(finding, [one for one in cited if all(map(stated[one.number].has, figures))]):
                 key = sameness(f"{edge.subject} {edge.relation} {edge.object}")
                 edges.setdefault(key, replace(edge, citation=citation.number))
     return tuple(edges.values())

@@ -127,3 +127,9 @@ def test_no_word_is_lost_in_tag_soup(parts):
     words = {n: f"w{n}x" for n, part in enumerate(parts) if part is None}
     text = parse_html("".join(words.get(n, part) for n, part in enumerate(parts)), "").text
     assert [word for word in words.values() if word not in text] == []
+
+
+def test_an_infobox_that_spans_the_columns_of_a_list_below_it_is_still_pairs():
+    pairs = "".join(f"<tr><th colspan=2>{a}<td colspan=2>{b}" for a, b in [("Type", "Public"), ("Serves", "Varn")])
+    found = table(f"{pairs}<tr><td>08R<td>9,928<td>3,026<td>Concrete")
+    assert found.full_text == "Type|Public\nServes|Varn\n08R|9,928|3,026|Concrete"

@@ -160,7 +160,8 @@ def _is_header(rows: Sequence[Row], expects_header: bool) -> bool:
     first = rows[0]
     if _is_marked(first):
         return True
-    if is_banner(first) or (len(first) == 2 and (first[0].is_header or first[0].text.endswith((":", "：")))):
+    is_pair = len(_texts(first, aligned=False)) == 2  # either may be a merged cell
+    if is_banner(first) or (is_pair and (first[0].is_header or first[0].text.endswith((":", "：")))):
         return False  # names on the left, and their values on the right
     has_values = any(is_value(cell.text) for cell in first[1:])
     if expects_header:

@@ -23,9 +23,10 @@
         <c:spPr><a:ln w="28575">{{ fill(colour) }}</a:ln></c:spPr>
         <c:marker><c:symbol val="circle"/><c:size val="7"/><c:spPr>{{ fill(colour) }}<a:ln>{{ fill(colour) }}</a:ln></c:spPr></c:marker>
         {% endif %}
-        {% if is_bar or chart.points | length <= 10 %}
+        {% if has_labels %}
         <c:dLbls>
-          <c:numFmt formatCode="{{ number_format }}" sourceLinked="0"/><c:dLblPos val="{{ 'outEnd' if is_bar else 't' }}"/>
+          <c:numFmt formatCode="{{ number_format }}" sourceLinked="0"/>
+          <c:txPr><a:bodyPr wrap="none"/><a:p>{{ looks(size) }}</a:p></c:txPr><c:dLblPos val="{{ 'outEnd' if is_bar else 't' }}"/>
           <c:showLegendKey val="0"/><c:showVal val="1"/><c:showCatName val="0"/><c:showSerName val="0"/><c:showPercent val="0"/><c:showBubbleSize val="0"/>
         </c:dLbls>
         {% endif %}

@@ -34,12 +34,23 @@ class Quote:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """A quote in the list of sources, or several from one table, under one header."""
+
+    quotes: list[Quote]
+    text: str
+    code: str
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class CitedPage:
     title: str
     address: str
     link: str
     date: str
     quotes: list[Quote]
+    entries: list[Entry]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -111,9 +122,38 @@ def _source(citations: list[Citation]) -> CitedPage:
         )
         for cited in citations
     ]
+    alike: dict[object, list[Quote]] = {}
+    for quote, cited in zip(quotes, citations, strict=True):
+        alike.setdefault(
+            (str(_header(quote.rows)), cited.headings, quote.place) if quote.rows else quote.number, []
+        ).append(quote)
     return CitedPage(
-        title=title, address=_plain(first.url), link=web_link(first.url), date=_plain(first.date or ""), quotes=quotes
+        title=title,
+        address=_plain(first.url),
+        link=web_link(first.url),
+        date=_plain(first.date or ""),
+        quotes=quotes,
+        entries=list(map(_entry, alike.values())),
     )
+
+
+def _header(rows: list[list[str]]) -> list[list[str]]:
+    """The caption, if there is one, and the names of the columns."""
+    return rows[: 1 + next(n for n, row in enumerate(rows) if len(row) > 1)]
+
+
+def _entry(quotes: list[Quote]) -> Entry:
+    """In a table that several quotes share, each row begins with the numbers of those that have it."""
+    first = quotes[0]
+    if len(quotes) == 1:
+        return Entry(quotes=quotes, text=first.place if first.rows else first.text, code=first.code, rows=first.rows)
+    *caption, columns = header = _header(first.rows)
+    marks: dict[tuple[str, ...], list[str]] = {}
+    for quote in quotes:
+        for row in quote.rows[len(header) :]:
+            marks.setdefault(tuple(row), []).append(f"[{quote.number}]")
+    rows = [[" ".join(numbers), *row] for row, numbers in marks.items()]
+    return Entry(quotes=quotes, text=first.place, code="", rows=[*caption, ["", *columns], *rows])
 
 
 def quoted(citation: Citation) -> str:

@@ -18,6 +18,8 @@ _MAX_KEY_FIGURES = 4
 _MAX_CAPTION = 85  # ems
 _MAX_BRANCHES, _MAX_EDGES = 10, 6
 _ASIDE = re.compile(r" ?\([^()]*\)")
+_DECADE = re.compile(r"[12]\d\d0['’]? ?s")
+_POINTS_BACK = re.compile(r"(?:This|That|These|Those)\b|[这那其该它他她]")
 _BEFORE = re.compile(
     r"(?:(?:\b(?:about|around|roughly|approximately|nearly|almost|over|under|up to|at (?:least|most)|\w+ than) "
     r"|约|近|超过|[~<>]))?(?:US|[A-Z])?[$€£¥]?$",
@@ -62,8 +64,9 @@ def key_figures(report: Report) -> list[KeyFigure]:
     for claim in _plain_claims(report):
         text = _ASIDE.sub("", normalised(claim.text))
         tokens = tokenize(text)
-        amounts = [token for token in tokens if token.is_value and not token.is_time]
-        if len(amounts) != 1 or width_of(claim.text) > _MAX_CAPTION or opens_with_a_pronoun(tokens):
+        amounts = [token for token in tokens if token.is_value and not (token.is_time or _DECADE.match(token.text))]
+        refers_back = opens_with_a_pronoun(tokens) or _POINTS_BACK.match(text)
+        if len(amounts) != 1 or width_of(claim.text) > _MAX_CAPTION or refers_back:
             continue
         (amount,), (start, end) = amounts, amounts[0].span
         end = unit.end() if (unit := _HAN_UNIT.match(text, end)) else end

@@ -10,18 +10,21 @@ from opendeep.research.export.text import template
 from opendeep.research.export.text_fit import shortened
 
 _MAX_DECIMALS = 6
+_ROOM_FOR_LABELS = 50  # characters along a line, beyond which they overlap
 
 
 def chart_xml(chart: Chart, font_size: int) -> bytes:
     """It expects the workbook as the relationship rId1."""
     values = [round(point.value, _MAX_DECIMALS) for point in chart.points]
     decimals = next(n for n in range(_MAX_DECIMALS + 1) if all(_is_shown(value, n) for value in values))
+    widest = max(len(f"{value:,.{decimals}f}") for value in values)
     return (
         template("chart.xml")
         .render(
             chart=replace(chart, labels=[shortened(label, 22) for label in chart.labels]),
             colours=COLOURS,
             size=font_size,
+            has_labels=chart.kind == "bar" or widest * len(chart.labels) * len(chart.series) <= _ROOM_FOR_LABELS,
             number_format=f"#,##0.{'0' * decimals}".rstrip("."),
         )
         .encode()

@@ -105,18 +105,17 @@
     linked(breakable(source.address), source.link)
     if source.date != "" { text(fill: quiet, " · " + source.date) }
   })
-  for quote in source.quotes {
-    let number = linked("[" + str(quote.number) + "]", quote.link)
-    let words = if quote.rows.len() > 0 { quote.place } else { quote.text }
-    [#block(spacing: 0.9em, inset: (x: 1em), sticky: quote.rows.len() > 0, number + " " + breakable(words))#label("q" + str(quote.number))]
-    if quote.rows.len() > 0 {
-      let columns = calc.max(..quote.rows.map(array.len))
+  for entry in source.entries {
+    let number(quote) = [#box(linked("[" + str(quote.number) + "]", quote.link))#label("q" + str(quote.number)) ]
+    block(spacing: 0.9em, inset: (x: 1em), sticky: entry.rows.len() > 0, entry.quotes.map(number).join() + breakable(entry.text))
+    if entry.rows.len() > 0 {
+      let columns = calc.max(..entry.rows.map(array.len))
       let cells(row) = row.enumerate().map(((n, cell)) => {
         table.cell(colspan: if n == row.len() - 1 { columns - n } else { 1 }, text(size: 8.5pt, breakable(cell)))
       })
-      block(spacing: 0.6em, inset: (x: 2em), table(columns: columns, inset: 4pt, stroke: 0.5pt + rule, ..quote.rows.map(cells).flatten()))
+      block(spacing: 0.6em, inset: (x: 2em), table(columns: columns, inset: 4pt, stroke: 0.5pt + rule, ..entry.rows.map(cells).flatten()))
     }
-    if quote.code != "" { block(inset: (x: 1em), text(dir: ltr, raw(quote.code, block: true))) }
+    if entry.code != "" { block(inset: (x: 1em), text(dir: ltr, raw(entry.code, block: true))) }
   }
 }
 

@@ -15,7 +15,7 @@ WIDTH, HEIGHT, MARGIN = 960, 540, 54
 BODY_TOP, BODY_WIDTH, BODY_HEIGHT = 118, WIDTH - 2 * MARGIN, 372
 LEADING, GAP = 1.35, 12  # a line's height as a multiple of its font's size, with room for Han; between two points
 INDENT, CELL_PADDING = 24, 8
-TEXT_SIZE, TABLE_SIZE, SOURCE_SIZE = 20, 15, 13
+TEXT_SIZE, TABLE_SIZE, SOURCE_SIZE = 22, 17, 13
 
 _MAX_POINTS = 5  # on one slide
 _MAX_SHOWN = 10  # of a section; the rest are in the notes

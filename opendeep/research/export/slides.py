@@ -47,8 +47,8 @@ _INK, _PAPER = MSO_THEME_COLOR.TEXT_1, MSO_THEME_COLOR.BACKGROUND_1
 def render(paper: ReportDocument) -> bytes:
     deck = _empty_deck(paper)
     cover = deck.slides.add_slide(deck.slide_layouts.get_by_name(_COVER))
-    _fit(cover.shapes.title, paper.title, _COVER_SIZE)
-    cover.placeholders[1].text = paper.date
+    for holder, text, size in zip(cover.placeholders, (paper.title, paper.date), (_COVER_SIZE, 22), strict=True):
+        _fit(holder, text, size).font.color.theme_color = _PAPER
     cover.notes_slide.notes_text_frame.text = "\n".join(
         line for part in paper.appendices for line in (part.heading, *part.lines)
     )
@@ -84,6 +84,8 @@ def _empty_deck(paper: ReportDocument) -> Any:
     heading, subtitle, *_ = deck.slide_layouts.get_by_name(_COVER).placeholders
     heading.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
     subtitle.element.xpath(".//a:lvl1pPr")[0].attrib.update(start)
+    (backdrop := deck.slide_layouts.get_by_name(_COVER).background.fill).solid()
+    backdrop.fore_color.theme_color = _ACCENT
     theme = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
     theme._blob = _restyled(theme.blob.decode(), east_asian_font(paper.language)[1]).encode()
     return deck

@@ -34,18 +34,18 @@ def _lines(source: CitedPage) -> Iterator[str]:
     address = f"<{source.link}>" if source.link else escaped(source.address)
     yield f"**{escaped(source.title)}** {address}" + (f" ({escaped(source.date)})" if source.date else "")
     yield ""
-    for quote in source.quotes:
-        number = rf"\[{quote.number}\]"
-        linked = f"[{number}]({quote.link})" if quote.link else number
-        yield f"- {linked} {escaped(quote.place if quote.rows else quote.text)}".rstrip()
-        if quote.rows:
-            width = max(map(len, quote.rows))
+    for entry in source.entries:
+        numbers = ((rf"\[{quote.number}\]", quote.link) for quote in entry.quotes)
+        linked = " ".join(f"[{number}]({link})" if link else number for number, link in numbers)
+        yield f"- {linked} {escaped(entry.text)}".rstrip()
+        if entry.rows:
+            width = max(map(len, entry.rows))
             head, *rows = (
-                f"  | {' | '.join([*map(escaped, row), *[''] * (width - len(row))])} |" for row in quote.rows
+                f"  | {' | '.join([*map(escaped, row), *[''] * (width - len(row))])} |" for row in entry.rows
             )
             yield from ("", head, f"  {'|---' * width}|", *rows, "")
-        if quote.code:
-            yield indent(fenced(quote.code), "  ")
+        if entry.code:
+            yield indent(fenced(entry.code), "  ")
 
 
 def render_html(paper: ReportDocument) -> bytes:

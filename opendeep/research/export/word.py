@@ -140,23 +140,24 @@ def _add_source(document: Document, source: CitedPage) -> None:
     title.bold, title.size = True, _SMALL
     _add_web_link(paragraph, source.address, source.link)
     paragraph.add_run(source.date and f" · {source.date}").font.size = _SMALL
-    for quote in source.quotes:
+    for entry in source.entries:
         paragraph = document.add_paragraph()
         paragraph.paragraph_format.left_indent, paragraph.paragraph_format.space_after = Inches(0.25), Pt(2)
-        mark = {qn("w:id"): str(quote.number)}
-        xml = paragraph.paragraph_format.element
-        xml.append(OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"quote{quote.number}"}))
-        xml.append(OxmlElement("w:bookmarkEnd", mark))
-        _add_web_link(paragraph, f"[{quote.number}]", quote.link)
-        paragraph.add_run(f" {quote.place if quote.rows else quote.text}").font.size = _SMALL
-        if quote.rows:
+        for quote in entry.quotes:
+            mark, xml = {qn("w:id"): str(quote.number)}, paragraph.paragraph_format.element
+            xml.append(OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"quote{quote.number}"}))
+            xml.append(OxmlElement("w:bookmarkEnd", mark))
+            _add_web_link(paragraph, f"[{quote.number}]", quote.link)
+        paragraph.add_run(f" {entry.text}").font.size = _SMALL
+        if entry.rows:
             paragraph.paragraph_format.keep_with_next = True
-            table = document.add_table(len(quote.rows), max(map(len, quote.rows)), style="Table Grid")
-            for row, texts in zip(table.rows, quote.rows, strict=True):
+            table = document.add_table(len(entry.rows), max(map(len, entry.rows)), style="Table Grid")
+            for row, texts in zip(table.rows, entry.rows, strict=True):
                 for cell, text in zip(row.cells, texts, strict=False):
-                    cell.paragraphs[0].add_run(text).font.size = Pt(8)
-        if quote.code:
-            font = paragraph.add_run(f"\n{quote.code}").font
+                    cell.paragraphs[0].add_run(text).font.size = Pt(8 if len(texts) < 7 else 6)
+            document.add_paragraph().paragraph_format.space_after = 0
+        if entry.code:
+            font = paragraph.add_run(f"\n{entry.code}").font
             font.name, font.size = "Consolas", _SMALL
 
 
