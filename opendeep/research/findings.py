@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from opendeep.citations.check import CheckedText
-from opendeep.citations.claims.restating import row_as_sentence
 from opendeep.citations.claims.statements import cells_of, statements
 from opendeep.citations.marks import addresses_in, without_marks
 from opendeep.citations.quotes import NumberedPassage, Sentence
@@ -56,8 +55,7 @@ def from_claims(question: str, checked: CheckedText | Section, computed: Sequenc
     """A claim's text has lost its addresses. Those that the check let stand come back, as a brief needs them."""
     said = statements(checked.text, [citation.number for citation in checked.citations], Facts([]))
     addresses = {statement.text: addresses_in(checked.text[slice(*statement.span)]) for statement in said}
-    # A row says nothing without its column names.
-    rows = {one.text: row_as_sentence(one.columns, cells_of(one.text)) for one in said if one.columns}
+    rows = {one.text: _named(one.columns, cells_of(one.text)) for one in said if one.columns}
     findings = []
     for claim in checked.claims:
         cited = [citation for citation in checked.citations if citation.number in claim.citations]
@@ -124,10 +122,13 @@ def citation_for(finding: Finding, citations: Iterable[Citation]) -> Citation | 
 
 
 def _spoken(sentence: Sentence) -> str:
-    """A table's row says nothing without its column names."""
     if sentence.source.passage.kind != "table":
         return inert(one_line(sentence.text))
-    cells = sentence.text.split(CELL_SEPARATOR)
-    names = sentence.source.header.rpartition("\n")[2].split(CELL_SEPARATOR) + [""] * len(cells)
-    pairs = (f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell)
-    return inert(one_line("; ".join(pairs)))
+    names = sentence.source.header.rpartition("\n")[2].split(CELL_SEPARATOR)
+    return inert(_named(names, sentence.text.split(CELL_SEPARATOR)))
+
+
+def _named(columns: Sequence[str], cells: Sequence[str]) -> str:
+    """A table's row says nothing without its column names."""
+    pairs = zip([*columns, *[""] * len(cells)], cells, strict=False)
+    return one_line("; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell))

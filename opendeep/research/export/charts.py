@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from opendeep.citations.text.facts import Facts
-from opendeep.citations.text.tokens import Token, tokenize
+from opendeep.citations.text.tokens import Token, normalised, tokenize
 from opendeep.citations.text.units import converted
 from opendeep.core.answers import ChartChoice, Citation
 from opendeep.core.text import one_line
@@ -23,6 +23,25 @@ _MAX_SPREAD = 20  # columns whose sizes differ more do not share an axis
 _MAX_CELL_WORDS = 6
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]")
 _NO_MEASURE = re.compile(r"(?:#|no\.?|nr\.?|id|rank|排名|序号)", re.IGNORECASE)
+_HAN_UNITS = {
+    "米": "m",
+    "千米": "km",
+    "公里": "km",
+    "平方米": "m**2",
+    "平方公里": "km**2",
+    "平方千米": "km**2",
+    "公顷": "ha",
+}
+_HAN_UNITS |= {
+    "克": "g",
+    "千克": "kg",
+    "公斤": "kg",
+    "吨": "tonne",
+    "千瓦": "kW",
+    "兆瓦": "MW",
+    "小时": "hour",
+    "分钟": "min",
+}
 _DECIMAL_COMMA = frozenset("de es fr it nl pl pt ru tr uk".split())
 
 
@@ -59,6 +78,11 @@ class Chart:
     @property
     def drawn(self) -> int:
         return sum(any(series.points[n] for series in self.series) for n in range(len(self.labels)))
+
+
+class _Unit(NamedTuple):
+    written: str
+    known: str  # as pint names it
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,18 +125,24 @@ def _column(
     figures = [_figure(plain_text(row[place])) for row in rows]
     if all(figure.is_year for figure in figures if figure):
         return None
-    unit = next((figure.unit for figure in figures if figure and figure.unit), "")
+    units = [_unit(plain_text(row[place]), figure) for row, figure in zip(rows, figures, strict=True)]
+    unit = next((own for own in units if own.written), units[0])
     points: list[Point | None] = []
-    for row, figure in zip(rows, figures, strict=True):
+    for row, figure, own in zip(rows, figures, units, strict=True):
         cited = [int(span.text) for cell in (row[place], *row) for span in cell if span.kind == "citation"]
         quoting = (n for n in cited if figure and n in citations and Facts(tokenize(citations[n].quote)).has(figure))
-        number, value = next(quoting, None), figure and _value(figure, unit, language)
+        number, value = next(quoting, None), figure and _value(figure, own, unit, language)
         text = one_line(_ASIDE.sub("", plain_text(row[place])))
         points.append(Point(float(value), text, number) if number and isinstance(value, Decimal) else None)
     if sum(map(bool, points)) < 2:
         return None
     aside = _ASIDE.search(name)
-    return _Column(Series(name, points), unit or (aside[0] if aside else ""))
+    name += (
+        f" ({unit.written})"
+        if unit.written and not aside and unit.written.casefold() not in name.casefold().split()
+        else ""
+    )
+    return _Column(Series(name, points), unit.known or unit.written or (aside[0] if aside else ""))
 
 
 def _figure(cell: str) -> Token | None:
@@ -123,12 +153,25 @@ def _figure(cell: str) -> Token | None:
     return values[0] if is_figure else None
 
 
-def _value(figure: Token, unit: str, language: str) -> Decimal | None:
+def _unit(cell: str, figure: Token | None) -> _Unit:
+    if not figure:
+        return _Unit("", "")
+    text, (start, end) = normalised(_ASIDE.sub("", cell)), figure.span
+    if figure.unit:
+        return _Unit(text[start + len(figure.text) : end].strip(" -") or text[start - 1], figure.unit)
+    written = text[end:].strip(" .*+多余")
+    return _Unit(written, _HAN_UNITS.get(written, ""))
+
+
+def _value(figure: Token, unit: _Unit, wanted: _Unit, language: str) -> Decimal | None:
+    """None where its unit differs from the column's and cannot be converted."""
     assert figure.number
     readings = figure.number.readings
     is_other_reading = language in _DECIMAL_COMMA and len(readings) == 2 and re.search(r"\d[.,]\d{3}\b", figure.text)
     value = readings[1] if is_other_reading else readings[0]
-    return converted(value, figure.unit, unit) if figure.unit and figure.unit != unit else value
+    if unit.known and wanted.known:
+        return converted(value, unit.known, wanted.known)
+    return value if unit.written.removesuffix("s") in ("", wanted.written.removesuffix("s")) else None
 
 
 def _by_axis(columns: Sequence[_Column]) -> Iterator[list[Series]]:

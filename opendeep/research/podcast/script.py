@@ -33,6 +33,7 @@ HOST, GUEST = 0, 1
 _WORDS = 800  # about five minutes
 _MAX_REPLY = 3000  # tokens
 _MAX_FACTS = 8000
+_ONE_QUESTION = re.compile(r"[^.!。！\[]*[?？]")
 _LAYOUT = re.compile(r"^(?:[#>*+•-]+ |\d{1,3}[.)] )+|[|`]")
 
 
@@ -116,10 +117,12 @@ async def _draft(
 async def _checked(report: Report, draft: _Draft, run: Run, checker: Checker, words: Labels) -> Report:
     said = [_one_paragraph(text) for exchange in draft.exchanges for text in (exchange.host, exchange.guest)]
     passages = {citation.number: _passage(citation) for citation in report.citations}
-    checked = await checker.check_answer(run, report.question, "\n\n".join(said), passages, renumber=False)
+    questions = {n: text for n, text in enumerate(said) if n % 2 == HOST and _ONE_QUESTION.fullmatch(text)}
+    stated = "\n\n".join("…" if n in questions else text for n, text in enumerate(said))
+    checked = await checker.check_answer(run, report.question, stated, passages, renumber=False)
     text = drafts.marked(checked.text, checked.claims, list(passages), report.question)
     known = Facts(tokenize(" ".join([report.question, *(c.text for c in report.claims if c.verdict != "unsupported")])))
-    paragraphs = [markdown.parse(paragraph)[:1] for paragraph in text.split("\n\n")]
+    paragraphs = [markdown.parse(questions.get(n, own))[:1] for n, own in enumerate(text.split("\n\n"))]
     kept = [
         [
             line
