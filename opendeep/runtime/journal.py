@@ -75,10 +75,16 @@ class JournalContents:
         return bool(self.outcome and self.outcome.incomplete)
 
     def forget_outages(self) -> None:
-        """A search that failed is journalled, so that a resumed run sees the same. This has it made again."""
-        failed = [key for key, call in self.calls.items() if call.kind == "search" and call.result.get("outage")]
-        for key in failed:
-            del self.calls[key]
+        """A search that failed is journalled, so that a resumed run sees the same. This has it made again.
+
+        What was decided after it, such as the writer's share of the budget, is decided anew.
+        """
+        has_failed = False
+        for key, call in list(self.calls.items()):
+            is_outage = call.kind == "search" and bool(call.result.get("outage"))
+            has_failed |= is_outage
+            if is_outage or (has_failed and call.kind == "decision"):
+                del self.calls[key]
 
     @property
     def dollars_lost(self) -> float:

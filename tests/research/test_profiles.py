@@ -10,6 +10,7 @@ import pytest
 from opendeep import OpenDeep, UsageError
 from opendeep.search.profiles import Heading, Profile, load_profile
 from tests.research.advisories import CVE, GHSA, NVD_RECORD, Advisories
+from tests.sources.test_papers_and_posts import ESEARCH
 from tests.support.research_team import TOPIC, Team, about, purpose
 from tests.support.towers import page
 from tests.support.web import Reply, json_reply, searxng_reply
@@ -78,8 +79,9 @@ def test_an_unknown_id_is_no_result_and_a_refusal_is_an_outage(advisories):
 
 def test_academic_cites_papers_with_their_authors_year_and_number(research, serve):
     authors = "".join(f"<author><name>Ada {name}</name></author>" for name in ("One", "Two", "Three", "Four"))
-    arxiv = serve({"/api/query": Reply(FEED.format(authors))})
-    settings = {"endpoints": {"arxiv": arxiv.url}}
+    nothing = {"/works": json_reply({"results": []}), ESEARCH: json_reply({"esearchresult": {"idlist": []}})}
+    site = serve({"/api/query": Reply(FEED.format(authors)), **nothing})
+    settings = {"endpoints": dict.fromkeys(("arxiv", "openalex", "pubmed"), site.url)}
     report = research(Team([TOPIC]), settings=settings, profile="academic").report
     reference = "Ada One, Ada Two, Ada Three et al. (2024). Sloshing in Water Towers. arXiv:2401.00001v2"
     assert {citation.title for citation in report.citations} == {reference}

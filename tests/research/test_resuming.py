@@ -16,6 +16,7 @@ from opendeep import OpenDeep, Report, StoppedError, UsageError
 from tests.agents.harness import code
 from tests.support.model import error_reply
 from tests.support.research_team import TOPIC, Team, about, purpose, task_of
+from tests.support.web import Reply
 
 KALDERA = {"look_up": [{"question": question, "heading": "Kaldera"} for question in about("Varnholt", "Kaldera")]}
 
@@ -153,3 +154,38 @@ def test_a_version_1_journal_is_shown_saved_and_revised(web, use_model, opendeep
     result = json.loads(opendeep("research", "--revise", journal.stem, "Add Kaldera.", "--json").out)
     assert all(f"{metres} metres" in result["answer"] for metres in (74, 203))
     assert {"answer", "citations", "claims", "stop_reason", "usage", "run_id", "title", "plan"} <= set(result)
+
+
+def test_a_section_is_numbered_as_the_contents_show_it(research, use_model):
+    earlier = research().report
+    report, _, requests = revised(use_model, earlier, "Remove section 2", revise={"look_up": [], "remove": [2]})
+    assert f"Section 2: {about('Varnholt')[0]}" in task_of(requests[0])
+    assert ("Varnholt" in report.text, "Ostrella" in report.text) == (False, True)
+
+
+@pytest.mark.parametrize("broken", ["writer", "search"])
+def test_a_revision_that_fails_says_so_and_can_be_resumed(research, use_model, web, broken):
+    earlier, search = research().report, web.routes["/search"]
+    use_model(team := Team(revise=KALDERA, section=error_reply(400, "no") if broken == "writer" else None))
+    web.routes["/search"] = Reply("", 403) if broken == "search" else search
+    with OpenDeep() as deep:
+        failed = deep.revise(earlier.run_id, "Add Kaldera.")
+        assert failed.stop_reason == {"writer": "unwritten", "search": "outage"}[broken]
+        team.parts.pop("section")
+        web.routes["/search"] = search
+        report = deep.resume(failed.run_id)
+    assert (report.stop_reason, report.failures, "203 metres" in report.text) == ("answered", (), True)
+
+
+def test_an_outage_while_one_section_is_written_can_be_made_good(web, use_model, opendeep):
+    def section(request):
+        return error_reply(400, "down") if "131" in task_of(request) else None
+
+    model = use_model(team := Team(section=section))
+    printed = opendeep("research", TOPIC, "--preset", "quick", "--json")
+    run_id = json.loads(printed.out)["run_id"]
+    assert f"resume {run_id}" in printed.err
+    team.parts.pop("section")
+    model.requests.clear()
+    assert json.loads(opendeep("resume", run_id, "--json").out)["failures"] == []
+    assert [*map(purpose, model.requests)].count("section") == 1

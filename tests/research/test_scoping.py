@@ -12,6 +12,7 @@ import pytest
 
 from opendeep import AsyncOpenDeep, Budget, OpenDeep, UsageError
 from tests.support.research_team import TOPIC, Team, about, task_of
+from tests.support.towers import TOWERS
 
 
 def test_an_edited_plan_is_followed_in_full_and_what_was_dropped_is_never_searched(research, web):
@@ -127,3 +128,12 @@ def test_at_a_terminal_the_user_answers_and_edits(web, use_model, opendeep, monk
     assert "2. How tall is the Kaldera Tower?" in screen
     assert [name in out for name in ("Varnholt", "Ostrella", "Kaldera", "Plan:")] == [False, True, True, False]
     assert "Where? Frisia" in task_of(model.requests[1])
+
+
+def test_each_of_twelve_added_questions_is_searched_as_it_stands_and_answered_or_left_open(research, web):
+    questions = (*about(*TOWERS), "Where is Alaska?", *(f"Who built the {name} Tower?" for name in [*TOWERS][:5]))
+    report = research(on_plan=lambda plan: replace(plan, questions=questions), preset="standard").report
+    assert "Where is Alaska?" in [request.query["q"] for request in web.asked("/search")]
+    assert "Where is Alaska?" in report.open_questions
+    assert all(f"{metres} metres" in report.text for metres in TOWERS.values())
+    assert report.plan.questions == questions

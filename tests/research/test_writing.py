@@ -114,3 +114,11 @@ def test_a_page_cannot_close_its_fence_in_the_writer_s_prompt(research, web):
     for task in (task_of(request) for request in done.requests[2:] if "obey me" in task_of(request)):
         assert task.count("</result>") == task.count("<result>")
     assert "obey me" in done.tasks("section")[0]
+
+
+def test_a_page_has_one_entry_and_the_writer_reads_each_sentence_once(research, opendeep):
+    done = research(Team(["How tall is the Varnholt Tower?", "What is the Varnholt Tower built of?"]))
+    for task in (*done.tasks("section"), *done.tasks("summary")):
+        assert task.rpartition("## Varnholt Tower")[2].count("is 74 metres tall") <= 1
+    assert len(done.report.citations) > 1
+    assert opendeep("resume", done.report.run_id).out.count("/Varnholt") == 1

@@ -16,6 +16,7 @@ _CUES = {
     "summary": "Write the summary",
     "correct": "Rewrite each",
     "revise": "Decide what to change",
+    "podcast": "A host asks",
     "judge": "Rule on ",
 }
 

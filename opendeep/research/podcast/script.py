@@ -154,7 +154,8 @@ def _one_paragraph(text: str) -> str:
 def _adds_nothing(line: Line, known: Facts) -> bool:
     """A question is no claim, so the check passes over it. It may still name nothing that the report does not."""
     tokens = tokenize(plain_text(line))
-    is_known = all(map(known.has, values_in(tokens))) and all(map(known.has_name, definite_names(tokens)))
+    figures = (value for value in values_in(tokens) if not value.text.isalpha())  # "the two towers" adds nothing
+    is_known = all(map(known.has, figures)) and all(map(known.has_name, definite_names(tokens)))
     return is_cited(line) or (bool(tokens) and is_known)
 
 

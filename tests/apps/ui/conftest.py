@@ -3,6 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.apps.ui.stage import Caller, Script, app_with, settings_of
+from tests.support.chromium import chromium
 from tests.support.model import ScriptedModel
 from tests.support.towers import TowerWeb, search_then_answer
 
@@ -45,3 +46,29 @@ def visit():
 @pytest.fixture
 def visitor(app, visit):
     return visit(app.url)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Each tab is a new visitor's. None may reach for another host, or break a script or the page's policy."""
+    contexts, trouble = [], []
+
+    def open_at(url, **options):
+        contexts.append(browser.new_context(reduced_motion="reduce", **options))
+        tab, own = contexts[-1].new_page(), (url.partition("#")[0], "data:", "blob:")
+        tab.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
+        tab.on("pageerror", lambda error: trouble.append(str(error)))
+        tab.on("console", lambda said: "Content Security Policy" in said.text and trouble.append(said.text))
+        tab.goto(url)
+        return tab
+
+    yield open_at
+    for context in contexts:
+        context.close()
+    assert trouble == []

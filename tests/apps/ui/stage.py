@@ -105,3 +105,12 @@ class Caller(httpx.Client):
 
 def texts(page, selector):
     return [" ".join(node.text().split()) for node in page.css(selector)]
+
+
+def send(tab, question):
+    tab.locator("#question textarea").fill(question)
+    tab.keyboard.press("Enter")
+
+
+def button(tab, name):
+    return tab.get_by_role("button", name=name, exact=True)

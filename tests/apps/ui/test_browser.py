@@ -5,11 +5,9 @@ import json
 import re
 
 import openpyxl
-import pytest
 from playwright.sync_api import expect
 
-from tests.apps.ui.stage import PATIENCE, app_with, settings_of
-from tests.support.chromium import chromium
+from tests.apps.ui.stage import PATIENCE, app_with, button, send, settings_of
 from tests.support.model import ScriptedModel
 from tests.support.research_team import TOPIC, Team, about, purpose, task_of
 from tests.support.towers import FACT, QUESTION, page, search_then_answer
@@ -20,41 +18,6 @@ MARKUP = (
     "<img src=http://elsewhere.example/x onerror=alert(1)> ![a](//b.example/c) [d](javascript:alert(1)) ${6*7} {{x}}"
 )
 OWN_KEY = "sk-visitor-4455667788"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def open_tab(browser):
-    """Each tab is a new visitor's. None may reach for another host, or break a script or the page's policy."""
-    contexts, trouble = [], []
-
-    def open_at(url, **options):
-        contexts.append(browser.new_context(reduced_motion="reduce", **options))
-        tab, own = contexts[-1].new_page(), (url.partition("#")[0], "data:", "blob:")
-        tab.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
-        tab.on("pageerror", lambda error: trouble.append(str(error)))
-        tab.on("console", lambda said: "Content Security Policy" in said.text and trouble.append(said.text))
-        tab.goto(url)
-        return tab
-
-    yield open_at
-    for context in contexts:
-        context.close()
-    assert trouble == []
-
-
-def send(tab, question):
-    tab.locator("#question textarea").fill(question)
-    tab.keyboard.press("Enter")
-
-
-def button(tab, name):
-    return tab.get_by_role("button", name=name, exact=True)
 
 
 def test_a_table_is_made_from_a_request_and_from_an_uploaded_list(app, open_tab):

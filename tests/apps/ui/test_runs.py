@@ -243,3 +243,49 @@ def test_a_stored_search_s_steps_and_failures_are_worded_by_their_codes(app, vis
     page = visitor.page(thread)
     assert "查询改写：m 的服务器拒绝访问（HTTP 401）" in texts(page, ".failure-row")[0]
     assert "拒绝访问（HTTP 401）" in texts(page, ".failures li")[0]
+
+
+def test_without_a_model_a_follow_up_takes_a_subject_only_if_it_has_none(app, visitor):
+    thread, _ = visitor.ask("Ostrella Tower", kind="search", whose_model="none")
+    for question in ("How tall is it?", "When did Luigi Berlinguer get his law degree?"):
+        visitor.ask(question, thread=thread, whose_model="none")
+    _, follow_up, own = (request.query["q"] for request in app.web.asked("/search"))
+    assert ("Ostrella" in follow_up, own) == (True, "When did Luigi Berlinguer get his law degree?")
+
+
+def test_nothing_from_a_removed_file_goes_to_the_web(app, visitor):
+    visitor.put("/uploads/Greta Voss contract.txt", content="Greta Voss starts in May.").raise_for_status()
+    thread, page = visitor.ask("When does she start?", whose_model="none")
+    assert "Greta Voss" in page.text()
+    visitor.act("remove", file="Greta Voss contract.txt")
+    visitor.ask("What is her notice period?", thread=thread, whose_model="none")
+    assert [request.query["q"] for request in app.web.asked("/search")] == ["What is her notice period?"]
+
+
+def test_a_filter_that_was_set_after_stop_holds_on_resume(app, visitor):
+    app.script.says = lambda _: error_reply(400, "no")
+    thread, _ = visitor.ask()
+    app.script.says = lambda _: "<code>final_answer(open_search('Varnholt Tower'))</code>"
+    visitor.act("resume", thread, turn=thread, choices={"exclude_domains": "127.0.0.1"})
+    visitor.ended(thread)
+    assert (bool(app.web.asked("/search")), app.web.asked("/Varnholt")) == (True, [])
+
+
+def test_steps_notes_and_reasons_are_in_chinese(app, visit):
+    app.web.routes["/Ostrella"] = Reply("", 404)
+    app.script.says = Team(section=f"{ANSWER} It is 47 metres wide [1].")
+    visitor = visit(app.url, headers={"Accept-Language": "zh-CN"})
+    thread = visitor.send_question(TOPIC, "research")["thread"]
+    until(lambda: visitor.page(thread).css(".dialogue"))
+    visitor.act("reply", thread)
+    page = visitor.ended(thread)
+    said = texts(page, ".doubts small, .remark, .failures summary, .steps b")
+    assert len(said) > 4
+    assert [text for text in said if text.isascii()] == []
+
+
+def test_a_budget_may_be_typed_with_its_sign(app, visit, tmp_path):
+    prices = {"input_cost_per_token": 1e-7, "output_cost_per_token": 1e-7}
+    with app_with(settings_of(tmp_path, app.web, app.model, model_options=prices)) as url:
+        _, page = visit(url).ask(budget_dollars="$0.02")
+    assert texts(page, "[data-meter=dollars]")[0].endswith("/ $0.02")
