@@ -2,6 +2,7 @@
 
 python benchmarks/documents.py WEB recall [--sets simpleqa chinese]
 python benchmarks/documents.py WEB scale [--sizes 1000 10000]
+python benchmarks/documents.py WEB retrieve [--sizes 10000]
 python benchmarks/documents.py WEB engines         (needs the tantivy package)
 python benchmarks/documents.py WEB embeddings [--sets prose] [--limit 100]
 """
@@ -10,6 +11,8 @@ import json
 import lzma
 import multiprocessing
 import random
+import re
+import subprocess
 import sqlite3
 import statistics
 import sys
@@ -17,12 +20,14 @@ import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing, contextmanager
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import httpx
+import psutil
 from offline_web import BUDGET, OfflineWeb, parser_for, print_header, print_row
 
 from opendeep import OpenDeep, OpenSearchTool, Settings
@@ -57,6 +62,12 @@ def excerpts(web: OfflineWeb, count: int) -> Iterator[str]:
     text = "\n\n".join(page["text"].replace("\n", "\n\n") for page in pages_of(web, "simpleqa") if "text" in page)
     rng = random.Random(0)
     return (text[start : start + CHARACTERS] for start in rng.sample(range(len(text) - CHARACTERS), count))
+
+
+def write_excerpts(web: OfflineWeb, count: int, folder: Path) -> None:
+    for number, text in enumerate(excerpts(web, count)):
+        (shelf := folder / f"shelf{number // 100}").mkdir(exist_ok=True)
+        (shelf / f"page{number}.txt").write_text(text, "utf-8")
 
 
 @contextmanager
@@ -154,14 +165,44 @@ def scale(options: Namespace) -> None:
     rows = []
     for count in options.sizes:
         with scratch() as (folder, home), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            for number, text in enumerate(excerpts(options.web, count)):
-                (shelf := folder / f"shelf{number // 100}").mkdir(exist_ok=True)
-                (shelf / f"page{number}.txt").write_text(text, "utf-8")
+            write_excerpts(options.web, count, folder)
             rows.append(process.submit(measure_folder, folder, home, queries).result())
         print_row(f"{count:,}", f"{rows[-1][0]:.1f}", *(f"{figure:.0f}" for figure in rows[-1][1:]))
     print_row(
         "Ratio", *(f"{last / first:.1f}" if first else "–" for first, last in zip(rows[0], rows[-1], strict=True))
     )
+
+
+def retrieve(options: Namespace) -> None:
+    """The real server's `/retrieve`, with a small batch and then one of 512 different queries."""
+    questions = [one["question"] for name in ("simpleqa", "prose", "tables") for one in options.web.questions(name)]
+    print_header("Documents", "Reranker", "Batch", "With passages", "Queries a second", "Peak MB, with workers")
+    with scratch() as (folder, home):
+        write_excerpts(options.web, count := options.sizes[-1], folder)
+        command = [sys.executable, "-m", "opendeep", "serve", "--port", "0", "--docs", str(folder)]
+        for reranker in ("none", Settings.reranker):
+            words = [*command, "--reranker", reranker, "--set", f"home={home}"]
+            with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
+                try:
+                    assert server.stderr
+                    url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+                    batch_of(url, questions[-16:], server.pid)  # which builds the index and loads the model
+                    for batch in (questions[512:576], questions[:512]):
+                        print_row(f"{count:,}", reranker, len(batch), *batch_of(url, batch, server.pid))
+                finally:
+                    server.terminate()
+
+
+def batch_of(url: str, queries: list[str], pid: int) -> tuple[int, str, int]:
+    started, peak, server = time.perf_counter(), 0, psutil.Process(pid)
+    with ThreadPoolExecutor(1) as pool:
+        body = {"queries": queries, "topk": 3, "return_scores": True}
+        reply = pool.submit(httpx.post, f"{url}/retrieve", json=body, timeout=3600)
+        while not wait([reply], 0.5).done:
+            with suppress(psutil.NoSuchProcess):  # a worker was replaced
+                peak = max(peak, sum(one.memory_full_info().pss for one in (server, *server.children(recursive=True))))
+    found = reply.result().raise_for_status().json()["result"]
+    return sum(map(bool, found)), f"{len(found) / (time.perf_counter() - started):.1f}", peak // 10**6
 
 
 def fts5_engine(sections: list[str], folder: Path) -> Callable[[list[str]], object]:
@@ -207,7 +248,7 @@ def engines(options: Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (recall, scale, engines, embeddings)}
+    parts = {part.__name__: part for part in (recall, scale, retrieve, engines, embeddings)}
     parser = parser_for(__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--sets", nargs="+")

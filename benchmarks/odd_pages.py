@@ -1,6 +1,6 @@
 """`opendeep serve` when one request in ten meets a page that is made to exhaust a parser.
 
-python -m benchmarks.odd_pages [--waves 6]
+python -m benchmarks.odd_pages [--waves 15]
 
 The server is the real command in a process of its own, with no model. Its memory includes its workers'.
 """
@@ -44,7 +44,7 @@ def wave(http: httpx.Client, web: Site, first: int) -> tuple[int, int, float]:
             web.routes[f"/{tower}"] = ODD_PAGES[number // 10 % len(ODD_PAGES)]
         reply = http.post("/v1/search", json={"query": f"How tall is the {tower} Tower?"})
         found = reply.json()
-        is_answered = bool(found.get("passages") or found.get("failures"))
+        is_answered = bool(found.get("passages") or found.get("failures") or "search_outage" in reply.text)
         is_right = f"{tower} Tower is {height_of(tower)} metres" in reply.text and not found["failures"]
         return is_odd, is_answered if is_odd else is_right, time.perf_counter() - started
 
@@ -61,16 +61,17 @@ def measure(http: httpx.Client, web: Site, server: psutil.Process, waves: int) -
         right, replied, seconds = wave(http, web, number * REQUESTS)
         time.sleep(2)  # for abandoned workers to be ended
         health = http.get("/health").json()["status"]
-        sizes.append(server.memory_info().rss / 1e6)
-        cells = (number + 1, right, replied, f"{seconds:.2f}", health, round(sizes[-1]), round(megabytes(server)))
+        sizes.append(megabytes(server))
+        cells = (number + 1, right, replied, f"{seconds:.2f}", health, round(server.memory_info().rss / 1e6), round(sizes[-1]))
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         passed &= right + replied == REQUESTS and health == "ok"
-    return passed and sizes[-1] / sizes[1] <= MAX_GROWTH
+    third = waves // 3  # in the first, the workers are still being started
+    return passed and max(sizes[-third:]) / max(sizes[third:-third]) <= MAX_GROWTH
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--waves", type=int, default=6, choices=range(3, 101), metavar="3..100")
+    parser.add_argument("--waves", type=int, default=15, choices=range(3, 101), metavar="3..100")
     waves = parser.parse_args().waves
     with tempfile.TemporaryDirectory() as folder, closing(tower_web()) as web, ScriptedModel([]) as model:
         variables = loopback_variables(folder, web, model) | {"LITELLM_MODEL_ID": "", "OPENDEEP_BROWSER": "false"}

@@ -297,4 +297,5 @@ def checked_text(text: str, name: str) -> str:
 
 def _changed(settings: Settings, **given: Any) -> Settings:
     changes = {name: value for name, value in given.items() if value is not None}
+    changes |= {"agent_by_model": False} if "agent" in changes else {}
     return replace(settings, **changes) if changes else settings

@@ -8,7 +8,9 @@ import msgspec
 
 from opendeep.agents.quoting import quote_answer
 from opendeep.components import Components
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.answers import Answer
+from opendeep.core.dialects import load_dialect
 from opendeep.core.errors import StorageError, UsageError
 from opendeep.core.events import Listener
 from opendeep.core.messages import as_text, code_of
@@ -56,6 +58,13 @@ class Runner:
     async def _check_can_start(self) -> None:
         """Before the journal is touched, so that a mistyped model leaves no run behind."""
         models = self.components.models
+        if (agent := self.settings.agent) not in AGENTS:
+            if type(self.request) is not RunRequest or self.request.schema is not None or not models.reasoning:
+                raise UsageError(
+                    f"The dialect {agent} answers plain questions, with a model that was trained on it: "
+                    "name that model, or use `--agent code` or `--agent react`."
+                )
+            load_dialect(agent, self.settings.prompts_dir)
         if models.reasoning:
             usable_servers(self.components.settings.mcp_servers)
         elif isinstance(self.request, ResearchRequest):
@@ -101,7 +110,9 @@ class Runner:
         answer = replace(answer, usage=run.meter.spent, run_id=run.id)
         if (notice := components.profile.notice) and answer.citations and notice not in answer.notes:
             answer = replace(answer, notes=(*answer.notes, notice))
-        journal.append(ResultRecord(answer, state, incomplete="research.incomplete" in map(code_of, answer.notes)))
+        is_incomplete = "research.incomplete" in map(code_of, answer.notes)
+        trajectories = run.trajectories if type(request) is RunRequest else []
+        journal.append(ResultRecord(answer, state, incomplete=is_incomplete, trajectories=trajectories))
         return answer
 
 

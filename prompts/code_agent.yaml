@@ -10,11 +10,15 @@ system: |
 
   The interpreter has the standard modules for numbers, dates, text and collections. It has no other packages, no files and no network.
 
+  {% if emulates %}
   For a judgement of common knowledge that code cannot make, call a well-named function without defining it, such as is_landlocked(country). A language model supplies the value and the program goes on. Such a value is no evidence, so never use one for a fact that should be looked up.
 
+  {% endif %}
   {{ rules }}
 
+  {% if examples %}
   Worked examples follow. Their places, sources and figures are made up.
+  {% endif %}
   {% for example in examples %}
 
   {{ example }}

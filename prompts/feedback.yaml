@@ -34,6 +34,7 @@ unknown_tool: There is no tool {{ name }}. Use one of {{ tools | join(", ") }}.
 bad_arguments: "Wrong arguments for {{ usage }}: {{ problem }}"
 too_many_queries: At most {{ most }} searches can run at once.
 unknown_address: Refused, since that address stands in no result, page or question. Search for the page, then use its address unchanged.
+no_such_link: The last search has no result with that number.
 unreadable_page: "The page could not be read: {{ reason }}"
 
 # Ends a part of a page's outline, text, matches or links.

@@ -5,7 +5,9 @@ system: |
 
   {{ rules }}
 
+  {% if examples %}
   Worked examples follow, with each tool call written as JSON. Their places, sources and figures are made up.
+  {% endif %}
   {% for example in examples %}
 
   {{ example }}

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult
-from opendeep.agents.loop import LoopOptions, new_agent
+from opendeep.agents.loop import AgentLoop, LoopOptions, new_agent
 from opendeep.agents.state import AgentDeps, AgentState
 from opendeep.agents.typed_answers import with_data
 from opendeep.agents.validator import AnswerValidator, is_given, no_answer, unsupported
 from opendeep.agents.voting import chain_tokens, clusters, report_vote, self_consistency
 from opendeep.components import Components
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.answers import Answer
+from opendeep.core.dialects import load_dialect
+from opendeep.core.trajectories import Trajectory
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.schemas import Schema
@@ -46,7 +50,11 @@ async def answer_question(
         for model in filter(None, (models.reasoning, models.judge)):
             await model.require_price()
     async with remote_tools(components.settings.mcp_servers, run) as remote:
-        deps = replace(await AgentDeps.of(components, remote, run), search=search)
+        deps = replace(await AgentDeps.of(components, remote, run), search=search, settings=settings)
+        if agent not in AGENTS:
+            deps = deps.speaking(load_dialect(agent, settings.prompts_dir))
+        elif agent == "code" and settings.agent_by_model and not deps.profile.native_tools:
+            agent = "react"  # its calls are decoded under a schema, while code is free text, which such a model garbles
         if samples == 1:
             return await one_answer(AgentState(question, run, deps, history, schema), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)
@@ -77,22 +85,28 @@ async def one_answer(
 
     A `first_step` is made without the model. It marks a small task, whose answer no judge reviews for completeness.
     """
-    answer = await _one_answer(state, agent_name, temperature, first_step)
+    run, state.run = state.run, _less_the_reserve(state)
+    validator = AnswerValidator(state, run, reviews=first_step is None)
+    options = LoopOptions(temperature=temperature, max_idle_steps=_MAX_IDLE_STEPS, objection=validator.objection)
+    agent = await new_agent(agent_name, state, run, options)
+    answer = await _outcome(agent, validator, run, first_step)
+    if state.hint:
+        answer = replace(answer, notes=(*answer.notes, state.hint))
+    if not first_step:
+        outcome: dict[str, Any] = {"answer": answer.text, "stop_reason": answer.stop_reason, "claims": answer.claims}
+        run.trajectories.append(
+            Trajectory(agent=agent_name, branch=run.branch, conversations=agent.conversations, **outcome)
+        )
     return with_data(answer, state.schema) if state.schema else answer
 
 
-async def _one_answer(
-    state: AgentState, agent_name: str, temperature: float | None, first: ExampleStep | None
-) -> Answer:
-    run, state.run = state.run, _less_the_reserve(state)
-    validator = AnswerValidator(state, run, reviews=first is None)
-    options = LoopOptions(temperature=temperature, max_idle_steps=_MAX_IDLE_STEPS, objection=validator.objection)
-    agent = await new_agent(agent_name, state, run, options)
+async def _outcome(agent: AgentLoop, validator: AnswerValidator, run: Run, first: ExampleStep | None) -> Answer:
+    state = agent.agent_state
     try:
         if first:
             await agent.begin_by(first)
         await agent.answer()
-        stop_reason, why = "stuck", Message("agents.stuck")
+        stop_reason, why = "stuck", Message("agents.dialect_ended" if state.deps.dialect else "agents.stuck")
     except BudgetError as end:
         stop_reason, why = "budget", describe(end)
     except ModelError as failure:

@@ -44,10 +44,11 @@ class ChainOfCodeAgent(AgentLoop, CodeAgent):  # type: ignore[misc]
         thought, code = split_reply(reply.text)
         if reply.cut_off and not _CLOSED_FENCE.search(reply.text):
             return None
+        is_foreign = (code is None or "<tool_call>" in thought) and self.hints_at_dialect(reply.text)
         if code is None:  # some models call tools natively, though none was offered
             words, calls = (thought, reply.tool_calls) if reply.tool_calls else calls_in_text(thought)
             thought, code = (words, "\n".join(map(self._as_code, calls))) if calls else (thought, None)
-        if code is None and thought:
+        if code is None and thought and not is_foreign:
             thought, code = "", _call(FinalAnswerTool.name, thought)
         return ChatMessage(MessageRole.ASSISTANT, _written(thought, code)) if code and code.strip() else None
 
@@ -82,7 +83,7 @@ class _SandboxExecutor:
 
     def send_tools(self, tools: dict[str, Tool]) -> None:
         state = self._agent.agent_state
-        self._interpreter = Interpreter(state, tools, Emulator(state))
+        self._interpreter = Interpreter(state, tools, Emulator(state) if state.deps.settings.emulation else None)
 
     def send_variables(self, variables: dict[str, Any]) -> None:
         """Our agents are given none."""

@@ -142,7 +142,7 @@ class History:
 
     def _as_tool_turns(self, step: StepResult) -> list[ChatTurn]:
         """Our remark joins the last result, since some providers take no user's turn after one."""
-        calls = [_as_native(made.call) for made in step.calls]
+        calls = [as_native(made.call) for made in step.calls]
         turns = [{"role": "assistant", "content": step.words or None, "tool_calls": calls, **step.reasoning}]
         for place, made in enumerate(step.calls, 1):
             text = _lines(self._labelled(made), step.remark if place == len(calls) else "")
@@ -215,7 +215,7 @@ def _turn(role: str, *parts: str) -> ChatTurn:
     return {"role": role, "content": _lines(*parts)}
 
 
-def _as_native(call: ToolCall) -> dict[str, Any]:
+def as_native(call: ToolCall) -> dict[str, Any]:
     """Providers refuse a history whose arguments are no JSON object."""
     arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
     function = {"name": re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64] or "_"}

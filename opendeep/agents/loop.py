@@ -23,15 +23,19 @@ from smolagents import (
     Tool,
 )
 
+from opendeep.agents.conversations import ConversationLog
 from opendeep.agents.examples import ExampleStep, closest_examples
 from opendeep.agents.history import FENCE_OPENS, History, StepResult, fenced
 from opendeep.agents.released_steps import released_replies
 from opendeep.agents.state import AgentState
-from opendeep.core.agent_registry import AGENTS
+from opendeep.core.agent_registry import AGENTS, DIALECT_AGENT
+from opendeep.core.dialects import dialects_in
+from opendeep.core.trajectories import Conversation
 from opendeep.core.errors import StoppedError
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
 from opendeep.core.usage import Usage
+from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import ContextTooLong, Reply
 from opendeep.runtime import bridge
 from opendeep.runtime.run import Run
@@ -59,7 +63,8 @@ class LoopOptions:
 
 async def new_agent(name: str, state: AgentState, run: Run, options: LoopOptions) -> "AgentLoop":
     """In a thread, since importing the class and rendering its prompts would hold up the event loop."""
-    agent: AgentLoop = await bridge.in_thread(lambda: resolve_name(AGENTS[name].path)(state, run, options))
+    path = AGENTS[name].path if name in AGENTS else DIALECT_AGENT
+    agent: AgentLoop = await bridge.in_thread(lambda: resolve_name(path)(state, run, options))
     return agent
 
 
@@ -80,6 +85,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         self._released = released_replies(run.released_journal, run.branch) if run.released_journal else []
         self._progress = _LoopDetector(state, options.max_idle_steps)
         self._cancelled = threading.Event()
+        self._log = ConversationLog()
         tools = tools_for(state, state.deps.remote, [*own_tools, *options.more_tools])
         super().__init__(
             tools=[tool for tool in tools if tool.name not in options.withheld_tools],
@@ -107,7 +113,31 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
     def write_result(self, result: str) -> str:
         return fenced(result)
 
+    def call_options(self) -> dict[str, Any]:
+        options = self.request_options() | {"temperature": self.options.temperature}
+        stop = [FENCE_OPENS, *options.get("stop", ())]
+        return options | {"stop": stop, "max_tokens": self._reply_tokens, "cache": True}
+
+    def history_turns(self) -> list[ChatTurn]:
+        return self._history.messages(self.memory.system_prompt.system_prompt, self.steps)
+
+    def shorten_history(self) -> bool:
+        """After the model has refused it as too long. False if nothing more can go."""
+        return self._history.shorten()
+
+    def hints_at_dialect(self, text: str) -> bool:
+        """Whether the text is in a trained model's tags, and so no answer. The user is told which agent reads them."""
+        state, names = self.agent_state, dialects_in(text)
+        if names and state.deps.settings.agent not in names and not state.hint:
+            state.hint = Message("agents.other_dialect", names=", ".join(names))
+            self._run.emit("note", state.hint)
+        return bool(names)
+
     # What the callers use:
+
+    @property
+    def conversations(self) -> list[Conversation]:
+        return self._log.conversations
 
     @property
     def steps(self) -> list[StepResult]:
@@ -147,19 +177,22 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
     def initialize_system_prompt(self) -> str:
         state, prompts, profile = self.agent_state, self.agent_state.prompts, self.agent_state.deps.profile
         bank = "short" if profile.short_prompts else "full"
+        count = profile.examples if state.deps.settings.examples else 0
         examples = [
             prompts.render("agent", "example", question=example.question, steps=[*map(self._shown, example.steps)])
-            for example in closest_examples(state.question, prompts, bank, profile.examples, self.writes_code)
+            for example in closest_examples(state.question, prompts, bank, count, self.writes_code)
         ]
         rules = prompts.render("agent", "rules", today=state.run.today.isoformat())
         rules = "\n\n".join(filter(None, (rules, self.options.briefing)))
-        return prompts.render(self.prompt_file, "system", rules=rules, tools=self.tools, examples=examples)
+        values = {"rules": rules, "tools": self.tools, "examples": examples, "emulates": state.deps.settings.emulation}
+        return prompts.render(self.prompt_file, "system", **values)
 
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         """smolagents has no form for a native result, so the model is sent each message's `raw`."""
-        turns = self._history.messages(self.memory.system_prompt.system_prompt, self.steps)
+        roles = {"tool": "tool-response", "observation": "tool-response"}
         return [
-            ChatMessage(MessageRole(t["role"].replace("tool", "tool-response")), t["content"], raw=t) for t in turns
+            ChatMessage(MessageRole(roles.get(turn["role"], turn["role"])), turn["content"], raw=turn)
+            for turn in self.history_turns()
         ]
 
     def provide_final_answer(self, task: str) -> ChatMessage:
@@ -175,7 +208,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
                 reply = self._ask_model(messages)
                 break
             except ContextTooLong:
-                if not self._history.shorten():
+                if not self.shorten_history():
                     raise
                 self._run.emit("note", Message("agents.history_shortened"))
                 messages = self.write_memory_to_messages()
@@ -230,8 +263,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
             run.meter.add(replace(self._released[0].usage, seconds=0))
             return self._released.pop(0)
         plain = [message.raw for message in messages]
-        options: dict[str, Any] = self.request_options() | {"temperature": self.options.temperature}
-        options |= {"stop": [FENCE_OPENS, *options.get("stop", ())], "max_tokens": self._reply_tokens, "cache": True}
+        options = self.call_options()
 
         async def ask(run: Run) -> tuple[Reply | None, str]:
             try:
@@ -245,6 +277,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         reply, refusal = run.wait(turn)
         if reply is None:
             raise ContextTooLong(refusal)
+        self._log.add(plain, options.get("tools"), reply)
         return reply
 
     def _shown(self, step: ExampleStep) -> tuple[str, str]:

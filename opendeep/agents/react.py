@@ -71,9 +71,10 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         if reply.cut_off:  # mended JSON would pass half a query or answer for the whole
             return None
         thought, calls = self.read_calls(reply)
+        is_foreign = not any(call.name in self.tools for call in calls) and self.hints_at_dialect(reply.text)
         if not calls:
             wants_data = self.agent_state.schema or "json" in self.agent_state.question.casefold()
-            if not thought or (thought.startswith("{") and not (wants_data and is_data(thought))):
+            if is_foreign or not thought or (thought.startswith("{") and not (wants_data and is_data(thought))):
                 return None
             thought, calls = "", [ToolCall("", _FINAL_ANSWER, {"answer": thought})]
         # An answer given beside other calls was written before their results.

@@ -1,13 +1,15 @@
 """What an agent works with, and all that it has gathered for one question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from opendeep.citations.check import Checker
 from opendeep.citations.rules.arithmetic import Computation
 from opendeep.components import Components
 from opendeep.core.answers import Answer
+from opendeep.core.dialects import Dialect
+from opendeep.core.settings import Settings
 from opendeep.core.prompts import Prompts
 from opendeep.core.schemas import Schema
 from opendeep.models.chat import ChatTurn
@@ -33,6 +35,8 @@ class AgentDeps:
     checker: Checker
     prompts: Prompts  # in their short forms for a small model
     result_tokens: int  # the most that one search or page gives the model
+    settings: Settings  # for the parts that can be turned off
+    dialect: Dialect | None = None
 
     @classmethod
     async def of(cls, components: Components, remote: RemoteTools, run: Run) -> Self:
@@ -49,6 +53,19 @@ class AgentDeps:
             checker=components.checker,
             prompts=components.prompts.for_model(short=profile.short_prompts),
             result_tokens=min(settings.max_tokens, profile.result_tokens),
+            settings=settings,
+        )
+
+    def speaking(self, dialect: Dialect) -> Self:
+        """A model that was trained on one format cannot also be the judge, or rewrite queries."""
+        judge, search = None if self.judge is self.model else self.judge, self.search
+        return replace(
+            self,
+            dialect=dialect,
+            judge=judge,
+            checker=replace(self.checker, judge=judge),
+            search=replace(search, finder=search.finder.without(self.model)),
+            result_tokens=min(self.settings.max_tokens, dialect.result_tokens or self.settings.max_tokens),
         )
 
     def messages(self, prompt_file: str, run: Run, /, **values: object) -> list[ChatTurn]:
@@ -74,6 +91,7 @@ class AgentState(AgentSession):
         self.subject = ""  # what all the values of a typed answer are said of, if that is known
         self.computed: list[Computation] = []
         self.emulated: list[str] = []  # the calls whose values the model supplied
+        self.hint = ""  # that the model seems to need another agent
         self.failures += deps.remote.failures
         for answer in history:
             self.addresses.add_from(answer.question)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from opendeep.agents.history import fenced, question_text
 from opendeep.agents.state import AgentState
 from opendeep.agents.typed_answers import DOES_NOT_FIT, is_data, typed_answer
+from opendeep.citations.check import unchecked
 from opendeep.citations.marks import without_addresses, without_marks
 from opendeep.core.answers import Answer
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
@@ -49,7 +50,10 @@ async def answer_with(text: str, state: AgentState, run: Run, stop_reason: str =
         return _given_up(gave_up[1], state, stop_reason)
     if state.schema or is_data(text):
         return await typed_answer(text, state, run, _bare(state, text, stop_reason))
-    checked = await deps.checker.check_answer(run, state.question, text, passages, computed=state.computed)
+    if deps.settings.claim_check:
+        checked = await deps.checker.check_answer(run, state.question, text, passages, computed=state.computed)
+    else:
+        checked = unchecked(state.question, text, passages)
     if not checked.claims:
         return replace(_given_up(checked.text, state, stop_reason), notes=checked.notes)
     notes = list(checked.notes)
@@ -113,6 +117,8 @@ class AnswerValidator:
 
     async def _consider(self, text: str) -> Answer | str:
         state = self._state
+        if self._deps.dialect or not self._deps.settings.send_back:
+            return await answer_with(text, state, self._run)
         from_memory = not state.has_looked
         if from_memory and not self._sent_to_search:
             self._sent_to_search = True

@@ -14,6 +14,7 @@ from opendeep.citations.marks import without_marks
 from opendeep.citations.rules.arithmetic import last_values
 from opendeep.citations.text.tokens import ARTICLES, tokenize
 from opendeep.core.answers import Answer
+from opendeep.core.dialects import dialects_in
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.evidence import Passage
 from opendeep.core.messages import Message
@@ -102,7 +103,7 @@ def chain_tokens(state: AgentState) -> int:
 
 async def self_consistency(state: AgentState, steps: Sequence[StepResult], run: Run, stop_reason: str) -> Answer | None:
     """For steps that gave no answer (arXiv 2203.11171): the one that most chains reach, or None if none does."""
-    if not (state.registry.passages() or state.computed):
+    if state.deps.dialect or not (state.registry.passages() or state.computed):  # a trained model knows no other task
         return None
     chains, room = run.decide("closing", lambda: _affordable(state, run), tuple[int, int])
     thinking = (_chain(state, steps, run.child(f"chain {n + 1}"), room, varied=chains > 1) for n in range(chains))
@@ -155,7 +156,7 @@ async def _chain(
         else:
             *reasoning, answer = _LABEL.split(reply.text)
             is_action = _ACTION.search(answer) and not (reasoning and is_data(answer))
-            return None if is_action or (reply.cut_off and not reasoning) else answer.strip()
+            return None if is_action or dialects_in(reply.text) or (reply.cut_off and not reasoning) else answer.strip()
     return None
 
 

@@ -12,6 +12,8 @@ from opendeep.citations.links import cite
 from opendeep.citations.quotes import NumberedPassage
 from opendeep.citations.rules.arithmetic import Computation
 from opendeep.citations.rules.checker import ClaimResult, OpenClaim, RuleChecker
+from opendeep.citations.text.facts import Facts
+from opendeep.citations.text.tokens import tokenize
 from opendeep.citations.weighing.confidence import weighed
 from opendeep.citations.weighing.extractor import Extractor
 from opendeep.citations.weighing.verifier import LocalVerifier
@@ -142,6 +144,14 @@ class Checker:
             return result
 
         return await bridge.all_of(weigh(*pair) for pair in enumerate(results)), dict(sorted(why_not.items()))
+
+
+def unchecked(question: str, text: str, passages: Mapping[int, Passage]) -> CheckedText:
+    """The text as it was written, for measuring what the check adds. Each citation quotes its whole passage."""
+    said = statements(text, passages, Facts(tokenize(question)))
+    claims = (Claim(text=one.text, verdict="unchecked", citations=tuple(one.cited)) for one in said)
+    cited = (cite(n, passages[n], passages[n].text) for n in marks.cited_numbers(text, passages) if n in passages)
+    return CheckedText(text.strip(), tuple(cited), tuple(claims), (Message("citations.check_is_off"),))
 
 
 def _remove_invented_sources(question: str, text: str, passages: Mapping[int, Passage]) -> tuple[str, list[Message]]:

@@ -12,9 +12,11 @@ AGENTS = {
     "code": AgentEntry("opendeep.agents.code:ChainOfCodeAgent", "code agent"),
     "react": AgentEntry("opendeep.agents.react:ReactAgent", "ReAct agent"),
 }
+DIALECT_AGENT = "opendeep.agents.dialects.agent:DialectAgent"  # for any other name, which is a dialect's
 
 # `eval --agent` can also measure two baselines.
 MODEL_ALONE = "none"
 SEARCH_ALONE = "search"
 BASELINES = {MODEL_ALONE: "model alone", SEARCH_ALONE: "search alone"}
-SYSTEMS = {name: entry.title for name, entry in AGENTS.items()} | BASELINES  # titles by name
+EXTERNAL = "external"  # someone else's, named by `eval --system`
+SYSTEMS = {name: entry.title for name, entry in AGENTS.items()} | BASELINES | {EXTERNAL: "external system"}

@@ -35,9 +35,9 @@ class Prompts:
     def load(self, name: str) -> dict[str, Any]:
         """The entries of `<name>.yaml`. A user's file need only hold those that it changes."""
         if name not in self._files:
-            entries = _read(shipped_folder("prompts") / f"{name}.yaml")
+            entries = read_entries(shipped_folder("prompts") / f"{name}.yaml")
             if self._overrides and (path := self._overrides / f"{name}.yaml").is_file():
-                changed = _read(path)
+                changed = read_entries(path)
                 if unknown := [entry for entry in changed if entry not in entries and (name, entry) not in _RETIRED]:
                     raise UsageError(f"{path} has an unknown entry {unknown[0]!r}: use {', '.join(entries)}.")
                 entries |= changed
@@ -64,7 +64,7 @@ def _template(source: str) -> Any:
     return SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True).from_string(source)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_entries(path: Path) -> dict[str, Any]:
     import yaml
 
     try:

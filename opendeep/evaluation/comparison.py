@@ -1,6 +1,7 @@
-"""Two evaluations, question by question."""
+"""Evaluations compared question by question."""
 
 from collections import defaultdict
+from collections.abc import Container, Sequence
 from statistics import fmean
 
 import msgspec
@@ -35,11 +36,23 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str]
 
 
-def compare(first: Folder, second: Folder) -> Comparison:
+def compare_all(folders: Sequence[Folder]) -> list[Comparison]:
+    """Each with the first, on the questions that all have. Holm's method allows for the number of tests."""
+    common = set.intersection(*(set(_by_question(folder, folder.manifest())) for folder in folders))
+    if not common:
+        raise UsageError("These evaluations have no question in common: run all with one --seed.")
+    comparisons, highest = [compare(folders[0], other, common) for other in folders[1:]], 0.0
+    for rank, place in enumerate(sorted(range(len(comparisons)), key=lambda n: comparisons[n].p_value)):
+        highest = max(highest, min(1.0, (len(comparisons) - rank) * comparisons[place].p_value))
+        comparisons[place] = msgspec.structs.replace(comparisons[place], p_value=highest)
+    return comparisons
+
+
+def compare(first: Folder, second: Folder, only: Container[str] | None = None) -> Comparison:
     """Questions are paired by their text, so the two need not come from one copy of the data."""
     manifests = first.manifest(), second.manifest()
     a, b = _by_question(first, manifests[0]), _by_question(second, manifests[1])
-    shared = [text for text in a if text in b]
+    shared = [text for text in a if text in b and (only is None or text in only)]
     scores = [accuracy(row for text in shared for row in side[text]) for side in (a, b)]
     if not (scores[0] and scores[1]):
         raise UsageError(f"{first.path} and {second.path} have no question in common: run both with one --seed.")
@@ -90,7 +103,7 @@ def _warnings(manifests: tuple[Manifest, Manifest], *, unpaired: int, ungraded: 
     first, second = (manifest.grader for manifest in manifests)
     possible = {
         f"The graders differ, which may itself move the score: {first} and {second}.": first != second,
-        f"Left out: {counted(unpaired, 'question')} that only one of the two has.": unpaired,
+        f"Left out: {counted(unpaired, 'question')} that not every run has.": unpaired,
         f"Counted as not correct: {counted(ungraded, 'result')} with no grade.": ungraded,
     }
     return [warning for warning, applies in possible.items() if applies]

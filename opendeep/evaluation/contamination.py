@@ -73,6 +73,9 @@ class _GoldFinder:
     def narrowed(self, narrowing: Narrowing) -> "_GoldFinder":
         return self
 
+    def without(self, model: object) -> "_GoldFinder":
+        return self
+
 
 def search_for(
     question: Question, pipeline: SearchPipeline, *, blocked: Sequence[str], gold_pages: bool

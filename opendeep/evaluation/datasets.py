@@ -17,7 +17,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.settings.sources import environment
 from opendeep.core.text import counted
 from opendeep.core.urls import is_web_url
-from opendeep.evaluation.question_files import read_questions
+from opendeep.evaluation.question_files import QuestionFile, read_questions
 from opendeep.evaluation.records import Question, digest
 from opendeep.net.api_client import tls_context, user_agent
 from opendeep.net.proxies import proxy_for
@@ -88,22 +88,24 @@ class Dataset:
     benchmark: Benchmark
     questions: list[Question]
     sha256: str  # of the file
+    skipped: tuple[str, ...] = ()
 
 
-def load_dataset(name: str, settings: Settings, announce: Callable[[str], object]) -> Dataset:
+def load_dataset(name: str, settings: Settings, announce: Callable[[str], object], *, needs_answers: bool = True) -> Dataset:
     shipped, path = shipped_benchmarks(), Path(name).expanduser()
     if benchmark := shipped.get(name.lower()):
         return _downloaded(benchmark, settings, announce)
     if not path.is_file():
         raise UsageError(f"There is no file {name}, and no such benchmark: name a file or one of {', '.join(shipped)}.")
     if path.suffix.lower() not in (".yaml", ".yml"):
-        questions, columns, sha256 = _read(path)
-        return Dataset(_recognised(path, columns, len(questions), list(shipped.values())), questions, sha256)
+        (questions, columns, skipped), sha256 = _read(path, needs_answers)
+        benchmark = _recognised(path, columns, len(questions) + len(skipped), list(shipped.values()))
+        return Dataset(benchmark, questions, sha256, skipped)
     benchmark = _read_yaml(path, Benchmark)
     if is_web_url(benchmark.data):
         return _downloaded(benchmark, settings, announce)
-    questions, _, sha256 = _read(path.parent / benchmark.data)
-    return Dataset(benchmark, questions, sha256)
+    file, sha256 = _read(path.parent / benchmark.data, needs_answers)
+    return Dataset(benchmark, file.questions, sha256, file.skipped)
 
 
 def _recognised(path: Path, columns: set[str], count: int, shipped: list[Benchmark]) -> Benchmark:
@@ -116,12 +118,12 @@ def _recognised(path: Path, columns: set[str], count: int, shipped: list[Benchma
     return Benchmark(version=VERSION, title=path.name, data=path.name, blocked=tuple(blocked))
 
 
-def _read(path: Path) -> tuple[list[Question], set[str], str]:
+def _read(path: Path, needs_answers: bool = True) -> tuple[QuestionFile, str]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ReadError(_TOO_LARGE)
         data = path.read_bytes()
-        return *read_questions(data), hashlib.sha256(data).hexdigest()
+        return read_questions(data, needs_answers=needs_answers), hashlib.sha256(data).hexdigest()
     except (OSError, ReadError) as problem:
         cause = problem.strerror if isinstance(problem, OSError) else problem
         raise UsageError(f"Cannot read questions from {path}: {cause}.") from None
@@ -133,15 +135,16 @@ def _downloaded(benchmark: Benchmark, settings: Settings, announce: Callable[[st
         announce(f"Downloading {benchmark.title} from {benchmark.data}")
         data = _checked_download(benchmark, settings)
         write_atomically(path, data, draft_name=f"{path.name}.{os.getpid()}", folder_mode=0o777)
-    questions, _, sha256 = _read(path)
-    return Dataset(benchmark, questions, sha256)
+    file, sha256 = _read(path)
+    return Dataset(benchmark, file.questions, sha256, file.skipped)
 
 
 def _checked_download(benchmark: Benchmark, settings: Settings) -> bytes:
     """A login page or half a file must not be kept as the benchmark."""
     try:
         data = _fetch(benchmark.data, settings)
-        count = len(read_questions(data)[0])
+        file = read_questions(data)
+        count = len(file.questions) + len(file.skipped)
         if benchmark.questions not in (None, count):
             raise ReadError(f"it has {counted(count, 'question')}, not {benchmark.questions:,}")
     except (httpx.HTTPError, httpx.InvalidURL, ReadError) as problem:

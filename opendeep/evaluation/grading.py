@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple, Protocol
 
 import msgspec
@@ -18,6 +19,7 @@ from opendeep.core.usage import Budget
 from opendeep.evaluation.datasets import Benchmark
 from opendeep.evaluation.limits import CapReached
 from opendeep.evaluation.manifest import GRADING_PROMPTS
+from opendeep.evaluation.matching import exact_match, token_f1
 from opendeep.evaluation.records import ANSWERED, DECLINED, Grade, Miss, Result, Verdict, digest
 from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
@@ -36,6 +38,8 @@ _DECLINES = re.compile(
 _GRADES: dict[str, Verdict] = {"correct": "correct", "incorrect": "incorrect", "not_attempted": "not_attempted"}
 _TIME_LIMIT = Budget(seconds=300)
 _REPLY_TOKENS = 400
+NO_GRADER = "none"
+MATCH_GRADERS = {"exact": ("exact_match", "token_f1"), "f1": ("token_f1", "exact_match")}  # with their scores
 
 
 def holds_answer(text: str, answers: Sequence[str]) -> bool:
@@ -102,6 +106,26 @@ class RuleGrader:
         return GraderResult("not_attempted" if _DECLINES.search(said) else "incorrect")
 
 
+@dataclass(frozen=True, slots=True)
+class MatchGrader:
+    """By F1, an answer counts as correct from one half, and the score is the mean."""
+
+    name: str
+
+    async def grade(self, result: Result) -> GraderResult:
+        measure = exact_match if self.name == "exact" else token_f1
+        return GraderResult("correct" if measure(result.answer, result.question.answers) >= 0.5 else "incorrect")
+
+
+class NoGrader:
+    """For a batch of questions whose answers nobody knows."""
+
+    name = NO_GRADER
+
+    async def grade(self, result: Result) -> GraderResult:
+        return GraderResult("ungraded")
+
+
 class EvidenceGrader:
     """For the search alone, which gives no answer."""
 
@@ -123,11 +147,12 @@ async def grade(result: Result, grader: Grader, benchmark: Benchmark, *, searche
         verdict, reason, dollars = GraderResult(
             "not_attempted" if result.status == DECLINED else "failed", result.status
         )
-    if verdict == "not_attempted" and not is_three_way(benchmark):
+    if verdict == "not_attempted" and grader.name != NO_GRADER and not is_three_way(benchmark):
         verdict = "incorrect"
     in_evidence, page_recall = await bridge.compute(_is_in_evidence, result), _page_recall(result)
+    said = result.answer if result.status == ANSWERED else ""
     miss: Miss | None = None
-    if searched and verdict in ("incorrect", "not_attempted"):
+    if searched and result.question.answers and verdict in ("incorrect", "not_attempted"):
         had_enough = in_evidence or (benchmark.derived_answers and page_recall == 1 and bool(result.answer))
         miss = "reasoning" if had_enough else "retrieval"
     return Grade(
@@ -140,6 +165,8 @@ async def grade(result: Result, grader: Grader, benchmark: Benchmark, *, searche
         page_recall=page_recall,
         miss=miss,
         dollars=dollars,
+        exact_match=exact_match(said, result.question.answers),
+        token_f1=token_f1(said, result.question.answers),
     )
 
 

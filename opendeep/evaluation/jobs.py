@@ -13,7 +13,7 @@ from opendeep.core.errors import UsageError, missing_extra
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.evaluation.folder import Folder
-from opendeep.evaluation.grading import EvidenceGrader, Grader, Judge, RuleGrader, grade
+from opendeep.evaluation.grading import MATCH_GRADERS, NO_GRADER, EvidenceGrader, Grader, Judge, MatchGrader, NoGrader, RuleGrader, grade
 from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
@@ -36,7 +36,7 @@ DEFAULT_WORKERS = 8
 class EvalOptions:
     """How the work is done. None of it changes an answer, so it may differ each time a run goes on."""
 
-    grader: str | None = None  # "judge" or "rules"; unset: the judge, if a model is named
+    grader: str | None = None  # as --grader names it; unset: the judge, if a model is named
     workers: int | None = None
     scheduler: str | None = None
     max_dollars: float | None = None
@@ -48,6 +48,8 @@ class EvalOptions:
 def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, options: EvalOptions) -> tuple[EvalSummary, str]:
     """The scores so far, and why the run stopped early, or "" if it did not."""
     settings = plan.settings_from(settings)
+    if not plan.dataset.questions[0].answers and options.grader != NO_GRADER:
+        raise UsageError("The questions have no answers: name a column `answer`, or only run them with `--grader none`.")
     with folder.claimed():
         manifest = manifest_for(plan, settings, folder)  # which refuses other settings before anything is dropped
         if options.retry_failed:
@@ -59,6 +61,8 @@ def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, options: EvalOp
 
 def regrade(settings: Settings, folder: Folder, options: EvalOptions) -> EvalSummary:
     folder.manifest()  # a mistyped folder is not created
+    if options.grader != NO_GRADER and not all(result.question.answers for result in folder.brief_results()):
+        raise UsageError(f"The questions of {folder.path} have no answers to grade by.")
     with folder.claimed():
         asyncio.run(_grade_only(folder.manifest(), settings, folder, options))
         return write_reports(folder)
@@ -67,7 +71,7 @@ def regrade(settings: Settings, folder: Folder, options: EvalOptions) -> EvalSum
 async def _answer_and_grade(
     plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
 ) -> str:
-    pool = _workers(manifest, settings, folder, options)
+    pool = _workers(plan, manifest, settings, folder, options)
     try:
         await bridge.relay(pool.get_ready())
         planned = manifest.questions * manifest.trials
@@ -107,10 +111,14 @@ async def _scheduler(
 
 
 async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels, options: EvalOptions) -> Grader:
+    if options.grader == NO_GRADER:
+        return NoGrader()
     if manifest.setup.agent == SEARCH_ALONE:
-        if options.grader == "judge":
+        if options.grader not in (None, "rules"):
             raise UsageError("`--agent search` gives no answer for a judge to grade: leave out --grader.")
         return EvidenceGrader()
+    if options.grader in MATCH_GRADERS:
+        return MatchGrader(options.grader)
     if options.grader == "rules" or not (options.grader or models.judge):
         return RuleGrader()
     if not models.judge:
@@ -121,10 +129,12 @@ async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels,
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _workers(manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> "EvalWorker | Cluster":
+def _workers(plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> "EvalWorker | Cluster":
     dollars = _dollars_left(manifest, folder, options)
     if not options.scheduler:
-        return EvalWorker(manifest.setup, settings, _local_limits(dollars))
+        return EvalWorker(manifest.setup, settings, _local_limits(dollars), plan.system)
+    if plan.system:
+        raise UsageError("An external system is asked from this process: leave out --scheduler.")
     try:
         from opendeep.evaluation.cluster import Cluster
     except ModuleNotFoundError:

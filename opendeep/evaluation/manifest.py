@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from opendeep.core.agent_registry import MODEL_ALONE
+from opendeep.core.agent_registry import AGENTS, EXTERNAL, MODEL_ALONE
+from opendeep.core.dialects import load_dialect
 from opendeep.core.prompts import Prompts, shipped_folder
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings
@@ -22,7 +23,7 @@ GRADING_PROMPTS = "grading"
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
     """All that decides a result."""
 
-    agent: str  # a key of `SYSTEMS`
+    agent: str  # a key of `SYSTEMS`, or a dialect
     gold_pages: bool
     today: date
     seed: int
@@ -30,11 +31,12 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     blocked: tuple[str, ...]
     settings: dict[str, Any]
     prompts: dict[str, str]
+    system: str = ""  # the name of an external one
 
     @property
     def searches(self) -> bool:
         """Whether the system is given any evidence."""
-        return self.agent != MODEL_ALONE or self.gold_pages
+        return self.agent not in (MODEL_ALONE, EXTERNAL) or self.gold_pages
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -49,6 +51,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     grader: str  # whose grades the report shows
     abandoned_dollars: float = 0.0  # spent on work that left no result, which a cap must still count
     asked_again: int = 0  # failed results that were dropped for another try
+    skipped: tuple[str, ...] = ()  # why each question was left out of the set
 
 
 def recorded_settings(settings: Settings) -> dict[str, Any]:
@@ -56,7 +59,7 @@ def recorded_settings(settings: Settings) -> dict[str, Any]:
     values = to_store(settings) | {"cache": settings.cache, "wolfram": bool(settings.wolfram_app_id)}
     options = {role: getattr(settings, f"{role}model_options") for role in MODEL_ROLES}
     values["model_options"] = digest(options)[:16] if any(options.values()) else None  # they may hold a key
-    del values["agent"], values["prompts_dir"]  # a Setup says more about both
+    del values["agent"], values["agent_by_model"], values["prompts_dir"]  # a Setup says more about these
     return msgspec.json.decode(redact(msgspec.json.encode(values).decode()), type=dict[str, Any])
 
 
@@ -64,7 +67,10 @@ def prompt_hashes(settings: Settings) -> dict[str, str]:
     """By file, with a user's overrides. Grading is no part of a result."""
     prompts = Prompts(settings.prompts_dir)
     names = sorted(path.stem for path in shipped_folder("prompts").glob("*.yaml"))
-    return {name: digest(prompts.load(name))[:16] for name in names if name != GRADING_PROMPTS}
+    hashes = {name: digest(prompts.load(name))[:16] for name in names if name != GRADING_PROMPTS}
+    if settings.agent not in AGENTS:
+        hashes[f"dialects/{settings.agent}"] = digest(load_dialect(settings.agent, settings.prompts_dir))[:16]
+    return hashes
 
 
 def differences(first: Setup, second: Setup) -> Iterator[tuple[str, Any, Any]]:

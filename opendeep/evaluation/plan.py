@@ -11,6 +11,7 @@ from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted
 from opendeep.evaluation.datasets import Dataset
+from opendeep.evaluation.external import ExternalSystem
 from opendeep.evaluation.folder import Folder
 from opendeep.evaluation.manifest import Manifest, Setup, differences, prompt_hashes, recorded_settings
 from opendeep.evaluation.records import Question, Trial, digest, sample
@@ -28,6 +29,7 @@ class EvalPlan:
     trials: int = 1
     gold_pages: bool = False
     today: date | None = None  # unset: the day on which the folder's first question was asked
+    system: ExternalSystem | None = None
 
     def settings_from(self, settings: Settings) -> Settings:
         """The search alone uses no model, not even one that the environment names."""
@@ -60,6 +62,7 @@ def manifest_for(plan: EvalPlan, settings: Settings, folder: Folder) -> Manifest
         grader="",
         abandoned_dollars=found.abandoned_dollars if found else 0.0,
         asked_again=found.asked_again if found else 0,
+        skipped=plan.dataset.skipped,
         setup=Setup(
             agent=plan.agent,
             gold_pages=plan.gold_pages,
@@ -67,8 +70,9 @@ def manifest_for(plan: EvalPlan, settings: Settings, folder: Folder) -> Manifest
             seed=plan.seed,
             questions_sha256=digest(sorted(map(digest, plan.dataset.questions))),
             blocked=benchmark.blocked,
-            settings=recorded_settings(settings),
-            prompts=prompt_hashes(settings),
+            settings={} if plan.system else recorded_settings(settings),
+            prompts={} if plan.system else prompt_hashes(settings),
+            system=plan.system.name if plan.system else "",
         ),
     )
     if not earlier:

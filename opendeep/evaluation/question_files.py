@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 from opendeep.core.errors import ReadError
 from opendeep.core.text import one_line, printable
@@ -24,13 +24,14 @@ from opendeep.search.pipeline import MAX_QUERY
 _QUESTION = ("question", "questions", "problem", "prompt", "query", "input")
 _ANSWER = (
     *("true_answer", "gold_answer", "correct_answer", "reference_answer", "expected_answer", "ground_truth"),
-    *("answers", "answer", "target"),
+    *("golden_answers", "answers", "answer", "target"),
 )
+_PREDICTION = ("prediction", "predicted_answer", "pred", "response", "output", "answer")
 _ID = ("id", "question_id", "original_index")
 _GOLD_PAGES = ("gold_urls", "wiki_links", "urls", "url")
 _GROUPS = ("topic", "problem_topic", "category", "answer_type", "reasoning_types", "multi_step", "requires_reasoning")
 
-_WANTED = "name one column `question` and another `answer`"
+_WANTED = "name one column `question` and another `answer`, or use `--grader none` if there are no answers"
 _JSON_START = re.compile(r"\s*(\[\s*)?\{")
 _ADDRESS = re.compile(r"(?:https?://|\b(?=\w+\.wikipedia\.org/))(?:(?![,;|]https?://)\S)+")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
@@ -45,35 +46,66 @@ class _Record:
         return next(((name, self.values[name]) for name in names if name in self.values), ("", None))
 
 
-def read_questions(data: bytes) -> tuple[list[Question], set[str]]:
-    """The questions and the names of the columns. A fault is a ReadError that names its line."""
-    text = "" if data.startswith(b"PK") else text_of(data)
-    records = list(_json_records(text) if _JSON_START.match(text) else _table_records(data))
-    if not records:
+class QuestionFile(NamedTuple):
+    questions: list[Question]
+    columns: set[str]
+    skipped: tuple[str, ...]  # a note on each question that is too long to search for
+
+
+def read_questions(data: bytes, *, needs_answers: bool = True) -> QuestionFile:
+    """A fault is a ReadError that names its line. Without `needs_answers`, the file may have no column for them."""
+    wanted = (_QUESTION, _ANSWER) if needs_answers else (_QUESTION,)
+    if not (records := _records(data, wanted, _WANTED)):
         raise ReadError("it has no questions below its header")
+    has_answers, skipped = needs_answers or any(record.first(_ANSWER)[0] for record in records), []
     questions: dict[str, Question] = {}
     seen: Counter[str] = Counter()
     for record in records:
-        question = _question(record, seen)
-        if questions.setdefault(question.id, question) is not question:
+        question = _question(record, seen, has_answers)
+        if len(question.text) > MAX_QUERY:
+            skipped.append(f"The question in {record.place} was skipped: it has over {MAX_QUERY:,} characters.")
+        elif questions.setdefault(question.id, question) is not question:
             raise ReadError(f"{record.place} repeats the id {question.id!r}: give each question its own")
-    return list(questions.values()), set(records[0].values)
+    if not questions:
+        raise ReadError(f"every question has over {MAX_QUERY:,} characters")
+    return QuestionFile(list(questions.values()), set(records[0].values), tuple(skipped))
+
+
+def read_predictions(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
+    """Another system's answers: by the question's text, and by its id."""
+    wanted = "name one column `prediction`, and another `question` or `id`"
+    found: tuple[dict[str, str], dict[str, str]] = {}, {}
+    for record in _records(data, ((*_QUESTION, *_ID), _PREDICTION), wanted):
+        name, said = record.first(_PREDICTION)
+        said = said.get("pred") if isinstance(said, dict) else said  # FlashRAG's is within `output`
+        keys = one_line(_text(record.first(_QUESTION)[1])), _text(record.first(_ID)[1])
+        if not (name and any(keys)):
+            raise ReadError(f"{record.place} has no prediction, or does not say to which question: {wanted}")
+        # Ids of another file may be mere row numbers, so they count only where there is no text.
+        by_key, key = (found[0], keys[0]) if keys[0] else (found[1], keys[1])
+        if by_key.setdefault(key, _text(said)) != _text(said):
+            raise ReadError(f"{record.place} gives a second prediction for one question: keep one")
+    return found
+
+
+def _records(data: bytes, kinds: Sequence[Sequence[str]], wanted: str) -> list[_Record]:
+    """A table's header has a name of each of the `kinds`."""
+    text = "" if data.startswith(b"PK") else text_of(data)
+    return list(_json_records(text) if _JSON_START.match(text) else _table_records(data, kinds, wanted))
 
 
 def _column_name(written: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", written))).lower()
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    names = set(map(_column_name, cells))
-    return not (names.isdisjoint(_QUESTION) or names.isdisjoint(_ANSWER))
+def _table_records(data: bytes, kinds: Sequence[Sequence[str]], wanted: str) -> Iterator[_Record]:
+    def is_header(cells: Sequence[str]) -> bool:
+        return not any(map(set(map(_column_name, cells)).isdisjoint, kinds))
 
-
-def _table_records(data: bytes) -> Iterator[_Record]:
     try:
-        table, *others = read_tables(data, _is_header)
+        table, *others = read_tables(data, is_header)
     except NoHeader as problem:
-        raise ReadError(f"{problem}, and no header was found: {_WANTED}") from None
+        raise ReadError(f"{problem}, and no header was found: {wanted}") from None
     if others:
         raise ReadError(f"the sheets {table.sheet!r} and {others[0].sheet!r} both hold questions: keep one")
     names = list(map(_column_name, table.columns))
@@ -109,15 +141,13 @@ def _json_values(text: str) -> Iterator[tuple[str, Any]]:
         position, line = end, line + text.count("\n", found.start(), end)
 
 
-def _question(record: _Record, seen: Counter[str]) -> Question:
+def _question(record: _Record, seen: Counter[str], has_answers: bool) -> Question:
     text, answers = _text(record.first(_QUESTION)[1]), _answers(record)
     if canary := _text(record.values.get("canary")):
         text, *answers = (_decrypted(secret, canary, record.place) for secret in (text, *answers))
-    if not text or not answers:
+    if not text or (has_answers and not answers):
         raise ReadError(f"{record.place} has no {'answer' if text else 'question'}: fill it in, or delete it")
-    if len(text) > MAX_QUERY:
-        raise ReadError(f"the question in {record.place} has over {MAX_QUERY:,} characters")
-    if _SPREADSHEET_ERROR.fullmatch(answers[0]):
+    if answers and _SPREADSHEET_ERROR.fullmatch(answers[0]):
         raise ReadError(f"the answer in {record.place} is the spreadsheet error {answers[0]}")
     metadata = _literal(record.values.get("metadata"))
     more = _Record(record.place, (metadata if isinstance(metadata, dict) else {}) | record.values)
@@ -132,9 +162,9 @@ def _question(record: _Record, seen: Counter[str]) -> Question:
 
 
 def _answers(record: _Record) -> list[str]:
-    """A cell is a list only under `answers`: elsewhere `[1, 2]` may be the answer itself."""
+    """A cell is a list only under `answers` or `golden_answers`: elsewhere `[1, 2]` may be the answer itself."""
     name, value = record.first(_ANSWER)
-    return _texts(_literal(value) if name == "answers" else value)
+    return _texts(_literal(value) if name.endswith("answers") else value)
 
 
 def _text(value: Any) -> str:

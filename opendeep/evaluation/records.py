@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from opendeep.core.answers import Citation
+from opendeep.core.trajectories import Trajectory
 from opendeep.core.usage import Usage
 
 Key = tuple[str, int]  # a question's id and a trial's number
@@ -20,7 +21,7 @@ DECLINED = "not_found"  # every status but these two is a failure
 class Question(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     text: str
-    answers: tuple[str, ...]  # any one of them is right
+    answers: tuple[str, ...]  # any one of them is right; none in a batch that is not graded
     gold_urls: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}  # what scores are broken down by, such as {"topic": ("Art",)}
 
@@ -76,6 +77,7 @@ class Result(BriefResult, frozen=True, kw_only=True):
     citations: tuple[Citation, ...] = ()
     evidence: tuple[Excerpt, ...] = ()  # every passage that a search or page gave
     steps: tuple[Step, ...] = ()
+    trajectories: tuple[Trajectory, ...] = ()
 
 
 class Grade(msgspec.Struct, frozen=True, kw_only=True):
@@ -88,6 +90,8 @@ class Grade(msgspec.Struct, frozen=True, kw_only=True):
     page_recall: float | None = None  # the share of the gold pages that gave a passage
     miss: Miss | None = None
     dollars: float | None = 0.0
+    exact_match: float = 0.0
+    token_f1: float = 0.0
 
     @property
     def key(self) -> Key:

@@ -19,6 +19,7 @@ class EvalProgress:
     done: int = 0
     correct: int = 0
     failed: int = 0
+    ungraded: int = 0
     dollars: float | None = 0.0  # None if a price is not known
 
     def count(self, grade: Grade, dollars: float | None) -> None:
@@ -26,6 +27,7 @@ class EvalProgress:
         self.done += 1
         self.correct += grade.verdict == "correct"
         self.failed += grade.verdict == "failed"
+        self.ungraded += grade.verdict == "ungraded"
         known = self.dollars is not None and dollars is not None and grade.dollars is not None
         self.dollars = (self.dollars or 0) + (dollars or 0) + (grade.dollars or 0) if known else None
 

@@ -17,7 +17,7 @@ import msgspec
 from opendeep.core.agent_registry import SEARCH_ALONE
 from opendeep.core.usage import Usage
 from opendeep.evaluation.folder import Folder
-from opendeep.evaluation.grading import is_three_way
+from opendeep.evaluation.grading import MATCH_GRADERS, NO_GRADER, is_three_way
 from opendeep.evaluation.manifest import VERSION, Manifest
 from opendeep.evaluation.records import BriefResult, Grade, Key, Miss, Verdict
 
@@ -115,6 +115,7 @@ class EvalSummary(msgspec.Struct, frozen=True, kw_only=True):
     grading_dollars: float | None
     abandoned_dollars: float = 0.0
     asked_again: int = 0
+    skipped: int = 0  # questions of the file
 
 
 def grade_of(result: BriefResult, grades: dict[Key, Grade]) -> Grade:
@@ -133,7 +134,7 @@ def summarise(manifest: Manifest, rows: Sequence[Graded]) -> EvalSummary:
     return EvalSummary(
         benchmark=manifest.benchmark.title,
         agent=manifest.setup.agent,
-        model=settings.get("reasoning_model") or settings.get("model"),
+        model=manifest.setup.system or settings.get("reasoning_model") or settings.get("model"),
         grader=manifest.grader,
         planned=manifest.questions * manifest.trials,
         results=len(rows),
@@ -141,11 +142,12 @@ def summarise(manifest: Manifest, rows: Sequence[Graded]) -> EvalSummary:
         verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
         failures=dict(Counter(row.result.status for row in rows if row.grade.verdict == "failed")),
         misses={miss: misses[miss] for miss in get_args(Miss)},
-        breakdowns=_breakdowns(rows),
+        breakdowns={} if manifest.grader == NO_GRADER else _breakdowns(rows),
         usage=sum((row.result.usage for row in rows), Usage()),
         grading_dollars=sum((Usage(dollars=row.grade.dollars) for row in rows), Usage()).dollars,
         abandoned_dollars=manifest.abandoned_dollars,
         asked_again=manifest.asked_again,
+        skipped=len(manifest.skipped),
     )
 
 
@@ -154,8 +156,12 @@ def accuracy(rows: Iterable[Graded]) -> Estimate | None:
 
 
 def _scores(manifest: Manifest, rows: Sequence[Graded]) -> dict[str, Estimate | None]:
+    if manifest.grader == NO_GRADER:
+        return {}
     scores = {} if manifest.setup.agent == SEARCH_ALONE else {"accuracy": accuracy(rows)}
-    if scores and is_three_way(manifest.benchmark):
+    if names := MATCH_GRADERS.get(manifest.grader):
+        scores = {name: _mean(rows, name) for name in names}
+    elif scores and is_three_way(manifest.benchmark):
         scores |= {
             "incorrect": _ratio(rows, lambda row: (row.grade.verdict == "incorrect", 1)),
             "not_attempted": _ratio(rows, lambda row: (not row.is_attempted, 1)),
@@ -171,6 +177,10 @@ def _scores(manifest: Manifest, rows: Sequence[Graded]) -> dict[str, Estimate | 
             ),
         }
     return scores
+
+
+def _mean(rows: Iterable[Graded], measure: str) -> Estimate | None:
+    return _ratio(rows, lambda row: (getattr(row.grade, measure), 1))
 
 
 def _ratio(rows: Iterable[Graded], part_and_whole: Callable[[Graded], tuple[float, float]]) -> Estimate | None:

@@ -15,9 +15,10 @@ from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings, default_budget
 from opendeep.core.text import printable
 from opendeep.evaluation.contamination import search_for
+from opendeep.evaluation.external import ExternalSystem
 from opendeep.evaluation.limits import LimitedModels, Limits
 from opendeep.evaluation.manifest import Setup
-from opendeep.evaluation.records import ANSWERED, Excerpt, Result, Step, Trial
+from opendeep.evaluation.records import ANSWERED, Excerpt, Question, Result, Step, Trial
 from opendeep.index.progress import show_in_terminal
 from opendeep.models.language_model import LanguageModel
 from opendeep.runtime.run import Run
@@ -29,11 +30,11 @@ _MAX_STEP = 4000  # characters; the passages in it are stored whole as evidence
 
 
 class EvalWorker:
-    def __init__(self, setup: Setup, settings: Settings, limits: Limits) -> None:
+    def __init__(self, setup: Setup, settings: Settings, limits: Limits, system: ExternalSystem | None = None) -> None:
         self.limits = limits
-        self._setup = setup
-        if setup.agent not in BASELINES:
-            settings = replace(settings, agent=setup.agent)
+        self._setup, self._system = setup, system
+        if not (system or setup.agent in BASELINES):
+            settings = replace(settings, agent=setup.agent, agent_by_model=False)
         self._client = ClientCore(settings, rate_limiter=limits.rate_limiter, models=LimitedModels(settings, limits))
         self._client.components()  # so that wrong settings fail here, and not at the first question
         self._prompts = Prompts(settings.prompts_dir)
@@ -52,6 +53,8 @@ class EvalWorker:
 
     async def get_ready(self) -> None:
         """Refuses what cannot work, and loads beforehand what would take up the first questions' time."""
+        if self._system:
+            return await self._system.get_ready(self.limits)
         agent, models, search = self._setup.agent, self._client.models, self._client.pipeline
         if agent != SEARCH_ALONE:
             for model in filter(None, (self._model, models.rewrite, models.judge)):
@@ -75,7 +78,7 @@ class EvalWorker:
         search, given = search_for(
             trial.question, self._client.pipeline, blocked=setup.blocked, gold_pages=setup.gold_pages
         )
-        task = asyncio.create_task(self._attempt(trial.question.text, search, run))
+        task = asyncio.create_task(self._attempt(trial.question, search, run))
         self._in_flight.add(task)
         try:
             answer = await task
@@ -95,19 +98,23 @@ class EvalWorker:
                 Excerpt(url=passage.url, title=passage.title, text=passage.text) for passage in given.values()
             ),
             steps=tuple(steps),
+            trajectories=tuple(run.trajectories),
         )
 
-    async def _attempt(self, question: str, search: SearchPipeline, run: Run) -> Answer:
+    async def _attempt(self, question: Question, search: SearchPipeline, run: Run) -> Answer:
         deadline = asyncio.timeout(self._seconds + _GRACE_SECONDS)
         try:
             async with deadline:
-                return await self._ask(question, search, run)
+                if self._system:
+                    said = await self._system.answer(question, run)
+                    return Answer(question="", text=said or "", stop_reason="missing" if said is None else ANSWERED)
+                return await self._ask(question.text, search, run)
         except (UsageError, StoppedError):
             raise
         except Exception as error:  # no one question may end a run of thousands
             cause = Message("run.out_of_seconds") if deadline.expired() else describe(error)
             reason = "budget" if isinstance(error, BudgetError) else "error"
-            return Answer(question=question, text="", stop_reason=reason, notes=(cause,))
+            return Answer(question=question.text, text="", stop_reason=reason, notes=(cause,))
 
     async def _ask(self, question: str, search: SearchPipeline, run: Run) -> Answer:
         """Its `stop_reason` is "answered" if there is an answer to grade, and else says why there is none."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from opendeep.core.errors import UsageError
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
 from opendeep.models.listing import Listing
@@ -13,6 +14,14 @@ ChatTurn = dict[str, Any]  # in the form of OpenAI's chat API, as are tools
 OnDelta = Callable[[str, str], None]  # takes "text", "reasoning" or "call", and the next piece of that
 # The fields of a turn in which providers want a model's reasoning back beside its tool calls.
 REASONING_FIELDS = ("reasoning_content", "thinking_blocks", "reasoning_details", "reasoning_items")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Verbatim:
+    """The reply is wanted as it was written, with its thinking. A last message of the assistant's is continued."""
+
+    prompt: str | None = None  # sent for raw completion, in place of the messages
+    sampling: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -27,6 +36,12 @@ class Chat:
     max_tokens: int | None = None
     cache: bool = False  # the next request will begin with this one
     without: frozenset[str] = frozenset()  # what the server has refused, by the names in `errors.py`
+    verbatim: Verbatim | None = None
+
+    @property
+    def continues(self) -> bool:
+        """Whether the model is to go on from a given text, which not every server can."""
+        return bool(self.verbatim and (self.verbatim.prompt or self.messages[-1]["role"] == "assistant"))
 
     def estimate_tokens(self) -> int:
         """Errs upwards: real tokenizers spend more on numbers and addresses than `count_tokens` does."""
@@ -78,6 +93,13 @@ class Backend(Protocol):
         """Raise UsageError for what is known to be wrong without asking the model."""
 
     async def aclose(self) -> None: ...
+
+
+def cannot_continue(model: str) -> UsageError:
+    return UsageError(
+        f"This dialect has the model continue a text, which {model} cannot: serve it with vLLM or llama.cpp's "
+        "server, and name it as `--model openai/NAME --base-url URL`."
+    )
 
 
 def call_schema(function: dict[str, Any]) -> dict[str, Any]:

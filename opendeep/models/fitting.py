@@ -30,11 +30,12 @@ def fitted(chat: Chat, profile: ModelProfile, prompts: Prompts) -> Chat:
         messages = plain_messages(with_tools_listed(messages, chat.tools, prompts) if listed else messages)
     if "system" in refuses:
         messages = plain_messages([turn | {"role": "user"} if turn["role"] == "system" else turn for turn in messages])
+    thinks = profile.thinks and not chat.verbatim  # a dialect has its own rules for thinking
     temperature = profile.given_temperature if chat.temperature is None else chat.temperature
-    if profile.thinks and temperature == 0 and profile.given_temperature is None:
+    if thinks and temperature == 0 and profile.given_temperature is None:
         temperature = None  # greedy decoding makes such models think in circles
     # A stop string would also end the thinking, so such a model's replies are cut on our side only.
-    chat = replace(chat, messages=messages, temperature=temperature, stop=None if profile.thinks else chat.stop)
+    chat = replace(chat, messages=messages, temperature=temperature, stop=None if thinks else chat.stop)
     left_out: dict[str, Any] = dict.fromkeys(refuses & {"stop", "temperature", "tools"})
     left_out |= {"json_schema": None} if "json_object" in refuses else {}
     return replace(chat, **left_out, cache=chat.cache and profile.marks_cache, without=refuses)
@@ -50,7 +51,7 @@ def reply_limit(chat: Chat, profile: ModelProfile, meter: Meter, *, sparing: boo
     """The longest reply that the model and the budget allow. If `sparing`, thinking gets half of what is left."""
     asked, wanted = chat.estimate_tokens(), chat.max_tokens or _USUAL_REPLY
     least = min(wanted, _MIN_REPLY)
-    limit = profile.given_reply_tokens or wanted + (profile.thinking_tokens if profile.thinks else 0)
+    limit = profile.given_reply_tokens or wanted + (profile.thinking_tokens if profile.thinks and not chat.verbatim else 0)
     limit = min(limit, profile.max_reply_tokens or limit)
     if not profile.context_is_assumed:
         if profile.context_tokens - asked < least:  # Ollama would drop the oldest messages without a word

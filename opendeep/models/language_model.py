@@ -17,7 +17,7 @@ from opendeep.core.settings import Settings
 from opendeep.core.text import count_tokens
 from opendeep.core.usage import Usage
 from opendeep.models import fitting
-from opendeep.models.chat import Backend, Chat, ChatTurn, Reply, ToolCall
+from opendeep.models.chat import Backend, Chat, ChatTurn, Reply, ToolCall, Verbatim
 from opendeep.models.errors import BadReply, ContextTooLong, FeatureRefused, TooManyTokens, TransientError
 from opendeep.models.listing import Listing, litellm_listing
 from opendeep.models.litellm_backend import LiteLLMBackend
@@ -106,6 +106,7 @@ class LanguageModel:
         temperature: float | None = None,
         max_tokens: int | None = None,
         cache: bool = False,
+        verbatim: Verbatim | None = None,
     ) -> Reply:
         """`max_tokens` is for the visible reply: a model that thinks first gets room for that on top."""
         if run.meter.left("dollars") is not None:
@@ -118,6 +119,7 @@ class LanguageModel:
             temperature=temperature,
             max_tokens=max_tokens,
             cache=cache,
+            verbatim=verbatim,
         )
         return await run.call("model", [self.id, chat], lambda inner: self._reply(inner, chat), Reply)
 
@@ -166,7 +168,7 @@ class LanguageModel:
             self.profile = fitting.after_reply(self.profile, raw, reply, sent)
             if reply.usage.dollars is None and run.meter.left("dollars") is not None:
                 raise self._no_price()
-            if fitting.was_ended_while_thinking(self.profile, reply, chat, sent):
+            if not chat.verbatim and fitting.was_ended_while_thinking(self.profile, reply, chat, sent):
                 roomier = self._fitted(run, chat, sparing=not reply.cut_off)
                 if not reply.cut_off or (roomier.max_tokens or 0) > 1.2 * (sent.max_tokens or 0):
                     run.emit("note", Message("models.room_to_think", model=self.id))

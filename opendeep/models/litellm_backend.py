@@ -15,7 +15,7 @@ from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.messages import Message
 from opendeep.core.settings.sources import environment
 from opendeep.core.usage import Usage
-from opendeep.models.chat import REASONING_FIELDS, Chat, OnDelta, Reply, ToolCall
+from opendeep.models.chat import REASONING_FIELDS, Chat, OnDelta, Reply, ToolCall, cannot_continue
 from opendeep.models.errors import FeatureRefused, TransientError, explain
 from opendeep.models.listing import Listing, served_listing
 from opendeep.models.profile import OLLAMA, ModelProfile
@@ -24,6 +24,7 @@ from opendeep.runtime import bridge
 
 _NO_KEY = "none"  # without some key, litellm would send the provider's from the environment
 _SIGNING_PROVIDERS = ("bedrock", "sagemaker", "vertex_ai")  # these use their cloud's credentials and no key
+_OWN_SERVERS = ("openai", "hosted_vllm", "lm_studio", "llamafile")  # which have /v1/completions
 _SERVERS_THAT_DESCRIBE = {
     "ollama_chat": "http://localhost:11434",
     "openrouter": "https://openrouter.ai/api/v1",
@@ -121,7 +122,20 @@ class LiteLLMBackend:
             ours |= {"stream": True, "stream_options": None if "stream_options" in without else {"include_usage": True}}
         theirs = {name: value for name, value in self._endpoint.options.items() if not _IN_PROFILE.fullmatch(name)}
         arguments = {name: value for name, value in (ours | self._connection).items() if value is not None}
-        return deepcopy(arguments | theirs)  # litellm changes what it is given
+        return deepcopy(arguments | self._for_dialect(chat) | theirs)  # litellm changes what it is given
+
+    def _for_dialect(self, chat: Chat) -> dict[str, Any]:
+        if not (chat.verbatim and chat.continues):
+            return chat.verbatim.sampling if chat.verbatim else {}
+        provider, _, name = self._connection["model"].partition("/")
+        is_own_server = provider in _OWN_SERVERS and self._connection["api_base"]
+        if not chat.verbatim.prompt:  # vLLM has to be told; llama.cpp and Ollama continue by themselves
+            wish = {"continue_final_message": True, "add_generation_prompt": False}
+            return chat.verbatim.sampling | ({"extra_body": wish} if is_own_server else {})
+        if not is_own_server:
+            raise cannot_continue(self._endpoint.model)
+        raw = {"model": f"text-completion-openai/{name}", "messages": [{"role": "user", "content": chat.verbatim.prompt}]}
+        return chat.verbatim.sampling | raw
 
     async def _streamed(self, stream: Any, on_delta: OnDelta) -> Reply | None:
         if provider_of(self._connection["model"]) in OLLAMA:

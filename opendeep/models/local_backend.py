@@ -13,7 +13,7 @@ from opendeep.core.errors import ModelError, StoppedError, UsageError, describe,
 from opendeep.core.messages import Message
 from opendeep.core.prompts import Prompts
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, ChatTurn, OnDelta, Reply, call_schema, plain_messages
+from opendeep.models.chat import Chat, ChatTurn, OnDelta, Reply, call_schema, cannot_continue, plain_messages
 from opendeep.models.errors import ContextTooLong
 from opendeep.models.fitting import with_tools_listed
 from opendeep.models.gguf_files import locate, model_file
@@ -41,6 +41,8 @@ class LocalBackend:
         """There is no server to ask."""
 
     async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
+        if chat.continues:
+            raise cannot_continue(self._model)
         if not self._llama:
             await self.check()
         abandoned = threading.Event()

@@ -24,6 +24,8 @@ _MAX_REPAIRED = 20_000  # characters; repair can take quadratic time
 
 
 def tidy(reply: Reply, chat: Chat) -> Reply:
+    if chat.verbatim:
+        return _as_written(reply, chat)
     text = whole = without_thinking(printable(reply.text))
     for stop in filter(None, chat.stop or ()):
         text = text.partition(stop)[0]
@@ -33,6 +35,21 @@ def tidy(reply: Reply, chat: Chat) -> Reply:
     tidy_calls = tuple(_tidy_call(call, f"{len(chat.messages)}-{place}") for place, call in enumerate(calls))
     reasoning = reply.reasoning if chat.tools and calls else {}  # only there does a provider want it back
     return replace(reply, text=text.strip(), tool_calls=tidy_calls, cut_off=cut_off, reasoning=reasoning)
+
+
+def _as_written(reply: Reply, chat: Chat) -> Reply:
+    """Puts back what a server took apart, and takes away the prefill that some repeat."""
+    text, last = reply.text, chat.messages[-1]
+    if thinking := reply.reasoning.get("reasoning_content"):
+        is_over = text or reply.tool_calls
+        text = f"<think>\n{thinking.strip()}" + (f"\n</think>\n\n{text}" if is_over else "")
+    for call in reply.tool_calls:
+        arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        text += f'<tool_call>\n{{"name": {json.dumps(call.name)}, "arguments": {arguments}}}\n</tool_call>'
+    whole = text = printable(text.removeprefix(last["content"]) if last["role"] == "assistant" else text)
+    for stop in chat.stop or ():
+        text = text.partition(stop)[0]
+    return replace(reply, text=text, tool_calls=(), cut_off=reply.cut_off and text == whole, reasoning={})
 
 
 def has_thinking(text: str) -> bool:
@@ -132,5 +149,8 @@ def _readings(value: Any, fields: list[str]) -> Iterator[Any]:
     yield value
     if isinstance(value, dict) and len(value) == 1:
         yield from value.values()
+        [(name, only)] = value.items()
+        if len(fields) == 1 and name != fields[0] and name[:4] == fields[0][:4]:  # "query" for "queries"
+            yield {fields[0]: [only]}
     if isinstance(value, list) and len(fields) == 1:
         yield {fields[0]: value}

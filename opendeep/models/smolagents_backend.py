@@ -6,7 +6,7 @@ from typing import Any
 
 from opendeep.core.errors import OpenDeepError, UsageError
 from opendeep.core.usage import Usage
-from opendeep.models.chat import Chat, OnDelta, Reply, ToolCall, plain_messages
+from opendeep.models.chat import Chat, OnDelta, Reply, ToolCall, cannot_continue, plain_messages
 from opendeep.models.errors import explain
 from opendeep.runtime import bridge
 
@@ -25,6 +25,8 @@ class SmolagentsBackend:
         """A smolagents Model has no way to say."""
 
     async def send(self, chat: Chat, on_delta: OnDelta) -> Reply:
+        if chat.continues:
+            raise cannot_continue(self.id)
         try:
             return await bridge.in_thread(self._generate, chat)
         except OpenDeepError:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from opendeep.core.errors import StorageError
 from opendeep.core.events import Event
 from opendeep.core.messages import Codes, as_text, codes_in, to_json, with_codes
+from opendeep.core.trajectories import Trajectory
 from opendeep.core.usage import Usage
 from opendeep.runtime.atomic_write import unwritable
 
@@ -55,6 +56,7 @@ class ResultRecord(msgspec.Struct, tag="result", omit_defaults=True):
     dossier: Any = None  # what a report was written from, for revising it
     codes: Codes = {}
     incomplete: bool = False  # work failed that may succeed later, so the run can still be resumed
+    trajectories: list[Trajectory] = []  # of the agents of `ask`
 
 
 Record = Header | CallRecord | EventRecord | ResultRecord

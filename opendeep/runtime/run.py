@@ -20,6 +20,7 @@ from opendeep.core.evidence import Failure
 from opendeep.core.messages import Message, codes_in, to_json
 from opendeep.core.secrets import without_keys
 from opendeep.core.text import one_line
+from opendeep.core.trajectories import Trajectory
 from opendeep.core.usage import Budget, Usage
 from opendeep.runtime import bridge
 from opendeep.runtime.budget import Meter
@@ -49,6 +50,7 @@ class Run:
         self._journal = journal
         self._on_event = on_event
         # Shared with every branch:
+        self.trajectories: list[Trajectory] = []
         self._lock = threading.Lock()
         self._occurrences: Counter[str] = Counter()
         self._waiting: set[Future[Any]] = set()

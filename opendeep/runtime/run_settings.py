@@ -40,6 +40,7 @@ def restored(stored: Mapping[str, Any], present: Settings) -> Settings:
     """The run's own behaviour, with the keys, addresses and folders of the present."""
     _require_addresses(stored, present)
     changes = {name: stored[name] for name in _STORED if name in stored and name not in ADDRESSES}
+    changes.setdefault("agent_by_model", False)  # the first release had no such choice
     changes |= _filters_set_since(stored, present)
     for role in MODEL_ROLES:
         then = stored.get(f"{role}model") or stored.get("model")

@@ -20,6 +20,7 @@ from opendeep.core.text import one_line
 from opendeep.core.urls import host_of, is_file_url, page_key
 from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import LanguageModel
+from opendeep.models.replies import parse_as
 from opendeep.ranking.ranker import failure_cause
 from opendeep.ranking.terms import Terms, rarity
 from opendeep.runtime.budget import Deadline
@@ -29,6 +30,7 @@ from opendeep.sources.pool import SearchResults, SourcePool
 
 _MAX_QUERY = 300
 _TOKENS_PER_QUERY = 60
+_TOKENS_TO_THINK = 512
 _REWRITES_WHEN_WEAK = 2
 _WEAK_COVERAGE = 0.4
 _MIN_HITS = 10
@@ -52,6 +54,9 @@ class HitFinder(Protocol):
 
     def narrowed(self, narrowing: Narrowing) -> "HitFinder": ...
 
+    def without(self, model: LanguageModel) -> "HitFinder":
+        """One that does not have this model rewrite queries."""
+
 
 class Finder:
     def __init__(
@@ -74,6 +79,11 @@ class Finder:
         finder = copy.copy(self)
         finder._template = narrowing.within(self._template)
         finder._documents = None if narrowing.include_domains else self._documents
+        return finder
+
+    def without(self, model: LanguageModel) -> "Finder":
+        finder = copy.copy(self)
+        finder._model = None if self._model is model else self._model
         return finder
 
     async def find(self, query: str, run: Run, deadline: Deadline) -> SearchResults:
@@ -130,8 +140,19 @@ class _Rewrites(msgspec.Struct):
     queries: list[str]
 
 
+class _OneQuery(msgspec.Struct):
+    query: str
+
+
 async def rewrite(query: str, count: int, model: LanguageModel, prompts: Prompts, run: Run) -> list[str]:
     """Up to `count` queries that differ from the original and from each other."""
+    if "deepretrieval" in model.id.lower():  # a schema would keep it from the thinking that it was trained to do
+        asked = [{"role": "user", "content": prompts.render("rewrite", "one_query", query=query)}]
+        said = (await model.complete(run, asked, max_tokens=_TOKENS_TO_THINK)).text.rpartition("<answer>")[2]
+        try:
+            return [one_line(parse_as(said, _OneQuery).query)[:_MAX_QUERY] or query]
+        except ValueError:
+            raise ModelError(Message("search.no_rewrites")) from None
     prompt = prompts.render("rewrite", "ask", query=query, count=count, today=run.today.isoformat())
     reply = await model.complete_json(
         run,

@@ -81,6 +81,10 @@ class AgentSession(ToolSession):
         return self.search_all([query], narrowing)[0]
 
     def search_all(self, queries: Sequence[str], narrowing: Narrowing = NO_NARROWING) -> list[str]:
+        found = self.evidence_for(queries, narrowing)
+        return [render(evidence, self.registry, with_shares=self.reads_closely) for evidence in found]
+
+    def evidence_for(self, queries: Sequence[str], narrowing: Narrowing = NO_NARROWING) -> list[Evidence]:
         """Search at once, then number the passages in the order of the queries, whichever came back first."""
         if len(queries) > MAX_AT_ONCE:
             raise ToolError(self.feedback("too_many_queries", most=MAX_AT_ONCE))
@@ -96,18 +100,21 @@ class AgentSession(ToolSession):
         for problem in found:
             if isinstance(problem, BaseException):
                 raise problem
-        return [render(self._results[key], self.registry, with_shares=self.reads_closely) for key in keys]
+        return [self._results[key] for key in keys]
 
     async def find_evidence(self, query: str, run: Run, tokens: int, narrowing: Narrowing) -> Evidence:
         """One search. Researchers override it to share theirs."""
         return await self.backend.search(query, run, max_tokens=tokens, narrowing=narrowing)
 
     def read_page(self, url: str, goal: str, allowed: Callable[[str], str | None]) -> str:
-        url, goal = allowed(url) or self.known(url), goal.strip() or self.question
+        return self.show(self.page_evidence(allowed(url) or self.known(url), goal), with_shares=True)
+
+    def page_evidence(self, url: str, goal: str) -> Evidence:
+        goal = goal.strip() or self.question
         evidence = self.call(lambda run: self.backend_for(url).read(url, goal, run, max_tokens=self.result_tokens))
         self._a_page_failed |= evidence.outage
         self._allow_links(evidence.passages)
-        return self.show(evidence, with_shares=True)
+        return evidence
 
     def page_tables(self, url: str) -> PageTables:
         url = self.known(url)

@@ -1,5 +1,6 @@
 """Both agents with a real small model. `-s` shows each answer; docs/agents.md says how to run this."""
 
+import json
 import os
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tests.support.real_model import llama_server, served
 from tests.support.web import json_reply
 
 VARIABLE = "OPENDEEP_TEST_GGUF"
+CHATML = "{% for one in messages %}{{ '' if loop.first else '<|im_end|>\\n' }}<|im_start|>{{ one.role }}\n{{ one.content }}{% endfor %}"
 # The pipeline as users get it, with time for a slow machine.
 OPTIONS = {"reranker": Settings.reranker, "quality_model": "builtin", "budget_seconds": 3000, "search_seconds": 120}
 
@@ -99,3 +101,19 @@ def test_the_embedded_model_answers_with_no_server(simpleqa):
     asked = ask_server(None, simpleqa, entry["question"], model=f"local/{os.environ[VARIABLE]}", **OPTIONS)
     report("local", entry, asked)
     assert (asked.usage.searches >= 1, bool(asked.answer.claims)) == (True, True)
+
+
+@pytest.mark.parametrize("template", ["", CHATML], ids=["prefill", "raw"])
+def test_results_go_into_the_same_turn_on_llama_cpps_own_server(web, tmp_path, template):
+    """The model was not trained on the dialect, so the prefill takes it as far as the query."""
+    own = {"prefill": "I need to look this up. <search>How tall is", "template": template, "temperature": 0}
+    (tmp_path / "dialects").mkdir()
+    (tmp_path / "dialects/search-r1.yaml").write_text(json.dumps(own | {"reply_tokens": 60, "max_turns": 3}))
+    with llama_server(os.environ[VARIABLE]) as options:
+        asked = ask_server(None, web.url, agent="search-r1", prompts_dir=tmp_path, budget_seconds=3000, **options)
+    first, second, *_ = (event.data for event in asked.happened("step"))
+    print(f"\n{first['said']!r}\n{second['said']!r}\n{asked.answer.text!r}, {asked.usage}")
+    assert (first["said"].endswith("</search>"), "74" in first["result"]) == (True, True)
+    assert "<information>" not in second["said"].partition("74")[0]  # so the server did not repeat the turn
+    assert "74" in second["said"]
+    assert second["usage"]["cached_tokens"] > first["usage"]["input_tokens"] - 5

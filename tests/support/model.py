@@ -83,7 +83,7 @@ class ScriptedModel:
     def __init__(self, script):
         self._script = script if callable(script) else self._in_turn(iter(script))
         self.requests = []
-        self.site = Site({"/v1/chat/completions": self._answer})
+        self.site = Site({"/v1/chat/completions": self._answer, "/v1/completions": self._complete})
         self.url = f"{self.site.url}/v1"
         self.options = {"model": "openai/scripted", "base_url": self.url, "api_key": KEY}
 
@@ -103,6 +103,20 @@ class ScriptedModel:
         said = self._script(body)
         reply = said if isinstance(said, Reply) else completion(body, said)
         return _as_stream(reply) if body.get("stream") else reply
+
+    def _complete(self, request):
+        """Raw completion, from the same script."""
+        body = request.json
+        self.requests.append(body)
+        said = self._script(body | {"messages": []})
+        reply = said if isinstance(said, Reply) else completion(body | {"messages": []}, said)
+        if reply.status != 200:
+            return reply
+        [choice] = (whole := json.loads(reply.body))["choices"]
+        pieces = [(choice["message"]["content"], None), ("", choice["finish_reason"])]
+        choices = ([{"index": 0, "text": text, "finish_reason": reason}] for text, reason in pieces)
+        events = (json.dumps(whole | {"object": "text_completion", "choices": one}) for one in choices)
+        return Reply("".join(f"data: {event}\n\n" for event in (*events, "[DONE]")), content_type="text/event-stream")
 
     def close(self):
         self.site.close()

@@ -1,4 +1,4 @@
-"""The routes, and their errors in OpenAI's shape."""
+"""The routes, and their errors."""
 
 import time
 from importlib.metadata import version
@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from opendeep.apps.api import completions
 from opendeep.apps.api.requests import MODELS, ChatRequest, SearchBody, require_model, start_chat
+from opendeep.apps.api.stand_ins import error_body, stand_in_routes
 from opendeep.apps.common.errors import Refusal, bad_field
 from opendeep.apps.common.guard import RequestGuard
 from opendeep.apps.common.service import JobService
@@ -45,7 +46,10 @@ def api(service: JobService, host: str) -> ASGIApp:
     )
     for kind in (Refusal, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _handle_error)
-    app.include_router(_version_1(service))
+    # RequestGuard checks the token. This only gives the page its field for one.
+    token_field = [Depends(HTTPBearer(auto_error=False))] if service.token else []
+    app.include_router(_version_1(service, token_field))
+    app.include_router(stand_in_routes(service, token_field))
 
     @app.head("/health", include_in_schema=False)  # as many probes ask
     @app.get("/health")
@@ -59,9 +63,7 @@ def api(service: JobService, host: str) -> ASGIApp:
     return RequestGuard(app, host, service.token, _reply, _OPEN_PATHS)
 
 
-def _version_1(service: JobService) -> APIRouter:
-    # RequestGuard checks the token. This only gives the page its field for one.
-    token_field = [Depends(HTTPBearer(auto_error=False))] if service.token else []
+def _version_1(service: JobService, token_field: list[Any]) -> APIRouter:
     routes = APIRouter(prefix="/v1", dependencies=token_field, responses=_ERRORS)
     models = {
         name: {"id": name, "object": "model", "created": int(time.time()), "owned_by": "opendeep"} for name in MODELS
@@ -100,12 +102,12 @@ def _version_1(service: JobService) -> APIRouter:
     return routes
 
 
-def _reply(refusal: Refusal) -> JSONResponse:
-    return JSONResponse(refusal.body(), refusal.status, refusal.headers)
+def _reply(refusal: Refusal, path: str) -> JSONResponse:
+    return JSONResponse(error_body(path, refusal), refusal.status, refusal.headers)
 
 
-async def _handle_error(_: Request, error: Exception) -> JSONResponse:
-    return _reply(_as_refusal(error))
+async def _handle_error(request: Request, error: Exception) -> JSONResponse:
+    return _reply(_as_refusal(error), request.url.path)
 
 
 def _as_refusal(error: Exception) -> Refusal:

@@ -18,7 +18,10 @@ API_PORT = 8000
 MCP_PORT = 8001
 _EVAL_USAGE = """%(prog)s DATA [options]
        %(prog)s grade DIR [options]
-       %(prog)s compare DIR DIR [--json]"""
+       %(prog)s compare DIR DIR... [--json]
+       %(prog)s export DIR [--out FILE] [--only-good]"""
+
+_ONLY_GOOD = "export only the rollouts that are right and fully supported"
 
 _SETTINGS = {spec.name: spec for spec in fields(Settings)}
 
@@ -42,7 +45,7 @@ _FILTERS = {
     "language": "CODE",
     "region": "CODE",
 }
-_AGENT = {"agent": "|".join(AGENTS), "samples": "N", "verifier": "NAME"}
+_AGENT = {"agent": "|".join([*AGENTS, "DIALECT"]), "samples": "N", "verifier": "NAME"}
 _BUDGET = {f"budget_{limit}": "N" for limit in ("tokens", "dollars", "seconds", "steps", "searches")}
 _FOR_SEARCHING = {"model": _MODEL, "search": _SEARCH, "filters": _FILTERS}
 _FOR_ASKING = {**_FOR_SEARCHING, "agent": _AGENT, "budget": _BUDGET}
@@ -119,13 +122,16 @@ def build_parser() -> ArgumentParser:
     _add_limits(resume, "Each holds if it is below the run's own limit.")
     _add_output(resume, progress=True)
 
-    runs = command("runs", "runs", "list, show, delete or prune runs", {})
+    runs = command("runs", "runs", "list, show, delete, prune or export runs", {})
     runs.add_argument(
-        "action", nargs="?", choices=("list", "show", "delete", "prune"), default="list", help="default: list"
+        "action", nargs="?", choices=("list", "show", "delete", "prune", "export"), default="list", help="default: list"
     )
-    runs.add_argument("run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete")
+    runs.add_argument("run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete or export")
     about = "prune deletes the runs that are older than this"
     runs.add_argument("--days", metavar="N", type=_explaining(parse.positive), help=about)
+    runs.add_argument("--out", metavar="FILE", type=_explaining(parse.path), help="where export writes; default: stdout")
+    runs.add_argument("--gold", metavar="FILE", help="for export: questions with their answers, to compute rewards")
+    runs.add_argument("--only-good", action="store_true", help=_ONLY_GOOD)
     _add_output(runs)
 
     index = command("index", "index", "build, list or remove the indexes of your documents", {"documents": _DOCUMENTS})
@@ -207,15 +213,19 @@ def _add_eval_flags(parser: ArgumentParser) -> None:
         group.add_argument(name, metavar=value, help=about, type=_explaining(check))
 
     flag("--out", "DIR", "Where results go, and where a run goes on. Default: eval-DATA-AGENT", parse.path)
-    systems = f"{', '.join(AGENTS)}, none (the model alone) or search (no model). Default: {_SETTINGS['agent'].default}"
-    flag("--agent", "NAME", systems, parse.one_of(*SYSTEMS))
+    systems = f"{', '.join(AGENTS)}, a dialect, none (the model alone) or search (no model). Default: code"
+    flag("--agent", "NAME", systems, lambda name: parse.text(name).lower())
+    flag("--system", "SPEC", "Score another system: a file of predictions, module:function, or an endpoint's base URL.")
+    flag("--system-model", "NAME", "The model to ask at that endpoint.")
+    group.add_argument("--only-good", action="store_true", help=f"{_ONLY_GOOD.capitalize()}.")
     flag("--limit", "N", "Take a random sample of this many questions.", parse.whole(1, 10**9))
     flag("--seed", "N", "Decides the sample. Default: 0", parse.whole(0, 2**63 - 1))
     flag("--trials", "N", "How often each question is asked. Default: 1", parse.whole(1, 1000))
     flag("--preset", "NAME", "Start from a set of settings: `paper`.")
     group.add_argument("--gold-pages", action="store_true", help="Search only each question's gold pages.")
     flag("--today", "YYYY-MM-DD", "The date in the prompts. Default: the day on which the run began", _day)
-    flag("--grader", "judge|rules", "Default: the judge, if a model is named", parse.one_of("judge", "rules"))
+    graders = ("judge", "rules", "exact", "f1", "none")
+    flag("--grader", "|".join(graders), "Default: the judge, if a model is named", parse.one_of(*graders))
     flag("--max-dollars", "N", "A cap on all that the folder's answers and grades cost.", parse.positive)
     flag("--workers", "N", "Questions in flight at once. Default: 8, or 1 for a local model", parse.whole(1, 1024))
     about = "Ask again the questions that an error or an outage ended."

@@ -48,14 +48,14 @@ class RequestPolicy:
 
 
 class RequestGuard:
-    """The servers' ASGI middleware. `reply` formats a refusal; `open_paths` are prefixes that need no token."""
+    """The servers' ASGI middleware. `reply` formats a refusal for a path; `open_paths` are prefixes that need no token."""
 
     def __init__(
         self,
         app: ASGIApp,
         host: str,
         token: str | None,
-        reply: Callable[[Refusal], Response],
+        reply: Callable[[Refusal, str], Response],
         open_paths: tuple[str, ...] = (),
     ) -> None:
         self._app, self._reply, self._open_paths = app, reply, open_paths
@@ -74,7 +74,7 @@ class RequestGuard:
                 self._check_token(headers, scope)
             unread = [await _whole_body(headers, receive, self._policy)]
         except Refusal as refusal:
-            await self._reply(refusal)(scope, receive, send)
+            await self._reply(refusal, scope["path"])(scope, receive, send)
             return
 
         async def replay() -> Message:

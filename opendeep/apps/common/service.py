@@ -5,7 +5,7 @@ import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from starlette.types import Receive
 
@@ -22,6 +22,7 @@ from opendeep.core.evidence import Evidence, Failure
 from opendeep.core.schemas import Schema
 from opendeep.core.secrets import redact
 from opendeep.core.settings import Settings, default_budget
+from opendeep.core.text import one_line
 from opendeep.factcheck.formats import TextFile
 from opendeep.factcheck.result import TextCheck
 from opendeep.models.chat import ChatTurn
@@ -45,6 +46,12 @@ _RETRY_AFTER = "5"  # seconds
 _HEALTH_SECONDS = 10
 _MAX_CAUSES = 3
 _REPLY_TOKENS = 400
+_AT_ONCE = 8  # of a batch
+
+
+class PageText(NamedTuple):
+    title: str
+    text: str
 
 
 class Job(Generic[T]):
@@ -177,6 +184,36 @@ class JobService:
 
         return self._start(work)
 
+    def search_each(self, queries: Sequence[str], max_tokens: int, shaped: Callable[[Evidence], T]) -> Job[list[T]]:
+        """One place in the queue for all. A blank query finds nothing, and an outage fails the whole batch."""
+
+        async def search(query: str) -> T:
+            evidence = await self.client.search(query, max_tokens) if query else Evidence(query="")
+            if evidence.outage:
+                raise self._outage(evidence.failures)
+            return shaped(evidence)
+
+        return self._start(lambda _: _each(list(map(one_line, queries)), search))
+
+    def read_each(self, urls: Sequence[str], goal: str | None = None) -> Job[list[PageText | Failure]]:
+        """With a goal, only each page's best passages for it."""
+        with as_bad_request("query"):
+            goal = goal and checked_query(goal)
+
+        async def read(url: str) -> PageText | Failure:
+            try:
+                if not goal:
+                    page = await self.client.read(url)
+                    return PageText(page.title, page.text)
+                evidence = await self.client.pipeline.read(checked_query(url, "address"), goal, Run())
+                if not evidence.passages:
+                    raise ReadError(evidence.failures[0].reason if evidence.failures else "it has no text")
+                return PageText(evidence.passages[0].title, "\n".join(one.text for one in evidence.passages))
+            except (ReadError, UsageError) as error:
+                return Failure(where=url, reason=str(self._redactor.line(str(error))))
+
+        return self._start(lambda _: _each(urls, read))
+
     def check(self, text: str) -> Job[TextCheck]:
         with as_bad_request("text"):
             file = TextFile.of_text(text)
@@ -276,3 +313,15 @@ class JobService:
             )
             raise Refusal(429, "queue_full", message, None, {"Retry-After": _RETRY_AFTER})
         return Job(work, queue, self._redactor)
+
+
+async def _each(items: Sequence[str], work: Callable[[str], Awaitable[T]]) -> list[T]:
+    """A few at a time, and equal items once. The first error ends them all."""
+    waiting, done = iter(dict.fromkeys(items)), dict[str, T]()
+
+    async def worker() -> None:
+        for item in waiting:
+            done[item] = await work(item)
+
+    await bridge.all_of(worker() for _ in range(_AT_ONCE))
+    return [done[item] for item in items]

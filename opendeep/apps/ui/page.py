@@ -202,6 +202,7 @@ class Drawer:
             (say(f"agent_{name}") if f"agent_{name}" in Translator() else entry.title, name)
             for name, entry in AGENTS.items()
         ]
+        agents += [(offer.settings.agent,) * 2] if offer.settings.agent not in AGENTS else []  # the server's dialect
         self._add("agent", gr.Radio, choices=agents, value=offer.settings.agent)
         self._add("samples", gr.Slider, minimum=1, maximum=offer.max_samples, step=1, value=offer.settings.samples)
 

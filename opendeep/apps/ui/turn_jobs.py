@@ -47,7 +47,7 @@ class TurnJobs:
         if not self._has_model:
             checked_query(turn.question, "question")
         agent, samples, budget = (
-            self._choices.agent,
+            None if self._choices.agent == self._settings.agent else self._choices.agent,  # so the model may decide
             self._offer.samples(self._choices),
             self._offer.budget(self._choices),
         )

@@ -11,6 +11,7 @@ import platformdirs
 
 from opendeep.core import secrets
 from opendeep.core.agent_registry import AGENTS
+from opendeep.core.dialects import dialect_names
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import mcp_servers
 from opendeep.core.settings import validators as parse
@@ -105,7 +106,14 @@ class Settings:
     )
 
     # Agents
-    agent: str = _setting("code", parse.one_of(*AGENTS), "The agent that answers questions.")
+    agent: str = _setting("code", parse.text, "The agent that answers questions: code, react, or a dialect.")
+    agent_by_model: bool = _setting(
+        True, parse.switch, "A small model answers by ReAct in place of code. Naming an agent turns this off."
+    )
+    claim_check: bool = _setting(True, parse.switch, "Check each claim of an answer against the passages.")
+    send_back: bool = _setting(True, parse.switch, "Send a doubtful answer back to the agent.")
+    examples: bool = _setting(True, parse.switch, "Show the agents worked examples.")
+    emulation: bool = _setting(True, parse.switch, "Let the model stand in for functions that its code does not define.")
     samples: int = _setting(1, parse.whole(1, 32), "How many agents answer in parallel and vote.")
     budget_tokens: int = _setting(200_000, parse.whole(1, 10**10), "Model tokens for one question.")
     budget_dollars: float | None = _setting(None, parse.positive, "Dollars of model calls for one question.")
@@ -217,6 +225,8 @@ class Settings:
     speech_model: str = _setting("tts-1", parse.text, "Its model.")
     speech_api_key: str | None = _key("Its key.")
 
+    system_api_key: str | None = _key("The key of the endpoint that `eval --system` scores.")
+
     # Servers
     server_token: str | None = _key("The bearer token that `serve` and `mcp` ask their clients for.")
     server_jobs: int = _setting(16, parse.whole(1, 1000), "Requests that a server works on at once.")
@@ -247,12 +257,22 @@ class Settings:
             object.__setattr__(self, spec.name, value)
             if spec.metadata["secret"] and isinstance(value, str):
                 secrets.remember(value)
+        object.__setattr__(self, "agent", self._known_agent())
+
+    def _known_agent(self) -> str:
+        if self.agent.lower() in AGENTS:
+            return self.agent.lower()
+        names = [*AGENTS, *dialect_names(self.prompts_dir)]
+        if name := next((name for name in names if name.lower() == self.agent.lower()), None):
+            return name
+        raise UsageError(f"Bad setting agent (OPENDEEP_AGENT): expected one of {', '.join(names)}, not {self.agent!r}.")
 
     @classmethod
     def load(cls, **given: Any) -> Self:
         """Arguments first (None counts as not given), then the environment and `.env`, then the TOML file."""
         variables = {spec.name: variable_of(spec.name) for spec in fields(cls)}
-        return cls(**gather(given, variables, _default_home()))
+        values = gather(given, variables, _default_home())
+        return cls(**{"agent_by_model": "agent" not in values} | values)
 
 
 def variable_of(name: str) -> str:

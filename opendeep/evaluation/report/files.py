@@ -18,6 +18,7 @@ _COLUMNS = (
     *("id", "trial", "question", "gold_answer", "answer", "status", "verdict", "miss"),
     *("searches", "tokens", "dollars", "seconds"),
 )
+_MAX_SKIPPED = 10
 _MAX_EXCERPT_CHARACTERS = 12_000_000  # keeps the report of a full benchmark light enough for a browser
 
 
@@ -46,7 +47,7 @@ def write_reports(folder: Folder) -> EvalSummary:
         manifest=manifest,
         summary=summary,
         cautions=_cautions(manifest, summary),
-        plots=plots(rows),
+        plots=plots(rows) if summary.scores else {},
         entries=((result, grade_of(result, grades)) for result in folder.results()),  # one in memory at a time
         room=_MAX_EXCERPT_CHARACTERS // max(len(rows), 1),
     )
@@ -70,7 +71,7 @@ def _cautions(manifest: Manifest, summary: EvalSummary) -> list[str]:
         ),
         "The model graded its own answers.": summary.grader.startswith(f"{summary.model} ("),
     }
-    return [caution for caution, applies in possible.items() if applies]
+    return [*(caution for caution, applies in possible.items() if applies), *manifest.skipped[:_MAX_SKIPPED]]
 
 
 def _template() -> jinja2.Template:

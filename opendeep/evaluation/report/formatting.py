@@ -7,6 +7,8 @@ from opendeep.evaluation.statistics import Estimate, EvalSummary
 
 SCORE_NAMES = {
     "accuracy": "Correct",
+    "exact_match": "Exact match",
+    "token_f1": "Token F1",
     "incorrect": "Incorrect",
     "not_attempted": "Not attempted",
     "correct_given_attempted": "Correct given attempted",
@@ -37,7 +39,7 @@ def effort(usage: Usage, results: int = 1) -> str:
 
 
 def heading(summary: EvalSummary) -> str:
-    title = SYSTEMS.get(summary.agent, summary.agent)  # a folder may name an agent that this release lacks
+    title = SYSTEMS.get(summary.agent, summary.agent)  # a dialect goes by its name
     return f"{summary.benchmark}: {title}{f', {summary.model}' if summary.model else ''}"
 
 
@@ -57,6 +59,8 @@ def facts(summary: EvalSummary) -> dict[str, str]:
     }
     if summary.abandoned_dollars:
         lines["Cost"] += f", and up to {money(summary.abandoned_dollars)} on work that left no result"
+    if summary.skipped:
+        lines["Results"] += f"; {counted(summary.skipped, 'question')} of the file skipped as too long"
     if summary.asked_again:
         lines["Failed"] += f"; {summary.asked_again:,} earlier failures were asked again"
     if not any(misses.values()):

@@ -4,8 +4,8 @@ import json
 import logging
 import os
 import secrets
-from collections.abc import Callable
-from contextlib import aclosing
+from collections.abc import Callable, Iterable
+from contextlib import aclosing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
@@ -68,15 +68,18 @@ async def _save_podcast(report: Report, target: Path, settings: Settings, on_eve
     await bridge.in_thread(write_file, target, audio)
 
 
-def write_file(target: Path, content: bytes) -> None:
+def write_file(target: Path, content: bytes | Iterable[bytes]) -> None:
     real = target.resolve()
     draft = real.with_name(f".opendeep-{secrets.token_hex(4)}")  # a failure leaves an earlier file as it was
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
         draft.replace(real)
     except OSError as problem:
-        draft.unlink(missing_ok=True)
         raise StorageError(f"Cannot write {target}: {problem.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def exported(report: Report, ending: str, warn: Callable[[str], object] = _log.warning) -> bytes:

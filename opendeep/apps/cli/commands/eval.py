@@ -16,11 +16,15 @@ from rich.console import Console
 from opendeep.apps.cli.parser import flag_of, given_settings
 from opendeep.apps.common import terminal
 from opendeep.apps.common.terminal import shortened
-from opendeep.core.agent_registry import BASELINES
+from opendeep.core.agent_registry import BASELINES, EXTERNAL
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted, one_line
-from opendeep.evaluation.comparison import Comparison, Flip, compare
+from opendeep.evaluation.comparison import Comparison, Flip, compare, compare_all
+from opendeep.evaluation.external import external_system
+from opendeep.evaluation.grading import NO_GRADER
+from opendeep.evaluation.rollouts import rollouts_of_evaluation
+from opendeep.apps.cli.exporting import export
 from opendeep.evaluation.datasets import load_dataset, preset_settings
 from opendeep.evaluation.folder import REPORT, Folder
 from opendeep.evaluation.jobs import EvalOptions, evaluate, regrade
@@ -30,7 +34,7 @@ from opendeep.evaluation.scheduler import EvalProgress
 from opendeep.evaluation.statistics import Estimate, EvalSummary
 
 _PLAN_FLAGS = ("limit", "seed", "trials", "gold_pages", "today")
-_RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler", "retry_failed")
+_RUN_FLAGS = (*_PLAN_FLAGS, "out", "agent", "preset", "scheduler", "retry_failed", "system", "system_model")
 _GRADING_FLAGS = ("grader", "max_dollars", "workers")
 _SECONDS_BETWEEN_LINES = 30
 _MAX_LINE = 110
@@ -39,19 +43,24 @@ _MAX_SLICES = 12
 
 
 def eval_command(arguments: Namespace) -> int:
+    if arguments.only_good and arguments.words[0] != "export":
+        raise UsageError("--only-good belongs to `opendeep eval export`.")
     match arguments.words:
-        case ["compare", first, second]:
+        case ["compare", first, second, *more]:
             _refuse_flags(arguments, (*_RUN_FLAGS, *_GRADING_FLAGS))
-            return _compare(first, second, arguments)
+            return _compare_all([first, second, *more], arguments) if more else _compare(first, second, arguments)
+        case ["export", path]:
+            _refuse_flags(arguments, [name for name in (*_RUN_FLAGS, *_GRADING_FLAGS) if name != "out"])
+            return export(rollouts_of_evaluation(Folder(Path(path))), arguments, "result")
         case ["grade", path]:
             _refuse_flags(arguments, _RUN_FLAGS)
             folder = Folder(Path(path))
             with _eval_options(arguments) as eval_options:
                 summary = regrade(Settings.load(**given_settings(arguments)), folder, eval_options)
             return _report(summary, folder, arguments)
-        case [data] if data not in ("compare", "grade"):
+        case [data] if data not in ("compare", "grade", "export"):
             return _evaluate(data, arguments)
-    raise UsageError("Use `opendeep eval DATA`, `opendeep eval grade DIR` or `opendeep eval compare DIR DIR`.")
+    raise UsageError("Use `opendeep eval DATA`, `eval grade DIR`, `eval compare DIR DIR...` or `eval export DIR`.")
 
 
 def _evaluate(data: str, arguments: Namespace) -> int:
@@ -59,8 +68,16 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     baseline = given.pop("agent") if given.get("agent") in BASELINES else None
     settings = Settings.load(**given)
     options = {name: value for name in _PLAN_FLAGS if (value := getattr(arguments, name))}
-    plan = EvalPlan(dataset=load_dataset(data, settings, terminal.say), agent=baseline or settings.agent, **options)
-    folder = Folder(arguments.out or Path(re.sub(r"[^\w-]+", "-", f"eval-{Path(data).stem}-{plan.agent}")))
+    if arguments.system or arguments.system_model:
+        if arguments.agent or arguments.gold_pages:
+            raise UsageError("--system names what is scored, so it takes no --agent or --gold-pages.")
+        baseline, options["system"] = EXTERNAL, external_system(arguments.system or "", arguments.system_model, settings)
+    dataset = load_dataset(data, settings, terminal.say, needs_answers=arguments.grader != NO_GRADER)
+    for note in dataset.skipped[:_MAX_SLICES]:
+        terminal.say(f"note: {note}")
+    plan = EvalPlan(dataset=dataset, agent=baseline or settings.agent, **options)
+    name = arguments.system_model or Path(arguments.system or "").name or plan.agent
+    folder = Folder(arguments.out or Path(re.sub(r"[^\w-]+", "-", f"eval-{Path(data).stem}-{name}")))
     with _eval_options(arguments) as eval_options:
         summary, stopped = evaluate(plan, settings, folder, eval_options)
     return _report(summary, folder, arguments, stopped)
@@ -72,6 +89,24 @@ def _compare(first: str, second: str, arguments: Namespace) -> int:
         terminal.print_json(msgspec.to_builtins(comparison))
     else:
         terminal.print_text(comparison_text(comparison, (first, second)))
+    return 0
+
+
+def _compare_all(names: Sequence[str], arguments: Namespace) -> int:
+    comparisons = compare_all([Folder(Path(name)) for name in names])
+    if arguments.json:
+        terminal.print_json({"runs": list(names), "comparisons": msgspec.to_builtins(comparisons)})
+        return 0
+    rows = [(counted(comparisons[0].questions, "paired question"), "Correct", "95% interval")]
+    rows += [(names[0], *_cells(comparisons[0].a))]
+    changes = []
+    for name, one in zip(names[1:], comparisons, strict=True):
+        rows.append((name, *_cells(one.b)))
+        points = f"{100 * one.difference.value:+.1f} points ({formatting.interval(one.difference)})"
+        changes.append(f"{name}: {points}, gained {len(one.gained):,} and lost {len(one.lost):,}, p = {one.p_value:.2g}")
+    warnings = dict.fromkeys(warning for one in comparisons for warning in one.warnings)
+    heading = f"Against {names[0]}, by sign tests with Holm's correction:"
+    terminal.print_text("\n".join([_table(rows), "", heading, *changes, *warnings]))
     return 0
 
 
@@ -89,7 +124,8 @@ def _eval_options(arguments: Namespace) -> Iterator[EvalOptions]:
 def _report(summary: EvalSummary, folder: Folder, arguments: Namespace, stopped: str = "") -> int:
     """A run that is unfinished, or in which nothing got a grade, has failed."""
     problem = stopped
-    if not problem and summary.verdicts["failed"] + summary.verdicts["ungraded"] == summary.results:
+    ungraded = 0 if summary.grader == NO_GRADER else summary.verdicts["ungraded"]
+    if not problem and summary.verdicts["failed"] + ungraded == summary.results:
         problem = "Every result failed or is ungraded: the report gives the causes."
     if arguments.json:
         failure = {"error": problem} if problem else {}
@@ -173,11 +209,10 @@ class _Status:
         self._start = self._start or (time.monotonic(), progress.done)
         started, done_before = self._start
         parts = [f"{progress.done:,}/{progress.planned:,}"]
+        if progress.done > progress.ungraded:
+            parts.append(f"{formatting.percent(progress.correct / progress.done)} correct")
         if progress.done:
-            parts += [
-                f"{formatting.percent(progress.correct / progress.done)} correct",
-                formatting.money(progress.dollars),
-            ]
+            parts.append(formatting.money(progress.dollars))
         if progress.failed:
             parts.append(f"{progress.failed:,} failed")
         if done_before < progress.done < progress.planned:

@@ -13,8 +13,12 @@ from opendeep.runtime.run_store import RunStore, answer_in
 
 
 def runs_command(arguments: Namespace) -> int:
-    runs = RunStore(Settings.load(**given_settings(arguments)).home)
+    runs = RunStore((settings := Settings.load(**given_settings(arguments))).home)
+    if arguments.action != "export" and (arguments.out or arguments.gold or arguments.only_good):
+        raise UsageError("--out, --gold and --only-good belong to `opendeep runs export`.")
     match arguments.action, arguments.run_ids, arguments.days:
+        case "export", run_ids, None:
+            return _export(runs, run_ids, settings, arguments)
         case "prune", [], float() | int() as days:
             deleted = runs.prune(days)
             if arguments.json:
@@ -28,8 +32,21 @@ def runs_command(arguments: Namespace) -> int:
         case "delete", [_, *_] as run_ids, None:
             _delete(runs, list(dict.fromkeys(run_ids)), arguments.json)
         case _:
-            raise UsageError("Use `opendeep runs`, `runs show ID`, `runs delete ID...` or `runs prune --days N`.")
+            raise UsageError("Use `opendeep runs`, `runs show ID`, `runs delete ID...`, `runs prune --days N` or `runs export`.")
     return 0
+
+
+def _export(runs: RunStore, run_ids: list[str], settings: Settings, arguments: Namespace) -> int:
+    from opendeep.apps.cli.exporting import export
+    from opendeep.evaluation.datasets import load_dataset
+    from opendeep.evaluation.rollouts import rollouts_of_runs
+
+    if arguments.only_good and not arguments.gold:
+        raise UsageError("Only gold answers can say which runs are right: name a file of them with --gold.")
+    questions = load_dataset(arguments.gold, settings, terminal.say).questions if arguments.gold else []
+    chosen = run_ids or [summary.id for summary in runs.summaries() if summary.status != "unreadable"]
+    gold = {one_line(question.text): question.answers for question in questions}
+    return export(rollouts_of_runs(runs, chosen, gold), arguments, "run")
 
 
 def _list(runs: RunStore, as_json: bool) -> None:

@@ -302,6 +302,9 @@ notices:
 
 messages:
   agents.no_answer_not_found: 未找到：搜索没有给出能回答该问题的证据。
+  agents.dialect_ended: 模型没有按其方言的格式作答，或未能在轮数上限内作答。
+  agents.other_dialect: "模型使用了搜索专用模型的标签作答。如果它是此类模型，请用 --agent 指定其方言：{names}。"
+  citations.check_is_off: 由于 claim_check 设置已关闭，未核查任何陈述。
   agents.no_answer_outage: 无法回答：搜索或网页访问失败，这并不说明没有答案。
   agents.no_answer_stuck: 无法回答：模型未能开始搜索。
   agents.no_answer_budget: 无法回答：找到答案之前预算已用完。

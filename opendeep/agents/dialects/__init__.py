@@ -1,0 +1,1 @@
+"""Drives models that were trained to search in tags of their own."""
