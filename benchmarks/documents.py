@@ -12,9 +12,9 @@ import lzma
 import multiprocessing
 import random
 import re
-import subprocess
 import sqlite3
 import statistics
+import subprocess
 import sys
 import tempfile
 import time

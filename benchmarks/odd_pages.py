@@ -62,7 +62,15 @@ def measure(http: httpx.Client, web: Site, server: psutil.Process, waves: int) -
         time.sleep(2)  # for abandoned workers to be ended
         health = http.get("/health").json()["status"]
         sizes.append(megabytes(server))
-        cells = (number + 1, right, replied, f"{seconds:.2f}", health, round(server.memory_info().rss / 1e6), round(sizes[-1]))
+        cells = (
+            number + 1,
+            right,
+            replied,
+            f"{seconds:.2f}",
+            health,
+            round(server.memory_info().rss / 1e6),
+            round(sizes[-1]),
+        )
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         passed &= right + replied == REQUESTS and health == "ok"
     third = waves // 3  # in the first, the workers are still being started

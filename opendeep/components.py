@@ -154,6 +154,8 @@ def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Setti
     refuse_unknown(given, [spec.name for spec in fields(Settings)], "")
     if given.get("docs"):
         given = {"sources": (), "mcp_servers": None, **given}  # searched alone, unless these are named with them
+    if "agent" in given:
+        given.setdefault("agent_by_model", False)
     return replace(settings, **given), objects
 
 

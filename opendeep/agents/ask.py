@@ -16,11 +16,11 @@ from opendeep.components import Components
 from opendeep.core.agent_registry import AGENTS
 from opendeep.core.answers import Answer
 from opendeep.core.dialects import load_dialect
-from opendeep.core.trajectories import Trajectory
 from opendeep.core.errors import BudgetError, ModelError, UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.core.schemas import Schema
 from opendeep.core.settings import Settings
+from opendeep.core.trajectories import Trajectory
 from opendeep.core.usage import Budget
 from opendeep.models.errors import BadReply, ContextTooLong
 from opendeep.runtime.bridge import all_of

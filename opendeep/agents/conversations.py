@@ -18,5 +18,7 @@ class ConversationLog:
         said: ChatTurn = {"role": "assistant", "content": reply.text}
         said |= {"tool_calls": list(map(as_native, reply.tool_calls))} if reply.tool_calls else {}
         first = next((n for n, turn in enumerate(sent) if turn["role"] == "assistant"), len(sent))
-        spans = [(n, 0, len(turn["content"])) for n, turn in enumerate(sent) if n > first and turn["role"] != "assistant"]
+        spans = [
+            (n, 0, len(turn["content"])) for n, turn in enumerate(sent) if n > first and turn["role"] != "assistant"
+        ]
         self.conversations.append(Conversation(messages=[*sent, said], tool_spans=spans, tools=tools))

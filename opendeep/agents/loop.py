@@ -30,10 +30,10 @@ from opendeep.agents.released_steps import released_replies
 from opendeep.agents.state import AgentState
 from opendeep.core.agent_registry import AGENTS, DIALECT_AGENT
 from opendeep.core.dialects import dialects_in
-from opendeep.core.trajectories import Conversation
 from opendeep.core.errors import StoppedError
 from opendeep.core.messages import Message
 from opendeep.core.text import cut_to_tokens
+from opendeep.core.trajectories import Conversation
 from opendeep.core.usage import Usage
 from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import ContextTooLong, Reply
@@ -114,7 +114,7 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         return fenced(result)
 
     def call_options(self) -> dict[str, Any]:
-        options = self.request_options() | {"temperature": self.options.temperature}
+        options: dict[str, Any] = self.request_options() | {"temperature": self.options.temperature}
         stop = [FENCE_OPENS, *options.get("stop", ())]
         return options | {"stop": stop, "max_tokens": self._reply_tokens, "cache": True}
 

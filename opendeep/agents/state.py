@@ -9,9 +9,9 @@ from opendeep.citations.rules.arithmetic import Computation
 from opendeep.components import Components
 from opendeep.core.answers import Answer
 from opendeep.core.dialects import Dialect
-from opendeep.core.settings import Settings
 from opendeep.core.prompts import Prompts
 from opendeep.core.schemas import Schema
+from opendeep.core.settings import Settings
 from opendeep.models.chat import ChatTurn
 from opendeep.models.language_model import LanguageModel
 from opendeep.models.profile import ModelProfile

@@ -91,7 +91,9 @@ class Dataset:
     skipped: tuple[str, ...] = ()
 
 
-def load_dataset(name: str, settings: Settings, announce: Callable[[str], object], *, needs_answers: bool = True) -> Dataset:
+def load_dataset(
+    name: str, settings: Settings, announce: Callable[[str], object], *, needs_answers: bool = True
+) -> Dataset:
     shipped, path = shipped_benchmarks(), Path(name).expanduser()
     if benchmark := shipped.get(name.lower()):
         return _downloaded(benchmark, settings, announce)

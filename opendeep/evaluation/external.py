@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Any, Protocol
 
 from opendeep.core.errors import ReadError, UsageError, describe
 from opendeep.core.secrets import redact
@@ -95,7 +95,7 @@ class _Callable:
 
 class _Endpoint:
     def __init__(self, url: str, model: str, settings: Settings) -> None:
-        own = {"model": f"openai/{model}", "base_url": url, "api_key": settings.system_api_key}
+        own: dict[str, Any] = {"model": f"openai/{model}", "base_url": url, "api_key": settings.system_api_key}
         self._settings = replace(settings, **NO_MODELS | own, temperature=None, reasoning_effort=None)
         self.name = redact(f"{model} at {host_of(url)}")
 

@@ -13,7 +13,17 @@ from opendeep.core.errors import UsageError, missing_extra
 from opendeep.core.prompts import Prompts
 from opendeep.core.settings import Settings
 from opendeep.evaluation.folder import Folder
-from opendeep.evaluation.grading import MATCH_GRADERS, NO_GRADER, EvidenceGrader, Grader, Judge, MatchGrader, NoGrader, RuleGrader, grade
+from opendeep.evaluation.grading import (
+    MATCH_GRADERS,
+    NO_GRADER,
+    EvidenceGrader,
+    Grader,
+    Judge,
+    MatchGrader,
+    NoGrader,
+    RuleGrader,
+    grade,
+)
 from opendeep.evaluation.limits import CostCap, LimitedModels, Limits
 from opendeep.evaluation.manifest import Manifest
 from opendeep.evaluation.plan import EvalPlan, manifest_for
@@ -49,7 +59,9 @@ def evaluate(plan: EvalPlan, settings: Settings, folder: Folder, options: EvalOp
     """The scores so far, and why the run stopped early, or "" if it did not."""
     settings = plan.settings_from(settings)
     if not plan.dataset.questions[0].answers and options.grader != NO_GRADER:
-        raise UsageError("The questions have no answers: name a column `answer`, or only run them with `--grader none`.")
+        raise UsageError(
+            "The questions have no answers: name a column `answer`, or only run them with `--grader none`."
+        )
     with folder.claimed():
         manifest = manifest_for(plan, settings, folder)  # which refuses other settings before anything is dropped
         if options.retry_failed:
@@ -129,7 +141,9 @@ async def _grader(manifest: Manifest, settings: Settings, models: LimitedModels,
     return Judge(models.judge, manifest.benchmark, Prompts(settings.prompts_dir))
 
 
-def _workers(plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions) -> "EvalWorker | Cluster":
+def _workers(
+    plan: EvalPlan, manifest: Manifest, settings: Settings, folder: Folder, options: EvalOptions
+) -> "EvalWorker | Cluster":
     dollars = _dollars_left(manifest, folder, options)
     if not options.scheduler:
         return EvalWorker(manifest.setup, settings, _local_limits(dollars), plan.system)

@@ -18,7 +18,9 @@ VERSION = 1
 Rollout = dict[str, Any]
 
 
-def rollouts_of_runs(runs: RunStore, run_ids: Iterable[str], gold: Mapping[str, Sequence[str]]) -> Iterator[list[Rollout]]:
+def rollouts_of_runs(
+    runs: RunStore, run_ids: Iterable[str], gold: Mapping[str, Sequence[str]]
+) -> Iterator[list[Rollout]]:
     """For each run its rollouts, which may be none. `gold` has the right answers by question."""
     for run_id in run_ids:
         contents = runs.read(run_id)

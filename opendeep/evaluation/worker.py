@@ -54,7 +54,8 @@ class EvalWorker:
     async def get_ready(self) -> None:
         """Refuses what cannot work, and loads beforehand what would take up the first questions' time."""
         if self._system:
-            return await self._system.get_ready(self.limits)
+            await self._system.get_ready(self.limits)
+            return
         agent, models, search = self._setup.agent, self._client.models, self._client.pipeline
         if agent != SEARCH_ALONE:
             for model in filter(None, (self._model, models.rewrite, models.judge)):

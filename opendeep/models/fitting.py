@@ -51,7 +51,9 @@ def reply_limit(chat: Chat, profile: ModelProfile, meter: Meter, *, sparing: boo
     """The longest reply that the model and the budget allow. If `sparing`, thinking gets half of what is left."""
     asked, wanted = chat.estimate_tokens(), chat.max_tokens or _USUAL_REPLY
     least = min(wanted, _MIN_REPLY)
-    limit = profile.given_reply_tokens or wanted + (profile.thinking_tokens if profile.thinks and not chat.verbatim else 0)
+    limit = profile.given_reply_tokens or wanted + (
+        profile.thinking_tokens if profile.thinks and not chat.verbatim else 0
+    )
     limit = min(limit, profile.max_reply_tokens or limit)
     if not profile.context_is_assumed:
         if profile.context_tokens - asked < least:  # Ollama would drop the oldest messages without a word

@@ -89,7 +89,8 @@ class LiteLLMBackend:
         arguments = self._arguments(chat)
         try:
             response = await load_litellm().acompletion(**arguments)
-            reply = await self._streamed(response, on_delta) if "stream" in arguments else _reply(response)
+            streamed = _streamed_text if chat.verbatim and chat.verbatim.prompt else self._streamed
+            reply = await streamed(response, on_delta) if "stream" in arguments else _reply(response)
         except OpenDeepError:
             raise
         except Exception as error:
@@ -134,7 +135,10 @@ class LiteLLMBackend:
             return chat.verbatim.sampling | ({"extra_body": wish} if is_own_server else {})
         if not is_own_server:
             raise cannot_continue(self._endpoint.model)
-        raw = {"model": f"text-completion-openai/{name}", "messages": [{"role": "user", "content": chat.verbatim.prompt}]}
+        raw = {
+            "model": f"text-completion-openai/{name}",
+            "messages": [{"role": "user", "content": chat.verbatim.prompt}],
+        }
         return chat.verbatim.sampling | raw
 
     async def _streamed(self, stream: Any, on_delta: OnDelta) -> Reply | None:
@@ -209,6 +213,17 @@ class LiteLLMBackend:
         if required and missing and not report["keys_in_environment"]:
             raise UsageError(f"{self._endpoint.model} needs a key: set {missing[-1]} in the environment or in .env.")
         return None
+
+
+async def _streamed_text(stream: Any, on_delta: OnDelta) -> Reply | None:
+    """For raw completion, litellm gives a bare generator."""
+    chunks = []
+    async with aclosing(stream):
+        async for chunk in stream:
+            chunks.append(chunk)
+            for part, text in _pieces(chunk):
+                on_delta(part, text)
+    return _reply(await bridge.compute(_joined, chunks)) if chunks else None
 
 
 def _keep_thinking_tags(lines: Any) -> None:

@@ -16,7 +16,10 @@ from tests.support.real_model import llama_server, served
 from tests.support.web import json_reply
 
 VARIABLE = "OPENDEEP_TEST_GGUF"
-CHATML = "{% for one in messages %}{{ '' if loop.first else '<|im_end|>\\n' }}<|im_start|>{{ one.role }}\n{{ one.content }}{% endfor %}"
+CHATML = (
+    "{% for one in messages %}{{ '' if loop.first else '<|im_end|>\\n' }}"
+    "<|im_start|>{{ one.role }}\n{{ one.content }}{% endfor %}"
+)
 # The pipeline as users get it, with time for a slow machine.
 OPTIONS = {"reranker": Settings.reranker, "quality_model": "builtin", "budget_seconds": 3000, "search_seconds": 120}
 

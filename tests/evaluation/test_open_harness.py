@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from opendeep.evaluation.matching import exact_match, token_f1
-from tests.agents.test_dialects import SAYS, faithful
+from tests.agents.dialects.test_dialects import SAYS, faithful
 from tests.evaluation.quiz import from_memory, from_search, lines, question_about, tower_in, write_table
 from tests.support.model import ScriptedModel
 from tests.support.towers import FACT, QUESTION, TOWERS
@@ -136,7 +136,9 @@ def test_an_evaluation_is_exported_with_the_messages_that_were_sent(quiz, scored
     rollouts = {rollout["id"]: rollout for rollout in lines("all.jsonl")}
     [conversation] = rollouts["Varnholt"]["conversations"]
     last = [request for request in model.requests if tower_in(request) == "Varnholt"][-1]
-    sent = [{name: value for name, value in turn.items() if value is not None} for turn in conversation["messages"][:-1]]
+    sent = [
+        {name: value for name, value in turn.items() if value is not None} for turn in conversation["messages"][:-1]
+    ]
     assert (sent, conversation.get("tools")) == (last["messages"], last.get("tools"))
     assert [FACT in text for text in masked(conversation)] == [True]
     assert rollouts["Varnholt"]["rewards"] == {"exact_match": 0, "token_f1": pytest.approx(2 / 7), "supported": 1}

@@ -83,7 +83,9 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         """And whether the run ends with it."""
         dialect = self._dialect
         if self._has_finished:
-            return StepResult(said=reply.text, action="report", answer=reply.text.split(THINKING_ENDS)[-1].strip()), True
+            return StepResult(
+                said=reply.text, action="report", answer=reply.text.split(THINKING_ENDS)[-1].strip()
+            ), True
         move = move_in(reply, dialect)
         if move.answer:
             return StepResult(said=move.said, action=f"answer: {one_line(move.answer)}", answer=move.answer), True

@@ -117,7 +117,8 @@ class DialectTools:
         return filled(tool.output, text=self._inert(self._interpreter.run(code).result))
 
     def _inert_document(self, document: RankedDocument) -> RankedDocument:
-        return replace(document, **{name: self._inert(getattr(document, name)) for name in ("title", "url", "text")})
+        title, url, text = map(self._inert, (document.title, document.url, document.text))
+        return replace(document, title=title, url=url, text=text)
 
     def _inert(self, text: str) -> str:
         """A page must not be able to close its result, or to speak as the model."""

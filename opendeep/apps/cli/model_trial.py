@@ -33,7 +33,9 @@ async def try_agent(agent: str, settings: Settings, models: Models) -> tuple[boo
     """Whether the agent found the answer, and what happened. A failure of the model is raised."""
     unfiltered = {name: getattr(Settings, name) for name in SEARCH_FILTERS}
     alone = replace(settings, **unfiltered, docs=(), fallback_sources=(), mcp_servers=None, wolfram_app_id=None)
-    alone = replace(alone, agent=agent, agent_by_model=False, samples=1, rewrites=0, mode="pro", reranker="none", cache=False)
+    alone = replace(
+        alone, agent=agent, agent_by_model=False, samples=1, rewrites=0, mode="pro", reranker="none", cache=False
+    )
     run = Run(budget=_BUDGET | default_budget(settings))
     async with aclosing(ClientCore(alone, {"sources": [_OnePage()]}, models=models)) as client:
         answer = await client.ask_within(run, _QUESTION, client.pipeline)

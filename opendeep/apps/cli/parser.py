@@ -8,7 +8,7 @@ from datetime import date
 from importlib.util import find_spec
 from typing import Any, NoReturn
 
-from opendeep.core.agent_registry import AGENTS, SYSTEMS
+from opendeep.core.agent_registry import AGENTS
 from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.settings import validators as parse
@@ -126,10 +126,14 @@ def build_parser() -> ArgumentParser:
     runs.add_argument(
         "action", nargs="?", choices=("list", "show", "delete", "prune", "export"), default="list", help="default: list"
     )
-    runs.add_argument("run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete or export")
+    runs.add_argument(
+        "run_ids", nargs="*", default=[], metavar="ID", help="the run to show, or the runs to delete or export"
+    )
     about = "prune deletes the runs that are older than this"
     runs.add_argument("--days", metavar="N", type=_explaining(parse.positive), help=about)
-    runs.add_argument("--out", metavar="FILE", type=_explaining(parse.path), help="where export writes; default: stdout")
+    runs.add_argument(
+        "--out", metavar="FILE", type=_explaining(parse.path), help="where export writes; default: stdout"
+    )
     runs.add_argument("--gold", metavar="FILE", help="for export: questions with their answers, to compute rewards")
     runs.add_argument("--only-good", action="store_true", help=_ONLY_GOOD)
     _add_output(runs)

@@ -48,7 +48,7 @@ class RequestPolicy:
 
 
 class RequestGuard:
-    """The servers' ASGI middleware. `reply` formats a refusal for a path; `open_paths` are prefixes that need no token."""
+    """ASGI middleware. `reply` formats a refusal for a path; `open_paths` are prefixes that need no token."""
 
     def __init__(
         self,

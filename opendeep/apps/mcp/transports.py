@@ -69,6 +69,6 @@ def http_app(service: JobService, host: str) -> ASGIApp:
     return RequestGuard(app, host, service.token, _reply)
 
 
-def _reply(refusal: Refusal, _: str) -> JSONResponse:
+def _reply(refusal: Refusal, _: str = "") -> JSONResponse:
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": str(refusal)}}
     return JSONResponse(body, refusal.status, refusal.headers)

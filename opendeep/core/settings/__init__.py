@@ -113,7 +113,9 @@ class Settings:
     claim_check: bool = _setting(True, parse.switch, "Check each claim of an answer against the passages.")
     send_back: bool = _setting(True, parse.switch, "Send a doubtful answer back to the agent.")
     examples: bool = _setting(True, parse.switch, "Show the agents worked examples.")
-    emulation: bool = _setting(True, parse.switch, "Let the model stand in for functions that its code does not define.")
+    emulation: bool = _setting(
+        True, parse.switch, "Let the model stand in for functions that its code does not define."
+    )
     samples: int = _setting(1, parse.whole(1, 32), "How many agents answer in parallel and vote.")
     budget_tokens: int = _setting(200_000, parse.whole(1, 10**10), "Model tokens for one question.")
     budget_dollars: float | None = _setting(None, parse.positive, "Dollars of model calls for one question.")
@@ -272,7 +274,8 @@ class Settings:
         """Arguments first (None counts as not given), then the environment and `.env`, then the TOML file."""
         variables = {spec.name: variable_of(spec.name) for spec in fields(cls)}
         values = gather(given, variables, _default_home())
-        return cls(**{"agent_by_model": "agent" not in values} | values)
+        values.setdefault("agent_by_model", "agent" not in values)
+        return cls(**values)
 
 
 def variable_of(name: str) -> str:

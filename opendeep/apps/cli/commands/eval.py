@@ -13,6 +13,7 @@ import msgspec
 import rich.progress
 from rich.console import Console
 
+from opendeep.apps.cli.exporting import export
 from opendeep.apps.cli.parser import flag_of, given_settings
 from opendeep.apps.common import terminal
 from opendeep.apps.common.terminal import shortened
@@ -21,15 +22,14 @@ from opendeep.core.errors import UsageError
 from opendeep.core.settings import Settings
 from opendeep.core.text import counted, one_line
 from opendeep.evaluation.comparison import Comparison, Flip, compare, compare_all
-from opendeep.evaluation.external import external_system
-from opendeep.evaluation.grading import NO_GRADER
-from opendeep.evaluation.rollouts import rollouts_of_evaluation
-from opendeep.apps.cli.exporting import export
 from opendeep.evaluation.datasets import load_dataset, preset_settings
+from opendeep.evaluation.external import external_system
 from opendeep.evaluation.folder import REPORT, Folder
+from opendeep.evaluation.grading import NO_GRADER
 from opendeep.evaluation.jobs import EvalOptions, evaluate, regrade
 from opendeep.evaluation.plan import EvalPlan
 from opendeep.evaluation.report import formatting
+from opendeep.evaluation.rollouts import rollouts_of_evaluation
 from opendeep.evaluation.scheduler import EvalProgress
 from opendeep.evaluation.statistics import Estimate, EvalSummary
 
@@ -71,7 +71,10 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     if arguments.system or arguments.system_model:
         if arguments.agent or arguments.gold_pages:
             raise UsageError("--system names what is scored, so it takes no --agent or --gold-pages.")
-        baseline, options["system"] = EXTERNAL, external_system(arguments.system or "", arguments.system_model, settings)
+        baseline, options["system"] = (
+            EXTERNAL,
+            external_system(arguments.system or "", arguments.system_model, settings),
+        )
     dataset = load_dataset(data, settings, terminal.say, needs_answers=arguments.grader != NO_GRADER)
     for note in dataset.skipped[:_MAX_SLICES]:
         terminal.say(f"note: {note}")
@@ -103,7 +106,9 @@ def _compare_all(names: Sequence[str], arguments: Namespace) -> int:
     for name, one in zip(names[1:], comparisons, strict=True):
         rows.append((name, *_cells(one.b)))
         points = f"{100 * one.difference.value:+.1f} points ({formatting.interval(one.difference)})"
-        changes.append(f"{name}: {points}, gained {len(one.gained):,} and lost {len(one.lost):,}, p = {one.p_value:.2g}")
+        changes.append(
+            f"{name}: {points}, gained {len(one.gained):,} and lost {len(one.lost):,}, p = {one.p_value:.2g}"
+        )
     warnings = dict.fromkeys(warning for one in comparisons for warning in one.warnings)
     heading = f"Against {names[0]}, by sign tests with Holm's correction:"
     terminal.print_text("\n".join([_table(rows), "", heading, *changes, *warnings]))

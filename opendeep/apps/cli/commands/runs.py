@@ -32,7 +32,9 @@ def runs_command(arguments: Namespace) -> int:
         case "delete", [_, *_] as run_ids, None:
             _delete(runs, list(dict.fromkeys(run_ids)), arguments.json)
         case _:
-            raise UsageError("Use `opendeep runs`, `runs show ID`, `runs delete ID...`, `runs prune --days N` or `runs export`.")
+            raise UsageError(
+                "Use `opendeep runs`, `runs show ID`, `runs delete ID...`, `runs prune --days N` or `runs export`."
+            )
     return 0
 
 

@@ -13,7 +13,7 @@ def ask(web, use_model):
     def run(script=search_then_answer, **settings):
         model = use_model(script)
         with OpenDeep(verifier="none", **settings) as deep:
-            return deep.ask(QUESTION), model.requests
+            return deep.ask(QUESTION), [one for one in model.requests if "Rule on" not in str(one)]
 
     return run
 

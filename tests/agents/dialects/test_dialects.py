@@ -1,6 +1,7 @@
 """Trained search models' own formats: the bytes that each is sent, and what becomes of its faults."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -21,7 +22,10 @@ SEARCH = '{"name": "search", "arguments": {"query": %s}}'
 # What the model writes: a search, as a server gives it without the stop string, and then the answer.
 SAYS = {
     "search-r1": ("<think>I must look.</think>\n<search> Varnholt Tower ", "<answer> 74 metres </answer>"),
-    "re-search": ("<think> Look. </think> <search> Varnholt Tower ", r"<answer> It is \boxed{\text{74 metres}} </answer>"),
+    "re-search": (
+        "<think> Look. </think> <search> Varnholt Tower ",
+        r"<answer> It is \boxed{\text{74 metres}} </answer>",
+    ),
     "r1-searcher": (' Look. <|begin_of_query|> "Varnholt"\tTower...', "</think><answer> 74 metres"),
     "search-o1": ("Let me see.\n<|begin_search_query|>Varnholt Tower", r"So it is \boxed{74\ metres}."),
     "tongyi": (
@@ -84,7 +88,10 @@ def test_re_search(ask):
 def test_r1_searcher(ask, web):
     _, (first, second) = ask("r1-searcher")
     assert first["prompt"] == f"{opening('r1-searcher', 'system')}\n\nUser:{QUESTION}\nAssistant: <think>"
-    assert (first["stop"], first["temperature"]) == (["<|im_end|>", "<|endoftext|>", "<|end_of_query|>", "</answer>"], 0)
+    assert (first["stop"], first["temperature"]) == (
+        ["<|im_end|>", "<|endoftext|>", "<|end_of_query|>", "</answer>"],
+        0,
+    )
     documents = f"\n\n<|begin_of_documents|>\n(1)Varnholt Tower {TEXT}\n<|end_of_documents|>\n\n"
     assert second["prompt"] == f"{first['prompt']}{SAYS['r1-searcher'][0].strip()}<|end_of_query|>{documents}"
     assert web.asked("/search")[0].query["q"] == "Varnholt Tower"
@@ -104,7 +111,9 @@ def test_search_o1_reasons_in_the_documents_apart(ask, web):
 def test_search_o1_refuses_a_repeated_search(ask, web):
     _, requests = ask("search-o1", [SAYS["search-o1"][0], ANALYSIS, *SAYS["search-o1"]])
     note = load_dialect("search-o1").repeated
-    assert sent(requests[-1]).endswith(f"<|end_search_query|>\n<|begin_search_result|>\n{note}\n<|end_search_result|>\n")
+    assert sent(requests[-1]).endswith(
+        f"<|end_search_query|>\n<|begin_search_result|>\n{note}\n<|end_search_result|>\n"
+    )
     assert len(web.asked("/search")) == 1
 
 
@@ -199,8 +208,8 @@ def test_a_page_cannot_speak_in_the_dialect(ask, web, name):
     _, requests = ask(name)
     shown = sent(requests[1]).partition(FACT)[2]
     assert "<|user|>" not in shown
-    assert ("<answer>9" not in shown or name in ("search-o1", "rumination"), shown.count("】") < 2) == (True, True)
-    assert all(shown.count(tag) < 2 for tag in ("</information>", "</result>", "</tool_response>"))
+    assert {"search-o1": "<|" not in shown, "rumination": shown.count("】") == 1}.get(name, "<answer>9" not in shown)
+    assert all(shown.count(tag) < 2 for tag in re.findall(r"</\w+>", load_dialect(name).result))
 
 
 def test_an_outage_is_told_to_the_model_and_the_user(ask, web):
@@ -225,7 +234,7 @@ def test_after_kill_9_each_dialect_sends_the_same_bytes_and_pays_for_nothing_twi
         name = sent(request).partition(" (as ")[2].partition(")")[0] or "search-o1"
         reply = faithful(name)(request)
         if reply == SAYS[name][1] and not go_on.is_set():
-            held.append(request)
+            held.append(sent(request))
             if len(held) == len(SAYS):
                 child.kill()
             go_on.wait(60)
@@ -245,7 +254,7 @@ list(ThreadPoolExecutor(6).map(lambda name: deep.ask(f"How tall is Varnholt (as 
     for run in json.loads(opendeep("runs", "--json").out)["runs"]:
         model.requests.clear()
         assert opendeep("resume", run["id"]).out.startswith("74 metres [1]")
-        held.remove(model.requests[0])
+        held.remove(sent(model.requests[0]))
     assert (held, web.requests) == ([], [])
 
 
