@@ -86,7 +86,7 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             return StepResult(
                 said=reply.text, action="report", answer=reply.text.split(THINKING_ENDS)[-1].strip()
             ), True
-        move = move_in(reply, dialect)
+        move = move_in(reply, dialect, "" if self._turns else dialect.prefill)
         if move.answer:
             return StepResult(said=move.said, action=f"answer: {one_line(move.answer)}", answer=move.answer), True
         if not move.call:

@@ -1,7 +1,7 @@
 """Reads a reply in a dialect: what stays of it in the history, and the call or answer that it holds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opendeep.core.dialects import Dialect
 from opendeep.core.text import one_line
@@ -23,17 +23,22 @@ class Move:
     answer: str = ""
 
 
-def move_in(reply: Reply, dialect: Dialect) -> Move:
+def move_in(reply: Reply, dialect: Dialect, prefill: str) -> Move:
+    """The `prefill` that the reply goes on from may have opened a tag."""
+    move = _move(prefill + (reply.text.strip() if dialect.trims else reply.text), reply.cut_off, dialect)
+    return replace(move, said=move.said.removeprefix(prefill))
+
+
+def _move(text: str, cut_off: bool, dialect: Dialect) -> Move:
     """The first action counts. What follows it was written without its result, and is dropped."""
-    text = reply.text.strip() if dialect.trims else reply.text
     # A search in tags may be made while thinking. JSON in a thought is only a plan.
     start = len(text) - len(text.rpartition(THINKING_ENDS)[2]) if dialect.call_is_json else 0
-    call, answer = (_tagged(text, start, tags, reply.cut_off) for tags in (dialect.call, dialect.answer))
+    call, answer = (_tagged(text, start, tags, cut_off) for tags in (dialect.call, dialect.answer))
     if call and not (answer and len(answer[0]) < len(call[0])):
         return Move(call[0], _call(call[1], dialect))
     if answer:
         return Move(answer[0], answer=(dialect.boxed and _boxed(answer[1])) or answer[1].strip())
-    if reply.cut_off:
+    if cut_off:
         return Move(text)
     if not dialect.call:
         return Move(text, _call(text[start:], dialect) if text[start:].lstrip().startswith(("{", "`")) else None)
