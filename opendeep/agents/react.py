@@ -52,8 +52,9 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         state, tools = self.agent_state, self.tools.values()
         if state.deps.profile.native_tools:
             return {"tools": [{"type": "function", "function": _function(tool)} for tool in tools]}
-        may_answer = state.has_looked or state.computed  # nothing can be answered before something is known
-        choices = [call_schema(_function(t, nested=True)) for t in tools if may_answer or t.name != _FINAL_ANSWER]
+        # Given the choice at the start, a small model answers from memory, or puts the question to the calculator.
+        later = () if state.has_looked else (_FINAL_ANSWER, CalculateTool.name)
+        choices = [call_schema(_function(tool, nested=True)) for tool in tools if tool.name not in later]
         return {"json_schema": {"anyOf": choices}}
 
     def read_calls(self, reply: Reply) -> tuple[str, Sequence[ToolCall]]:
