@@ -174,7 +174,7 @@ def scale(options: Namespace) -> None:
 
 
 def retrieve(options: Namespace) -> None:
-    """The real server's `/retrieve`, with a small batch and then one of 512 different queries."""
+    """The real server's `/retrieve`, with a batch of 64 different queries, and with no reranker one of 512."""
     questions = [one["question"] for name in ("simpleqa", "prose", "tables") for one in options.web.questions(name)]
     print_header("Documents", "Reranker", "Batch", "With passages", "Queries a second", "Peak MB, with workers")
     with scratch() as (folder, home):
@@ -187,7 +187,7 @@ def retrieve(options: Namespace) -> None:
                     assert server.stderr
                     url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
                     batch_of(url, questions[-16:], server.pid)  # which builds the index and loads the model
-                    for batch in (questions[512:576], questions[:512]):
+                    for batch in (questions[512:576], questions[:512])[: 1 + (reranker == "none")]:
                         print_row(f"{count:,}", reranker, len(batch), *batch_of(url, batch, server.pid))
                 finally:
                     server.terminate()

@@ -76,6 +76,7 @@ def test_a_format_is_added(extended):
     assert [passage["text"] for passage in found["passages"]] == [FACT]
 
 
+@pytest.mark.slow
 def test_a_tool_is_added(extended, web):
     answer = "A weir is a low dam that water flows over [1]."
     with ScriptedModel([tool_call("glossary", term="weir"), tool_call("final_answer", answer=answer)]) as model:
@@ -83,6 +84,7 @@ def test_a_tool_is_added(extended, web):
     assert (said["answer"], said["claims"][0]["verdict"]) == (answer, "supported")
 
 
+@pytest.mark.slow
 def test_an_agent_is_added(extended, web):
     with ScriptedModel([f"<search>{QUESTION}</search>", f"<answer>{ANSWER}</answer>"]) as model:
         said = extended("An agent")("ask", QUESTION, "--agent", "tags", **naming(model))

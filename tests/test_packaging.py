@@ -33,7 +33,7 @@ def imported_modules():
 def test_the_dependencies_are_what_the_code_imports():
     providers = packages_distributions() | HIDDEN_PROVIDERS
     third_party = set(imported_modules()) - sys.stdlib_module_names - {"opendeep"}
-    extras = ("browser", "ui", "local", "cluster", "mcp", "ocr", "pdf", "server")
+    extras = ("browser", "ui", "local", "cluster", "mcp", "ocr", "pdf", "server", "slides", "audio")
     declared = names([*PROJECT["dependencies"], *(text for extra in extras for text in EXTRAS[extra])])
     assert [module for module in third_party if not names(providers.get(module, ())) & declared] == []
     assert declared - {name for module in third_party for name in names(providers[module])} == set()

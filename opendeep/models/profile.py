@@ -14,7 +14,7 @@ THINKING_TOKENS = 16_384
 _LOCAL_CONTEXT = 8192
 _OLLAMA_CONTEXT = 16_384
 _ASSUMED_CONTEXT = 32_768
-_RESULTS_IN_CONTEXT = 12  # so that an agent's history, which gets half, holds enough of them for a stable prefix
+_RESULTS_IN_CONTEXT = 14  # so that an agent's history, which gets half, holds enough of them for a stable prefix
 _LARGEST_SMALL_MODEL = 8  # billions of parameters
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])e?(\d+(?:\.\d+)?(?=b)|\d{3}(?=m))([bm])(?![a-z])")
 

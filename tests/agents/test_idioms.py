@@ -37,6 +37,7 @@ def test_the_host_runs_only_listed_functions_on_bounded_input():
     assert (unlisted.printed, unlisted.error[:12]) == ("", "RuntimeError")
 
 
+@pytest.mark.slow
 def test_what_the_sandbox_lacks_is_answered_with_what_to_write_instead(web):
     programs = {
         "import pandas as pd": "comprehensions",

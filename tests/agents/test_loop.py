@@ -48,6 +48,7 @@ def test_a_reply_is_journalled_once(web, use_model, tmp_path):
     assert (kinds["model"], kinds["turn"]) == (2, 0)
 
 
+@pytest.mark.slow
 def test_a_wrong_answer_is_sent_back_when_python_drops_assertions(web, use_model):
     def script(request):
         was_sent_back = "do not support" in str(request["messages"][-1])

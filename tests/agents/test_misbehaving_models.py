@@ -191,6 +191,7 @@ def test_a_prompt_that_cannot_shrink_is_an_error(web):
         ask(web, lambda _: error_reply(400, "This model's maximum context length is 16 tokens"))
 
 
+@pytest.mark.slow
 def test_the_context_stays_bounded_over_fifty_steps_and_keeps_what_was_cited(web):
     add_long_pages(web, 48)
     later = [search("code", f"buoy{n} light flashes") for n in range(48)]

@@ -58,6 +58,7 @@ def keys_in(requests):
     return {value.split()[-1] for request in requests for value in request.headers.values() if "key-" in value}
 
 
+@pytest.mark.slow
 def test_workers_share_a_services_rate_limit_and_use_their_own_keys(cluster, web, opendeep, monkeypatch):
     monkeypatch.setenv("SEARXNG_API_KEY", "key-of-the-client")
     write_quiz("many.csv", numbered_towers(3 * THREADS))
@@ -81,6 +82,7 @@ def test_workers_share_a_services_rate_limit_and_use_their_own_keys(cluster, web
     assert min(times[all_there.parties :]) - times[0] >= 3
 
 
+@pytest.mark.slow
 def test_workers_share_the_dollar_cap(cluster, web, use_model, opendeep):
     write_quiz("many.csv", numbered_towers(20))
     model = use_model(priced(from_memory))

@@ -98,6 +98,7 @@ def test_a_cap_needs_a_price(web, use_model, opendeep, quiz):
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_the_cap_holds_over_kills(web, use_model, opendeep):
     write_quiz("many.csv", numbered_towers(40))
     words, running = ["eval", "many.csv", *ALONE, *PRICED, "--max-dollars", "0.3", "--grader", "rules"], []

@@ -147,7 +147,7 @@ def test_a_repeated_question_is_kept():
         ("question,answer,Answer\nq,a,b", "two columns are named 'answer'"),
         ("id,question,answer\n1,q,a\n1,r,b", "line 3 repeats the id '1'"),
         ("question,answer\nq,#REF!", "spreadsheet error #REF!"),
-        (f"question,answer\n{'q' * 2001},a", "line 2 has over 2,000 characters"),
+        (f"question,answer\n{'q' * 2001},a", "every question has over 2,000 characters"),
         (f"question,answer\nq,{'a' * 200_000}", "a cell in line 2 has over"),
         ('{"question": "q", "answer": "a"}\n{"question": "r"', "line 2 is not valid JSON"),
         ('{"question": "q", "answer": "a"}\n\n{"question": "r"}', "line 3 has no answer"),

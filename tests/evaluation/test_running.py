@@ -136,7 +136,7 @@ def test_compare_gives_the_paired_difference_and_the_questions_that_flipped(web,
     ("words", "cause"),
     [
         (["towers.csv"], "needs a model"),
-        (["towers.csv", "--agent", "bing"], "one of code, react, none, search"),
+        (["towers.csv", "--agent", "bing"], "one of code, react, r1-searcher"),
         (["towers.csv", "--limit", "0"], "a whole number from 1"),
         (["towers.csv", "--today", "26/03/2025"], "such as 2025-03-26"),
         (["towers.csv", "--gold-pages"], "gold_urls"),

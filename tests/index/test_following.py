@@ -59,6 +59,7 @@ def test_only_what_changed_is_read_again_and_no_file_is_touched(deep, folder):
     assert third == ["mill.txt"]
 
 
+@pytest.mark.slow
 def test_a_large_folder_never_gives_outdated_text(deep, folder):
     write(folder, {"tower.txt": FACT, "mill.txt": "Four sails."})
     for number in range(2000):

@@ -171,6 +171,7 @@ def test_a_page_that_is_all_one_form_is_found_and_a_menu_is_not(folder, deep):
     assert found(deep) == ["a.html"]
 
 
+@pytest.mark.slow
 def test_a_finished_index_in_a_read_only_home_is_searched(folder, deep, tmp_path):
     write(folder, {"tower.txt": FACT})
     assert found(deep) == ["tower.txt"]

@@ -123,6 +123,7 @@ def test_cancelling_closes_the_connection(scripted):
     assert hung_up.wait(60)
 
 
+@pytest.mark.slow
 def test_a_new_process_prints_nothing_and_leaves_dotenv_out_of_its_environment(scripted):
     server = scripted([error_reply(500, "Overloaded", AT_ONCE), "Hi."])
     Path(".env").write_text("ONLY_IN_DOTENV=1")

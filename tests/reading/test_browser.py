@@ -55,6 +55,7 @@ def command_of(process):
     return ""
 
 
+@pytest.mark.slow
 def test_text_written_by_scripts_is_read_in_several_tabs_at_once(serve, browsing):
     data = serve({"/fact": Reply(PROSE, content_type="text/plain", headers={"Access-Control-Allow-Origin": "*"})})
     fetched = app(f"fetch('{data.url}/fact').then(reply => reply.text()).then(text => root.textContent = text)")
@@ -94,6 +95,7 @@ def test_a_page_cannot_reach_a_closed_range(serve, browsing):
     assert intranet.requests == []
 
 
+@pytest.mark.slow
 def test_scripts_lead_to_no_bad_certificate_file_download_error_page_or_forbidden_page(serve, browsing, tmp_path):
     untrusted = serve({"/": PAGE}, tls=tls_of())
     (tmp_path / "secret.html").write_text(PAGE)
@@ -172,6 +174,7 @@ input()
 """
 
 
+@pytest.mark.slow
 def test_it_goes_through_the_users_proxy_and_leaves_nothing_behind_when_we_are_killed(chromium, serve, tmp_path):
     proxy, direct = serve({"/app": WRITTEN}), serve(host="127.0.0.2")
     url = direct.url.replace("127.0.0.2", "[::ffff:127.0.0.2]") + "/app"  # not exempt from proxies in this spelling

@@ -21,6 +21,7 @@ from tests.support.web import Reply
 KALDERA = {"look_up": [{"question": question, "heading": "Kaldera"} for question in about("Varnholt", "Kaldera")]}
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_the_call_that_was_under_way_is_made_again(web, use_model, opendeep, tmp_path):
     """It dies in the first round, when one branch has ended and the other waits for the model."""
     one_ended = threading.Event()

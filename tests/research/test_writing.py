@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from opendeep.core.text import count_tokens
 from tests.support.model import completion, error_reply
 from tests.support.research_team import Team, about, task_of
@@ -85,6 +87,7 @@ def test_the_language_follows_the_topic(research, web):
     assert "in Chinese" in done.tasks("section")[0]
 
 
+@pytest.mark.slow
 def test_the_writer_s_prompts_stay_bounded_however_much_was_found(research, web):
     def search(request):
         return searxng_reply([(f"{web.url}/site{number}", "", "") for number in re.findall(r"\d+", request.query["q"])])

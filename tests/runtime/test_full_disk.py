@@ -46,6 +46,7 @@ def middles_of_lines(journal):
 
 
 @pytest.mark.parametrize("kind", ["ask", "research"])
+@pytest.mark.slow
 def test_a_run_resumes_after_any_write_has_failed(web, use_model, tmp_path, kind):
     script = search_then_answer if kind == "ask" else Team(about("Varnholt"))
     model, runs = use_model(script), tmp_path / "home" / "runs"
@@ -95,6 +96,7 @@ def test_a_journal_that_an_earlier_release_tore_in_the_middle_resumes(web, use_m
         assert (deep.resume(run_id).text, len(model.requests)) == (ANSWER, 2)
 
 
+@pytest.mark.slow
 def test_an_evaluation_resumes_after_any_write_has_failed(web, use_model, opendeep):
     model = use_model(priced(from_memory))
     write_quiz("two.csv", {"Varnholt": 74, "Kaldera": 203})

@@ -74,6 +74,7 @@ class Doomed:
         self.model.close()
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_any_step_goes_on_to_the_same_answer_and_repeats_no_finished_call(web, tmp_path, request):
     steps = ["plan", "search", "page", "answer"]
     runs = {step: Doomed(step, signal.SIGKILL, tmp_path / step) for step in steps}  # side by side: each start is slow
@@ -88,6 +89,7 @@ def test_a_run_killed_at_any_step_goes_on_to_the_same_answer_and_repeats_no_fini
         assert run.requests == steps[: place + 1] + steps[place:]
 
 
+@pytest.mark.slow
 def test_ctrl_c_gives_one_line_with_a_command_that_goes_on(web, opendeep, tmp_path, request):
     run = Doomed("answer", signal.SIGINT, tmp_path / "elsewhere")
     request.addfinalizer(run.close)

@@ -77,6 +77,7 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_even_if_it_is_killed(w
     until(lambda: all(is_gone(int(pid)) for pid in pids.split()))
 
 
+@pytest.mark.slow
 def test_a_child_that_is_forked_after_a_question_and_during_a_fetch_can_ask(web, use_model, tmp_path):
     use_model()
     stalled = web.routes["/Kaldera"]

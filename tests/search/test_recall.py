@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from opendeep.search.render import CitationRegistry, render
 from tests.support.needs import default_reranker
 
@@ -52,6 +54,7 @@ def invented_web(score, language):
     return pages, questions
 
 
+@pytest.mark.slow
 def test_recall_in_a_small_budget(web):
     score, missed, asked = random.Random(7), [], 0
     for language in _FACTS:

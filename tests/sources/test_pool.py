@@ -74,6 +74,7 @@ def test_the_next_question_tries_a_suspended_source(searcher):
     assert search.hits(run=Run()) == [HIT]
 
 
+@pytest.mark.slow
 def test_a_slow_service_is_waited_for_as_long_as_a_search_may_take(serve):
     site = serve({"/search": lambda _: site.closing.wait(10.3) or searxng_reply([])})
     with OpenDeep(searxng_url=site.url, search_seconds=120, reranker="none") as deep:

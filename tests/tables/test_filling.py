@@ -36,6 +36,7 @@ def told(requests):
     return seen([request for request in requests if purpose(request) == "step" and not row_of(request)][-1])
 
 
+@pytest.mark.slow
 def test_200_rows_on_200_pages_are_filled_killed_resumed_and_right_but_for_the_cell_that_is_marked(
     tmp_path, opendeep, monkeypatch
 ):
@@ -191,6 +192,7 @@ def test_the_end_of_the_budget_leaves_a_table_that_says_what_it_did_not_reach(ca
     assert any("were not looked up" in note and "budget of model calls" in note for note in table.notes)
 
 
+@pytest.mark.slow
 def test_a_failure_is_never_an_empty_cell_without_a_word(canal, make):
     del canal.routes["/barcot"]
     refusal = error_reply(400, "This model's maximum context length is 8 tokens")

@@ -218,7 +218,7 @@ def _add_eval_flags(parser: ArgumentParser) -> None:
 
     flag("--out", "DIR", "Where results go, and where a run goes on. Default: eval-DATA-AGENT", parse.path)
     systems = f"{', '.join(AGENTS)}, a dialect, none (the model alone) or search (no model). Default: code"
-    flag("--agent", "NAME", systems, lambda name: parse.text(name).lower())
+    flag("--agent", "NAME", systems)
     flag("--system", "SPEC", "Score another system: a file of predictions, module:function, or an endpoint's base URL.")
     flag("--system-model", "NAME", "The model to ask at that endpoint.")
     group.add_argument("--only-good", action="store_true", help=f"{_ONLY_GOOD.capitalize()}.")

@@ -226,6 +226,7 @@ def test_a_full_context_replaces_the_last_result_with_an_order_to_answer(ask):
     assert (len(requests[-1]["messages"]), answer.stop_reason) == (4, "answered")
 
 
+@pytest.mark.slow
 def test_after_kill_9_each_dialect_sends_the_same_bytes_and_pays_for_nothing_twice(web, use_model, opendeep):
     """One process runs all six, since it takes seconds to start."""
     held, go_on = [], threading.Event()

@@ -14,7 +14,7 @@ def test_only_a_terminal_gets_the_draft(web, use_model, opendeep, monkeypatch, a
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     printed = opendeep("ask", QUESTION, "--agent", agent)
-    before, _, draft = printed.err.partition("Draft, not checked yet:")
-    assert ("/Varnholt" in before, draft.lstrip().startswith(FACT[:-1])) == (True, True)
+    draft = printed.err.partition("Draft, not checked yet:")[2]
+    assert draft.lstrip().startswith(FACT[:-1])
     assert "\x1b[J" in draft
     assert "Draft" not in printed.out

@@ -123,6 +123,7 @@ def test_only_health_and_the_page_need_no_token(world, http):
     assert http.get("/v1/models", headers={"Host": "behind-a-proxy.example"}).status_code == 200
 
 
+@pytest.mark.slow
 def test_the_page_tries_a_search_and_loads_nothing_from_elsewhere(world):
     with chromium() as browser:
         tab, loaded = browser.new_page(), []

@@ -44,6 +44,7 @@ def shared_world(make_world):
     return make_world(with_model=False, allow_networks="127.0.0.1/32", server_jobs=1, search_seconds=600)
 
 
+@pytest.mark.slow
 def test_the_official_client_uses_each_tool(world, serve, tmp_path):
     shelves = [f"Shelf {n} holds the ledgers of district {n}." for n in range(600)]
     menu = '<nav><a href="/">Home</a> <a href="/about">About us</a></nav>'
@@ -115,6 +116,7 @@ def test_the_official_client_uses_each_tool(world, serve, tmp_path):
     asyncio.run(connect())
 
 
+@pytest.mark.slow
 def test_stdout_holds_only_the_protocol_and_a_signal_ends_a_call_with_an_error(world):
     def send(method, number=None, **params):
         message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": number} if number else {})

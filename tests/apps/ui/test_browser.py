@@ -5,6 +5,7 @@ import json
 import re
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from tests.apps.ui.stage import PATIENCE, app_with, button, send, settings_of
@@ -20,6 +21,7 @@ MARKUP = (
 OWN_KEY = "sk-visitor-4455667788"
 
 
+@pytest.mark.slow
 def test_a_table_is_made_from_a_request_and_from_an_uploaded_list(app, open_tab):
     listing = [
         locks.search("Varnholt Ostrella"),
@@ -94,6 +96,7 @@ def test_ask_reload_follow_up_stop_resume_and_delete(app, open_tab):
     expect(tab.locator(".history li")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_two_visitors_with_an_upload_and_a_key_of_their_own(app, open_tab):
     first = open_tab(app.url)
     note = {"name": "合同 notes.txt", "mimeType": "text/plain", "buffer": b"The gate code is 4471, says the caretaker."}
@@ -141,6 +144,7 @@ def test_two_visitors_with_an_upload_and_a_key_of_their_own(app, open_tab):
     assert app.model.requests == []
 
 
+@pytest.mark.slow
 def test_research_with_questions_an_edited_plan_and_hostile_text(app, open_tab):
     def section(request):
         return f"{Team().section(request)} It was built in 1066 {MARKUP}."
@@ -177,6 +181,7 @@ def test_research_with_questions_an_edited_plan_and_hostile_text(app, open_tab):
     expect(tab.locator("#stage img, #stage script, .report a")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_login_on_a_phone_in_chinese_with_no_model(app, open_tab, tmp_path):
     fact = "青岚塔高七十四米，建于一九二三年，是镇上最早的水塔。"
     app.web.routes["/tower"] = page("青岚塔", fact).replace('"en"', '"zh"')
@@ -203,6 +208,7 @@ def test_a_login_on_a_phone_in_chinese_with_no_model(app, open_tab, tmp_path):
         tab.close()
 
 
+@pytest.mark.slow
 def test_a_redraw_keeps_focus_folded_steps_and_typed_text(app, open_tab):
     tab = open_tab(app.url)
     app.script.hold_the_answer()
@@ -222,6 +228,7 @@ def test_a_redraw_keeps_focus_folded_steps_and_typed_text(app, open_tab):
     expect(tab.get_by_role("searchbox")).to_be_focused()
 
 
+@pytest.mark.slow
 def test_check_a_pasted_page_and_an_upload_on_a_narrow_screen(app, open_tab):
     tab = open_tab(app.url, viewport={"width": 360, "height": 740})
     tab.locator("#kind [value=check]").check()

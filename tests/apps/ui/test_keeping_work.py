@@ -31,6 +31,7 @@ def choose(tab, **fields):
     tab.keyboard.press("Escape")
 
 
+@pytest.mark.slow
 def test_a_plan_keeps_its_edits_and_any_version_of_its_report_can_be_revised(app, open_tab):
     def revise(request):
         return {"look_up": [], "remove": [int(task_of(request).partition("Remove section ")[2][0])]}
@@ -70,6 +71,7 @@ def test_a_plan_keeps_its_edits_and_any_version_of_its_report_can_be_revised(app
     expect(contents[2]).to_have_text(["Summary", *TOWERS[:2]])
 
 
+@pytest.mark.slow
 def test_a_report_has_its_chart_its_files_and_a_podcast(app, open_tab, tmp_path):
     parts = {"outline": ONE_SECTION, "section": table_of_heights, "podcast": {"exchanges": EXCHANGES}}
     app.script.says = Team(TOWERS, **parts)
@@ -94,6 +96,7 @@ def test_a_report_has_its_chart_its_files_and_a_podcast(app, open_tab, tmp_path)
         tab.close()
 
 
+@pytest.mark.slow
 def test_a_pdf_that_lacks_a_font_says_so(app, open_tab):
     app.script.says = Team(plan={"title": "Towers \U0010fffd", "brief": "Towers", "questions": about("Varnholt")})
     tab = open_tab(app.url)
@@ -104,6 +107,7 @@ def test_a_pdf_that_lacks_a_font_says_so(app, open_tab):
     expect(tab.get_by_role("alert")).to_contain_text("font")
 
 
+@pytest.mark.slow
 def test_a_failed_revision_is_shown_as_one_and_resumed(app, open_tab):
     look_up = {"look_up": [{"question": about("Kaldera")[0], "heading": "Kaldera"}]}
     team = app.script.says = Team(revise=look_up)
@@ -120,6 +124,7 @@ def test_a_failed_revision_is_shown_as_one_and_resumed(app, open_tab):
     expect(tab.locator(".report").last).to_contain_text("203 metres")
 
 
+@pytest.mark.slow
 def test_nothing_passes_to_the_next_login(app, open_tab, tmp_path):
     def log_in(tab, name):
         tab.locator("input[type=text]").fill(name)
@@ -160,6 +165,7 @@ def test_a_double_click_is_one_click(app, open_tab):
     expect(tab.locator(".history li")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_resume_keeps_a_tighter_limit_and_one_click_asks_again_with_another_model(app, open_tab):
     tab = open_tab(app.url)
     app.script.hold_the_answer()

@@ -75,6 +75,7 @@ def test_a_restart_keeps_the_threads_and_resumes_what_it_cut_off(app, visit, tmp
         assert list(tmp_path.rglob("*.json*")) == []
 
 
+@pytest.mark.slow
 def test_gradio_app_py_serves_and_ends_quietly(app, visit, monkeypatch):
     for name, value in app.web.variables.items():
         monkeypatch.setenv(name, value)

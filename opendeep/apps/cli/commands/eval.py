@@ -65,7 +65,7 @@ def eval_command(arguments: Namespace) -> int:
 
 def _evaluate(data: str, arguments: Namespace) -> int:
     given = (preset_settings(arguments.preset) if arguments.preset else {}) | given_settings(arguments)
-    baseline = given.pop("agent") if given.get("agent") in BASELINES else None
+    baseline = given.pop("agent").lower() if given.get("agent", "").lower() in BASELINES else None
     settings = Settings.load(**given)
     options = {name: value for name in _PLAN_FLAGS if (value := getattr(arguments, name))}
     if arguments.system or arguments.system_model:
