@@ -85,6 +85,8 @@ def read_predictions(data: bytes) -> tuple[dict[str, str], dict[str, str]]:
         by_key, key = (found[0], keys[0]) if keys[0] else (found[1], keys[1])
         if by_key.setdefault(key, _text(said)) != _text(said):
             raise ReadError(f"{record.place} gives a second prediction for one question: keep one")
+    if not any(found):
+        raise ReadError("it has no predictions below its header")
     return found
 
 
