@@ -17,6 +17,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -186,6 +187,7 @@ def retrieve(options: Namespace) -> None:
                 try:
                     assert server.stderr
                     url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+                    threading.Thread(target=server.stderr.read, daemon=True).start()
                     batch_of(url, questions[-16:], server.pid)  # which builds the index and loads the model
                     for batch in (questions[512:576], questions[:512])[: 1 + (reranker == "none")]:
                         print_row(f"{count:,}", reranker, len(batch), *batch_of(url, batch, server.pid))

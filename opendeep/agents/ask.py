@@ -54,7 +54,7 @@ async def answer_question(
         if agent not in AGENTS:
             deps = deps.speaking(load_dialect(agent, settings.prompts_dir))
         elif agent == "code" and settings.agent_by_model and not deps.profile.native_tools:
-            agent = "react"  # its calls are decoded under a schema, while code is free text, which such a model garbles
+            agent = "react"  # with which a small model was measured to do better
         if samples == 1:
             return await one_answer(AgentState(question, run, deps, history, schema), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)
