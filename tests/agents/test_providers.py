@@ -143,6 +143,7 @@ def twenty_searches(web, agent, **options):
 @pytest.mark.parametrize(
     "options", [{"budget_tokens": 300_000}, {"context_tokens": 16_384}, {"model": "openai/small-7b"}]
 )
+@pytest.mark.slow
 def test_over_twenty_searches_most_of_each_prompt_repeats_the_last(web, agent, options):
     prompts = twenty_searches(web, agent, **options)
     repeated = sum(count_tokens(os.path.commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071

@@ -39,6 +39,7 @@ def bodies(requests):
 
 
 @pytest.mark.parametrize(("agent", "samples"), [("code", 1), ("react", 1), ("code", 2)])
+@pytest.mark.slow
 def test_a_run_cut_after_any_call_resumes_to_the_same_answer_and_repeats_none(web, tmp_path, agent, samples):
     with ScriptedModel(long_script(web, agent)) as server:
         whole = asked_with(tmp_path / "whole.jsonl", server, web, HEADER, agent=agent, samples=samples)

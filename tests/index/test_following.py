@@ -102,6 +102,7 @@ def test_an_index_of_another_format_or_a_damaged_one_is_built_anew(deep, folder,
     assert ([passage.text for passage in evidence.passages], evidence.failures, names) == ([FACT], (), ["tower.txt"])
 
 
+@pytest.mark.slow
 def test_a_build_can_be_searched_while_it_runs_and_goes_on_after_a_kill(folder, opendeep):
     # Each PDF takes a process, so that the build lasts.
     write(folder, {"a.txt": FACT, **dict.fromkeys(map("b{}.pdf".format, range(400)), drawn(["Four sails."]))})

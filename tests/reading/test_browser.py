@@ -124,6 +124,7 @@ def test_an_endless_script_times_out_and_leaves_the_plain_text(serve, browsing):
     assert browsing.read(f"{site.url}/written").text == FACT
 
 
+@pytest.mark.slow
 def test_a_browser_that_crashes_in_the_middle_of_a_page_is_replaced(serve, browsing):
     killed = []
 
@@ -140,6 +141,7 @@ def test_a_browser_that_crashes_in_the_middle_of_a_page_is_replaced(serve, brows
     assert len(site.asked("/app.js")) == 2
 
 
+@pytest.mark.slow
 def test_the_browser_asks_for_nothing_but_the_page_and_ends_when_idle(chromium):
     asked, form = [], b"<form><input name=email><input name=city><input type=password></form>"
 

@@ -78,6 +78,7 @@ def files(libreoffice):
         *(f"{program}{rules}.pdf" for program in ("chromium", "typst") for rules in ("", "-unruled")),
     ],
 )
+@pytest.mark.slow
 def test_every_value_stands_under_its_own_headers(files, name):
     assert misplaced(tables(), read(name, files[name]), shows_merges="unruled" not in name) == []
 

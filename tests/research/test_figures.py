@@ -166,6 +166,7 @@ def test_slides_hold_text_as_text_and_quotes_in_their_notes_and_nothing_unsuppor
     assert "青山水塔高四十二米。" in deck.slides[1].notes_slide.notes_text_frame.text
 
 
+@pytest.mark.slow
 def test_nothing_overflows_a_slide_as_libreoffice_draws_it():
     long = "The widow of the millwright maintained the Wommelmouth waterworks without any wages whatsoever"
     report = with_table("Tower | History | Metres", *(f"Tower {n} | {long} | {n + 40}" for n in range(14)))

@@ -49,6 +49,7 @@ def test_after_kill_9_only_the_call_that_was_under_way_is_made_again(web, use_mo
     assert result["usage"]["searches"] == len(web.asked("/search")) == 4
 
 
+@pytest.mark.slow
 def test_wherever_its_journal_ends_a_run_comes_to_the_same_report_and_pays_only_for_the_rest(web, use_model, tmp_path):
     def step(request):
         return code("print(open_search('Penthal Tower'))") if len(request["messages"]) == 4 else None
@@ -180,7 +181,7 @@ def test_a_revision_that_fails_says_so_and_can_be_resumed(research, use_model, w
 
 def test_an_outage_while_one_section_is_written_can_be_made_good(web, use_model, opendeep):
     def section(request):
-        return error_reply(400, "down") if "131" in task_of(request) else None
+        return error_reply(400, "down") if "131 metres" in task_of(request) else None
 
     model = use_model(team := Team(section=section))
     printed = opendeep("research", TOPIC, "--preset", "quick", "--json")

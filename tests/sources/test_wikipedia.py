@@ -69,6 +69,7 @@ def searching(front, **options):
     return OpenDeep(**{"sources": "wikipedia", **quick, **options})
 
 
+@pytest.mark.slow
 def test_within_ten_api_requests_a_minute_eight_searches_all_give_articles(front):
     with searching(front) as deep:
         found = [deep.search(f"How tall is Marlow Tower, in survey {number}?") for number in range(8)]

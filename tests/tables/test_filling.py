@@ -208,6 +208,7 @@ def test_a_failure_is_never_an_empty_cell_without_a_word(canal, make):
     assert (table.stop_reason, len(requests) < 30) == ("outage", True)
 
 
+@pytest.mark.slow
 def test_a_model_that_fails_stops_the_run_which_then_resumes(canal):
     broken = {NAMES[1]}
     script = team(

@@ -150,6 +150,7 @@ def test_nothing_passes_to_the_next_login(app, open_tab, tmp_path):
         first.context.close()
 
 
+@pytest.mark.slow
 def test_a_double_click_is_one_click(app, open_tab):
     tab = open_tab(app.url)
     app.script.hold_the_answer()
@@ -191,6 +192,7 @@ def test_resume_keeps_a_tighter_limit_and_one_click_asks_again_with_another_mode
         assert own.site.requests[-1].headers["Authorization"] == "Bearer my_secret/key"
 
 
+@pytest.mark.slow
 def test_an_answer_s_table_is_marked_and_its_quotes_are_rows(app, open_tab):
     rows = "".join(f"<tr><td>Pier {n}<td>{n + 300}" for n in range(400))
     table = f"<table><tr><th>Name<th>Metres{rows}<tr><td>Varnholt Tower<td>74<tr><td>Ostrella Tower<td>131</table>"
@@ -221,6 +223,7 @@ def test_an_answer_s_table_is_marked_and_its_quotes_are_rows(app, open_tab):
 
 
 @pytest.mark.parametrize(("locale", "label"), [("en-GB", "Draft, not checked yet"), ("zh-CN", "草稿")])
+@pytest.mark.slow
 def test_the_model_s_words_show_as_a_draft_until_they_are_checked(app, open_tab, locale, label):
     go_on = threading.Event()
 
