@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from opendeep.agents.examples import ExampleStep
 from opendeep.agents.history import StepResult
@@ -93,10 +92,15 @@ async def one_answer(
     if state.hint:
         answer = replace(answer, notes=(*answer.notes, state.hint))
     if not first_step:
-        outcome: dict[str, Any] = {"answer": answer.text, "stop_reason": answer.stop_reason, "claims": answer.claims}
-        run.trajectories.append(
-            Trajectory(agent=agent_name, branch=run.branch, conversations=agent.conversations, **outcome)
+        trajectory = Trajectory(
+            agent=agent_name,
+            branch=run.branch,
+            conversations=agent.conversations,
+            answer=answer.text,
+            stop_reason=answer.stop_reason,
+            claims=answer.claims,
         )
+        run.trajectories.append(trajectory)
     return with_data(answer, state.schema) if state.schema else answer
 
 

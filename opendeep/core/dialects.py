@@ -96,7 +96,7 @@ def load_dialect(name: str, overrides: Path | None = None) -> Dialect:
 
 def dialects_in(reply: str) -> list[str]:
     """The shipped dialects in which a reply seems to be written."""
-    return [name for name in dialect_names() if re.search(_shipped(name)["sign"], reply)]
+    return [name for name, sign in _signs().items() if sign.search(reply)]
 
 
 def filled(template: str, **values: Any) -> str:
@@ -112,6 +112,11 @@ def filled(template: str, **values: Any) -> str:
 @cache
 def _shipped(name: str) -> dict[str, Any]:
     return read_entries(shipped_folder("prompts") / _FOLDER / f"{name}.yaml")
+
+
+@cache
+def _signs() -> dict[str, re.Pattern[str]]:
+    return {name: re.compile(_shipped(name)["sign"]) for name in dialect_names()}
 
 
 @cache

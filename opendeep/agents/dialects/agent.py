@@ -111,7 +111,8 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             if not (dialect.results_in == "same_turn" and messages[-1]["role"] == "assistant"):
                 messages.append({"role": role, "content": ""})
             start, messages[-1]["content"] = len(messages[-1]["content"]), messages[-1]["content"] + text
-            spans.extend([(len(messages) - 1, start, start + len(text))] if is_ours else ())
+            if is_ours:
+                spans.append((len(messages) - 1, start, start + len(text)))
 
         if dialect.prefill:
             add("assistant", dialect.prefill, is_ours=True)

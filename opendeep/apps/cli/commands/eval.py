@@ -71,10 +71,8 @@ def _evaluate(data: str, arguments: Namespace) -> int:
     if arguments.system or arguments.system_model:
         if arguments.agent or arguments.gold_pages:
             raise UsageError("--system names what is scored, so it takes no --agent or --gold-pages.")
-        baseline, options["system"] = (
-            EXTERNAL,
-            external_system(arguments.system or "", arguments.system_model, settings),
-        )
+        baseline = EXTERNAL
+        options["system"] = external_system(arguments.system or "", arguments.system_model, settings)
     dataset = load_dataset(data, settings, terminal.say, needs_answers=arguments.grader != NO_GRADER)
     for note in dataset.skipped[:_MAX_SLICES]:
         terminal.say(f"note: {note}")
