@@ -123,8 +123,18 @@ def test_another_unit_or_name_for_the_same_thing_is_supported(text, source):
 
 @pytest.mark.parametrize(
     ("text", "source"),
+    [("瓦恩隧道全长4800米。", "瓦恩隧道全长4.8公里。"), ("瓦恩湖的面积为1200公顷。", "瓦恩湖的面积为12平方公里。")],
+)
+def test_an_amount_in_another_chinese_unit_is_left_to_the_judge_and_not_rejected(text, source):
+    assert claim_of(text, source).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
     [
         ("The tower is 74 feet tall.", "The tower is 74 metres tall."),
+        ("瓦恩河上最古老的一条铁路隧道全长48公里。", "瓦恩河上最古老的一条铁路隧道全长48米。"),
+        ("瓦恩河上最古老的一条铁路隧道耗资30亿美元。", "瓦恩河上最古老的一条铁路隧道耗资30亿元。"),
         ("The record is 41 °C.", "The record is −41 °C."),
         ("Exports rose by 12% in 2020.", "Exports fell by 12% in 2020."),
         ("Oster beat Varn in the final.", "Varn beat Oster in the final."),

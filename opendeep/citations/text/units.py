@@ -21,7 +21,35 @@ _FOR_PINT = {"KB": "kB", "h": "hour"}
 _CURRENCY = re.compile(r" ?(?:US )?(?:(?P<USD>dollars?|USD|\$)|(?P<EUR>euros?|EUR|€)|(?P<GBP>GBP|£))(?![\w])")
 _CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 _PERCENT = re.compile(r" ?(?:%|per ?cent\b)")
-_NOT_PHYSICAL = frozenset({"%", *_CURRENCY_SIGNS.values()})
+_HAN_NAMES = {
+    name: unit
+    for unit, names in {
+        "km": "公里 千米",
+        "m": "米 公尺",
+        "cm": "厘米",
+        "mm": "毫米",
+        "mi": "英里",
+        "ft": "英尺",
+        "ha": "公顷 公頃",
+        "L": "升",
+        "g": "克",
+        "kg": "千克 公斤",
+        "tonne": "吨 噸",
+        "kWh": "千瓦时 千瓦時",
+        "kW": "千瓦",
+        "MW": "兆瓦",
+        "hour": "小时 小時",
+        "min": "分钟 分鐘",
+        "USD": "美元",
+        "EUR": "欧元 歐元",
+        "CNY": "元",
+    }.items()
+    for name in names.split()
+}
+_HAN_UNIT = re.compile(
+    rf" ?[多余餘]?(?!升[至到])(?P<power>[平立]方)?(?P<unit>{'|'.join(_HAN_NAMES)})(?:[/每](?P<per>秒|小?[时時]))?"
+)
+_NOT_PHYSICAL = frozenset({"%", "CNY", *_CURRENCY_SIGNS.values()})
 
 
 def unit_at(text: str, start: int, end: int) -> tuple[str, int]:
@@ -32,6 +60,10 @@ def unit_at(text: str, start: int, end: int) -> tuple[str, int]:
         return match.lastgroup or "", match.end()
     if match := _PERCENT.match(text, end):
         return "%", match.end()
+    if match := _HAN_UNIT.match(text, end):
+        exponent = {"平方": "**2", "立方": "**3"}.get(match["power"], "")
+        per = {None: "", "秒": "/s"}.get(match["per"], "/hour")
+        return _HAN_NAMES[match["unit"]] + exponent + per, match.end()
     if not (match := _UNIT.match(text, end)):
         return "", end
     if match["degrees"]:

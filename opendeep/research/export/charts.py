@@ -23,25 +23,6 @@ _MAX_SPREAD = 20  # columns whose sizes differ more do not share an axis
 _MAX_CELL_WORDS = 6
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]")
 _NO_MEASURE = re.compile(r"(?:#|no\.?|nr\.?|id|rank|排名|序号)", re.IGNORECASE)
-_HAN_UNITS = {
-    "米": "m",
-    "千米": "km",
-    "公里": "km",
-    "平方米": "m**2",
-    "平方公里": "km**2",
-    "平方千米": "km**2",
-    "公顷": "ha",
-}
-_HAN_UNITS |= {
-    "克": "g",
-    "千克": "kg",
-    "公斤": "kg",
-    "吨": "tonne",
-    "千瓦": "kW",
-    "兆瓦": "MW",
-    "小时": "hour",
-    "分钟": "min",
-}
 _DECIMAL_COMMA = frozenset("de es fr it nl pl pt ru tr uk".split())
 
 
@@ -158,9 +139,8 @@ def _unit(cell: str, figure: Token | None) -> _Unit:
         return _Unit("", "")
     text, (start, end) = normalised(_ASIDE.sub("", cell)), figure.span
     if figure.unit:
-        return _Unit(text[start + len(figure.text) : end].strip(" -") or text[start - 1], figure.unit)
-    written = text[end:].strip(" .*+多余")
-    return _Unit(written, _HAN_UNITS.get(written, ""))
+        return _Unit(text[start + len(figure.text) : end].strip(" -多余") or text[start - 1], figure.unit)
+    return _Unit(text[end:].strip(" .*+多余"), "")
 
 
 def _value(figure: Token, unit: _Unit, wanted: _Unit, language: str) -> Decimal | None:

@@ -25,7 +25,7 @@ _BEFORE = re.compile(
     r"|约|近|超过|[~<>]))?(?:US|[A-Z])?[$€£¥]?$",
     re.IGNORECASE,
 )
-_HAN_UNIT = re.compile(r" ?[多余]?(?:平方|立方)?(?:公里|千米|米|千瓦时?|兆瓦|吨|升|美元|欧元|元|人)")
+_PEOPLE = re.compile(r" ?[多余]?人")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +69,8 @@ def key_figures(report: Report) -> list[KeyFigure]:
         if len(amounts) != 1 or width_of(claim.text) > _MAX_CAPTION or refers_back:
             continue
         (amount,), (start, end) = amounts, amounts[0].span
-        end = unit.end() if (unit := _HAN_UNIT.match(text, end)) else end
-        is_measured = amount.unit or unit or len(amount.key) > 3
+        end = people.end() if (people := _PEOPLE.match(text, end)) else end
+        is_measured = amount.unit or people or len(amount.key) > 3
         quoting = next((n for n in claim.citations if Facts(tokenize(quotes.get(n, ""))).has(amount)), None)
         if quoting and is_measured and not is_qualified(tokens) and (before := _BEFORE.search(text[:start])):
             figures.setdefault(amount.key, KeyFigure(before[0] + text[start:end], claim.text, quoting))
