@@ -32,7 +32,6 @@ class Dialect(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """docs/dialects.md explains each entry."""
 
     version: int = VERSION
-    title: str = ""
     sign: str = ""
     system: str = ""
     user: str = "{{ question }}"

@@ -1,6 +1,5 @@
 """Evaluations compared question by question."""
 
-from collections import defaultdict
 from collections.abc import Container, Sequence
 from statistics import fmean
 
@@ -36,23 +35,37 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str]
 
 
+class _Side:
+    """An evaluation's results by the text of their question, so that two need not come from one copy of the data."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.path, self.manifest = folder.path, folder.manifest()
+        self.rows: dict[str, list[Graded]] = {}
+        for row in graded_results(folder, self.manifest):
+            self.rows.setdefault(one_line(row.result.question.text), []).append(row)
+
+
+def compare(first: Folder, second: Folder) -> Comparison:
+    a, b = _Side(first), _Side(second)
+    return _compared(a, b, b.rows)
+
+
 def compare_all(folders: Sequence[Folder]) -> list[Comparison]:
     """Each with the first, on the questions that all have. Holm's method allows for the number of tests."""
-    common = set.intersection(*(set(_by_question(folder, folder.manifest())) for folder in folders))
+    first, *others = map(_Side, folders)
+    common = set(first.rows).intersection(*(other.rows for other in others))
     if not common:
         raise UsageError("These evaluations have no question in common: run all with one --seed.")
-    comparisons, highest = [compare(folders[0], other, common) for other in folders[1:]], 0.0
+    comparisons, highest = [_compared(first, other, common) for other in others], 0.0
     for rank, place in enumerate(sorted(range(len(comparisons)), key=lambda n: comparisons[n].p_value)):
         highest = max(highest, min(1.0, (len(comparisons) - rank) * comparisons[place].p_value))
         comparisons[place] = msgspec.structs.replace(comparisons[place], p_value=highest)
     return comparisons
 
 
-def compare(first: Folder, second: Folder, only: Container[str] | None = None) -> Comparison:
-    """Questions are paired by their text, so the two need not come from one copy of the data."""
-    manifests = first.manifest(), second.manifest()
-    a, b = _by_question(first, manifests[0]), _by_question(second, manifests[1])
-    shared = [text for text in a if text in b and (only is None or text in only)]
+def _compared(first: _Side, second: _Side, questions: Container[str]) -> Comparison:
+    manifests, a, b = (first.manifest, second.manifest), first.rows, second.rows
+    shared = [text for text in a if text in questions]
     scores = [accuracy(row for text in shared for row in side[text]) for side in (a, b)]
     if not (scores[0] and scores[1]):
         raise UsageError(f"{first.path} and {second.path} have no question in common: run both with one --seed.")
@@ -70,13 +83,6 @@ def compare(first: Folder, second: Folder, only: Container[str] | None = None) -
         changed={name: (one, other) for name, one, other in differences(manifests[0].setup, manifests[1].setup)},
         warnings=_warnings(manifests, unpaired=len(a) + len(b) - 2 * len(shared), ungraded=ungraded),
     )
-
-
-def _by_question(folder: Folder, manifest: Manifest) -> dict[str, list[Graded]]:
-    rows = defaultdict(list)
-    for row in graded_results(folder, manifest):
-        rows[one_line(row.result.question.text)].append(row)
-    return dict(rows)
 
 
 def _pair(a: list[Graded], b: list[Graded]) -> Flip:

@@ -1,5 +1,5 @@
+# R1-Searcher
 version: 1
-title: R1-Searcher
 sign: <\|begin_of_query\|>|<answer>
 system: >-
   A user asks a question, and the assistant answers it. The assistant reasons between <think> and </think>, and then

@@ -1,5 +1,5 @@
+# ReSearch
 version: 1
-title: ReSearch
 sign: <search>|<answer>
 system: >-
   You solve questions step by step, with a search tool. Reason between <think> and </think>. Put a query between

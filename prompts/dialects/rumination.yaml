@@ -1,5 +1,5 @@
+# GLM-Z1-Rumination
 version: 1
-title: GLM-Z1-Rumination
 sign: '\A\s*\{\s*"name":\s*"(?:search|click|open|finish)"'
 system: |-
   你是一名深度研究助手，可以使用一个模拟浏览器。今天是 {{ today }}。请先拆解用户的问题并拟定计划，再反复搜索和阅读网页，直到资料充分。用英文思考，并用英文关键词搜索。每次只输出一个函数调用的 JSON；研究完成后调用 finish，然后写出报告。

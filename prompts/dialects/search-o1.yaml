@@ -1,5 +1,5 @@
+# Search-o1
 version: 1
-title: Search-o1
 sign: <\|begin_search_query\|>
 user: |-
   You can search the web while you reason. Write <|begin_search_query|> a query <|end_search_query|>, and what the pages say about it will follow as <|begin_search_result|> ... <|end_search_result|>. You may search {{ max_searches }} times.

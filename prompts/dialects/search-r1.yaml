@@ -1,5 +1,5 @@
+# Search-R1
 version: 1
-title: Search-R1
 sign: <search>|<answer>
 user: |
   Work out the answer to the question below. Each time you learn something, reason about it between <think> and </think>. When you lack a fact, look it up by writing <search> your query </search>, and the best results will follow between <information> and </information>. Search as often as you need. When you know the answer, give it without explanation between <answer> and </answer>, as in <answer> Lisbon </answer>. Question: {{ question }}{{ "" if question.endswith("?") else "?" }}

@@ -1,5 +1,5 @@
+# Tongyi DeepResearch
 version: 1
-title: Tongyi DeepResearch
 sign: '<answer>|<tool_call>\s*\{\s*"name":\s*"(?:search|visit|google_scholar|PythonInterpreter)"'
 system: |-
   You are a research assistant who investigates a question in depth, from several credible sources. When you have enough to answer, put the whole of your final answer between <answer> and </answer>.

@@ -59,14 +59,16 @@ def test_a_small_model_gets_a_short_prompt_and_less_to_read(web, agent):
     assert count_tokens(short.told(2)) < 560 < count_tokens(full.told(2))
 
 
-def test_a_small_react_model_is_held_to_a_schema_that_allows_no_answer_before_a_search(web):
+def test_a_small_react_model_is_held_to_a_schema_that_allows_no_answer_or_sum_before_a_search(web):
     calls = [
         '{"name": "open_search", "arguments": {"query": "Varn"}}',
         f'{{"name": "final_answer", "arguments": {{"answer": "{ANSWER}"}}}}',
     ]
     asked = ask(web, calls, agent="react", prompt_style="short")
     before, after = (str(request["response_format"]) for request in asked.requests)
-    assert ("final_answer" in before, "final_answer" in after, asked.answer.text) == (False, True, ANSWER)
+    for tool in ("final_answer", "calculate"):
+        assert (tool in before, tool in after) == (False, True)
+    assert asked.answer.text == ANSWER
 
 
 def test_searches_run_at_once_and_are_numbered_in_the_order_of_the_queries(web, agent):

@@ -51,6 +51,17 @@ def test_a_large_table_gives_the_row_asked_for_its_header_and_a_count(web):
         assert re.search(r"\(\d+ of 500 rows\)", text)
 
 
+def test_a_title_among_the_references_ranks_below_the_same_words_in_the_text_unless_they_are_asked_for(web):
+    sections = "".join(
+        f"<h2>{heading}</h2><p>{FACT} {end}</p>"
+        for heading, end in {"Bibliography": "Vol. 2.", "Buildings": "It leans."}.items()
+    )
+    _, deep = web({"/a": page("Region", *FILLER[:5]) + sections})
+    for query, heading in ((QUESTION, "Buildings"), (f"{QUESTION} Bibliography", "Bibliography")):
+        best = max(deep.search(query).passages, key=lambda passage: passage.score)
+        assert best.headings[-1] == heading
+
+
 def test_a_list_under_the_heading_asked_for_is_kept_though_it_is_all_links(web):
     works = "".join(f"<li><a href='/{n}'>Opus {n}</a></li>" for n in range(8))
     _, deep = web({"/a": page("Quill", *FILLER[:5]) + f"<div><h2>Discography</h2><ul>{works}</ul></div>"})

@@ -44,7 +44,7 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
             "stop": dialect.stop,
             "temperature": dialect.temperature if temperature is None else temperature,
             "max_tokens": dialect.reply_tokens,
-            "verbatim": Verbatim(prompt=self._raw_prompt(self.history_turns()), sampling=dialect.sampling),
+            "verbatim": Verbatim(prompt=self._raw_prompt(self._turns), sampling=dialect.sampling),
         }
 
     def call_options(self) -> dict[str, Any]:
@@ -76,7 +76,7 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         if not self._turns:
             return []
         messages, spans = self._conversation([*self._turns[:-1], (self._turns[-1][0], "")])
-        before = self._raw_prompt(self._conversation(self._turns[:-1])[0])
+        before = self._raw_prompt(self._turns[:-1])
         return [Conversation(messages=messages, tool_spans=spans, text=before and before + self._turns[-1][0])]
 
     def _step(self, reply: Reply, *, is_last: bool) -> tuple[StepResult, bool]:
@@ -122,5 +122,6 @@ class DialectAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
                 add(dialect.results_in, told, is_ours=True)
         return messages, spans
 
-    def _raw_prompt(self, messages: list[ChatTurn]) -> str | None:
-        return filled(self._dialect.template, messages=messages) if self._dialect.template else None
+    def _raw_prompt(self, turns: list[tuple[str, str]]) -> str | None:
+        template = self._dialect.template
+        return filled(template, messages=self._conversation(turns)[0]) if template else None
