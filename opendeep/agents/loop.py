@@ -45,6 +45,7 @@ from opendeep.tools.session import ToolError
 _MAX_STEPS_WITHOUT_EVIDENCE = 10  # in a row that bring new output, but no new passage
 _REPLY_GROWTH = 3  # after a reply was cut off
 _MAX_REPLY_GROWTH = 9
+_REPEATED_CHARACTERS = 150
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -251,7 +252,8 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
 
     def _unusable(self, reply: Reply) -> StepResult:
         state, said = self.agent_state, cut_to_tokens(reply.text, 100) or "…"
-        if not reply.cut_off:
+        # With more room, a model that repeats itself would only go on for longer.
+        if not reply.cut_off or (reply.text and reply.text.count(reply.text[-_REPEATED_CHARACTERS:]) > 2):
             return StepResult(said=said, action="no usable reply", remark=state.feedback("unusable_reply"))
         longest = _MAX_REPLY_GROWTH * state.deps.profile.reply_tokens
         self._reply_tokens = min(_REPLY_GROWTH * self._reply_tokens, longest)

@@ -21,7 +21,8 @@ from opendeep.models.replies import calls_in_text
 from opendeep.runtime.run import Run
 from opendeep.tools.agent_session import MAX_AT_ONCE
 from opendeep.tools.builtin import FinalAnswerTool, SessionTool
-from opendeep.tools.public import OpenSearchTool
+from opendeep.tools.browsing import BrowseTool, UseControlTool
+from opendeep.tools.public import OpenSearchTool, ReadPageTool
 from opendeep.tools.registry import call_tool, schema_of
 from opendeep.tools.session import ToolError
 
@@ -52,8 +53,9 @@ class ReactAgent(AgentLoop, ToolCallingAgent):  # type: ignore[misc]
         state, tools = self.agent_state, self.tools.values()
         if state.deps.profile.native_tools:
             return {"tools": [{"type": "function", "function": _function(tool)} for tool in tools]}
-        # Given the choice at the start, a small model answers from memory, or puts the question to the calculator.
-        later = () if state.has_looked else (_FINAL_ANSWER, CalculateTool.name)
+        # Given the choice too early, a small model answers from memory, asks the calculator, or makes up an address.
+        later = [] if state.has_looked else [_FINAL_ANSWER, CalculateTool.name]
+        later += () if state.addresses else (ReadPageTool.name, BrowseTool.name, UseControlTool.name)
         choices = [call_schema(_function(tool, nested=True)) for tool in tools if tool.name not in later]
         return {"json_schema": {"anyOf": choices}}
 

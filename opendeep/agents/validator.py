@@ -171,7 +171,7 @@ class AnswerValidator:
 
     async def _review(self, answer: Answer) -> str:
         """What the judge finds wanting, if anything."""
-        if not self._deps.judge:
+        if not (self._deps.judge and self._deps.judge.profile.judges_well):
             return ""
         self._reviews += 1
         quotes = "\n".join(

@@ -25,6 +25,9 @@ class KnownAddresses:
     def __init__(self) -> None:
         self._by_key: dict[str, str] = {}
 
+    def __len__(self) -> int:
+        return len(self._by_key)
+
     def add(self, url: str) -> None:
         if is_web_url(url) or is_file_url(url):  # a file is read only from the index of the user's documents
             self._by_key.setdefault(page_key(url), url)

@@ -59,16 +59,29 @@ def test_a_small_model_gets_a_short_prompt_and_less_to_read(web, agent):
     assert count_tokens(short.told(2)) < 560 < count_tokens(full.told(2))
 
 
-def test_a_small_react_model_is_held_to_a_schema_that_allows_no_answer_or_sum_before_a_search(web):
+def test_a_small_react_model_is_held_to_a_schema_that_makes_it_search_first(web):
     calls = [
         '{"name": "open_search", "arguments": {"query": "Varn"}}',
         f'{{"name": "final_answer", "arguments": {{"answer": "{ANSWER}"}}}}',
     ]
     asked = ask(web, calls, agent="react", prompt_style="short")
     before, after = (str(request["response_format"]) for request in asked.requests)
-    for tool in ("final_answer", "calculate"):
+    for tool in ("final_answer", "calculate", "read_page"):
         assert (tool in before, tool in after) == (False, True)
     assert asked.answer.text == ANSWER
+
+
+def test_a_small_react_model_may_begin_by_reading_an_address_in_the_question(web):
+    steps = [act("react", "read_page", url=f"{web.url}/varn", goal="height"), finish("react")]
+    asked = ask(web, steps, f"How tall is the lighthouse at {web.url}/varn ?", agent="react", prompt_style="short")
+    assert ("read_page" in str(asked.requests[0]["response_format"]), asked.answer.text) == (True, ANSWER)
+
+
+def test_a_small_model_is_not_asked_to_review_an_answer(web):
+    script = by_purpose(step=[search("code"), finish("code")], review='{"problem": "", "acceptable": true}')
+    question = "How tall is the Varn lighthouse now?"
+    small, large = (ask(web, script, question, model=f"openai/tiny-{size}") for size in ("1b", "70b"))
+    assert (len(small.sent("review")), len(large.sent("review")), small.answer.text) == (0, 1, ANSWER)
 
 
 def test_searches_run_at_once_and_are_numbered_in_the_order_of_the_queries(web, agent):

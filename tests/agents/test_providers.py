@@ -69,10 +69,18 @@ def test_a_stop_string_in_the_thinking_does_not_end_the_run(web, provider, is_in
 
 def test_a_cut_program_is_not_run_and_the_model_gets_room(web):
     steps = iter([None, search("code"), finish("code")])
-    cut = "<code>\n" + "x = 1\n" * 1200 + "print(open_se"
+    cut = "<code>\n" + "".join(f"x = {n}\n" for n in range(1200)) + "print(open_se"
     asked = ask(web, lambda request: next(steps) or completion(request, cut, finish_reason="length"))
     assert ("cut off" in asked.told(2), "SyntaxError" in asked.told(2)) == (True, False)
     assert asked.requests[1]["max_tokens"] > asked.requests[0]["max_tokens"]
+    assert asked.answer.text == ANSWER
+
+
+def test_a_reply_that_repeats_itself_until_it_is_cut_gets_no_more_room(web):
+    steps = iter([None, search("code"), finish("code")])
+    cut = '<code>\nfinal_answer("It is seen from Oster' + ", and from the Mill Bridge" * 60
+    asked = ask(web, lambda request: next(steps) or completion(request, cut, finish_reason="length"))
+    assert asked.requests[1]["max_tokens"] == asked.requests[0]["max_tokens"]
     assert asked.answer.text == ANSWER
 
 
