@@ -3,11 +3,15 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 import msgspec
 
+from opendeep.citations.marks import without_marks
+from opendeep.citations.text.facts import names_in, values_in
+from opendeep.citations.text.tokens import tokenize
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
 
@@ -42,6 +46,14 @@ def closest_examples(question: str, prompts: Prompts, bank: str, count: int, wit
         return shared / math.sqrt(len(terms[place]) or 1)
 
     return [examples[place] for place in reversed(sorted(range(len(examples)), key=similarity, reverse=True)[:count])]
+
+
+def made_up_facts(examples: Iterable[Example]) -> set[str]:
+    """The names and figures in the examples' answers."""
+    steps = (step for example in examples for step in example.steps)
+    answers = [tokenize(without_marks(str(step.arguments.get("answer", "")))) for step in steps]
+    names = (" ".join(word.text for word in name) for tokens in answers for name in names_in(tokens))
+    return {*names, *(value.text for tokens in answers for value in values_in(tokens))}
 
 
 def _terms(text: str) -> set[str]:

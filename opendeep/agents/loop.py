@@ -24,7 +24,7 @@ from smolagents import (
 )
 
 from opendeep.agents.conversations import ConversationLog
-from opendeep.agents.examples import ExampleStep, closest_examples
+from opendeep.agents.examples import ExampleStep, closest_examples, made_up_facts
 from opendeep.agents.history import FENCE_OPENS, History, StepResult, fenced
 from opendeep.agents.released_steps import released_replies
 from opendeep.agents.state import AgentState
@@ -179,9 +179,11 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
         state, prompts, profile = self.agent_state, self.agent_state.prompts, self.agent_state.deps.profile
         bank = "short" if profile.short_prompts else "full"
         count = profile.examples if state.deps.settings.examples else 0
+        chosen = closest_examples(state.question, prompts, bank, count, self.writes_code)
+        state.made_up_facts = made_up_facts(chosen if profile.short_prompts else ())
         examples = [
             prompts.render("agent", "example", question=example.question, steps=[*map(self._shown, example.steps)])
-            for example in closest_examples(state.question, prompts, bank, count, self.writes_code)
+            for example in chosen
         ]
         rules = prompts.render("agent", "rules", today=state.run.today.isoformat())
         rules = "\n\n".join(filter(None, (rules, self.options.briefing)))

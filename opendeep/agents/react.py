@@ -20,8 +20,8 @@ from opendeep.models.chat import Reply, ToolCall, call_schema
 from opendeep.models.replies import calls_in_text
 from opendeep.runtime.run import Run
 from opendeep.tools.agent_session import MAX_AT_ONCE
-from opendeep.tools.builtin import FinalAnswerTool, SessionTool
 from opendeep.tools.browsing import BrowseTool, UseControlTool
+from opendeep.tools.builtin import FinalAnswerTool, SessionTool
 from opendeep.tools.public import OpenSearchTool, ReadPageTool
 from opendeep.tools.registry import call_tool, schema_of
 from opendeep.tools.session import ToolError

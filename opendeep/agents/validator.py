@@ -56,6 +56,8 @@ async def answer_with(text: str, state: AgentState, run: Run, stop_reason: str =
         checked = unchecked(state.question, text, passages)
     if not checked.claims:
         return replace(_given_up(checked.text, state, stop_reason), notes=checked.notes)
+    if all(claim.verdict == "unsupported" for claim in checked.claims) and _copies_an_example(text, state):
+        return replace(_given_up("", state, stop_reason), notes=(Message("agents.copied_example"),))
     notes = list(checked.notes)
     if not passages:
         notes.append(Message("agents.unsourced"))
@@ -84,8 +86,15 @@ def _given_up(own_words: str, state: AgentState, stop_reason: str) -> Answer:
     answer = no_answer(state, "budget" if stop_reason == "budget" else "not_found")
     own_words = without_addresses(without_marks(own_words)).strip()
     adds_figure = any(figure not in state.question for figure in re.findall(r"\d+", own_words))
-    is_usable = answer.stop_reason == "not_found" and re.search(r"\w", own_words) and not adds_figure
+    says_something = _stems(own_words) - _stems(state.question)  # a small model may only repeat the question
+    is_usable = answer.stop_reason == "not_found" and says_something and not adds_figure
     return replace(answer, text=own_words) if is_usable else answer
+
+
+def _copies_an_example(text: str, state: AgentState) -> bool:
+    """A small model that finds nothing may answer with the made-up name or year from its instructions."""
+    seen = " ".join([question_text(state), *map(with_context, state.registry.passages().values())])
+    return any(fact in text and fact not in seen for fact in state.made_up_facts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import pytest
 from opendeep.core.errors import UsageError
 from opendeep.core.text import count_tokens
 from opendeep.models.language_model import ContextTooLong
-from tests.agents.harness import ANSWER, ask, by_purpose, code, finish, search
+from tests.agents.harness import ANSWER, QUESTION, ask, by_purpose, code, finish, search
 from tests.support.model import Call, error_reply, tool_call
 
 SEARCH = 'print(open_search("Varn lighthouse"))'
@@ -130,6 +130,7 @@ def test_a_loop_whose_output_keeps_changing_is_stopped_within_a_dozen_steps(web)
     ("said", "shown"),
     [
         ("NOT_FOUND: Keine Quelle nennt die Farbe.", "Keine Quelle nennt die Farbe."),
+        (QUESTION, "Not found: the searches gave no evidence that answers this question."),
         ("I could not find its height.", "I could not find its height."),
         ("Not found. It may be 60 metres.", "Not found: the searches gave no evidence that answers this question."),
     ],
@@ -205,3 +206,18 @@ def test_the_context_stays_bounded_over_fifty_steps_and_keeps_what_was_cited(web
 
 def size(request):
     return sum(count_tokens(message.get("content") or "") for message in request["messages"])
+
+
+@pytest.mark.parametrize(
+    ("question", "copied"),
+    [
+        ("Who made the Varn lighthouse?", "Tessmark Works made the Varn lighthouse [1]."),
+        ("In which year did the Varn lighthouse close?", "The Varn lighthouse closed in 1957 [1]."),
+    ],
+)
+def test_a_small_models_answer_is_dropped_if_it_is_from_the_example_and_from_no_passage(web, agent, question, copied):
+    script = by_purpose(step=[search(agent), finish(agent, copied)])
+    answer = ask(web, script, question, agent=agent, prompt_style="short").answer
+    assert (answer.stop_reason, answer.claims, "made-up example" in answer.notes[0]) == ("not_found", (), True)
+    web.add("varn", "Varn lighthouse", f"<p>{copied[:-5]}.</p>")
+    assert ask(web, script, question, agent=agent, prompt_style="short").answer.text == copied

@@ -315,6 +315,7 @@ messages:
   agents.not_grouped: 各回答仅按字面归类。{cause}
   agents.history_shortened: 模型因提示过长而拒绝，较早的结果已被缩短。
   agents.address_refused: 拒绝读取 {url}：它并非来自搜索结果、网页或问题。
+  agents.copied_example: 模型的回答抄自其指令中虚构的示例，因此已被舍弃。
   agents.unsourced: 这个回答没有来源：未检索到任何段落。
   agents.emulated: "{calls} 的值由模型给出，并非来自来源或解释器。"
   agents.answer_cut_off: 回答达到长度上限，已被截断。
