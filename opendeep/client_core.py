@@ -17,7 +17,7 @@ from opendeep.core.events import Listener
 from opendeep.core.evidence import Evidence, Passage
 from opendeep.core.schemas import Schema
 from opendeep.core.secrets import without_keys
-from opendeep.core.settings import Settings, default_budget, mcp_servers
+from opendeep.core.settings import Settings, changed, default_budget, mcp_servers
 from opendeep.core.text import printable
 from opendeep.core.usage import Budget
 from opendeep.factcheck.formats import TextFile
@@ -296,6 +296,4 @@ def checked_text(text: str, name: str) -> str:
 
 
 def _changed(settings: Settings, **given: Any) -> Settings:
-    changes = {name: value for name, value in given.items() if value is not None}
-    changes |= {"agent_by_model": False} if "agent" in changes else {}
-    return replace(settings, **changes) if changes else settings
+    return changed(settings, **{name: value for name, value in given.items() if value is not None})

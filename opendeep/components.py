@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from opendeep.citations.weighing.verifier import shared_verifier
 from opendeep.core.errors import UsageError
 from opendeep.core.prompts import Prompts
 from opendeep.core.protocols import Reader, Reranker, Source, Verifier
-from opendeep.core.settings import Settings
+from opendeep.core.settings import Settings, changed
 from opendeep.core.settings.sources import refuse_unknown
 from opendeep.index.collection import DocumentCollection
 from opendeep.models.language_model import Models
@@ -154,9 +154,7 @@ def resolve_arguments(settings: Settings | None, /, **given: Any) -> tuple[Setti
     refuse_unknown(given, [spec.name for spec in fields(Settings)], "")
     if given.get("docs"):
         given = {"sources": (), "mcp_servers": None, **given}  # searched alone, unless these are named with them
-    if "agent" in given:
-        given.setdefault("agent_by_model", False)
-    return replace(settings, **given), objects
+    return changed(settings, **given), objects
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

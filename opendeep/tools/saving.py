@@ -7,7 +7,7 @@ of its own, whose attribute `saved` holds the rest.
 import copyreg
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from typing import Any
 
 import msgspec
@@ -36,10 +36,9 @@ class SavedTool(msgspec.Struct):
 
 def saved_settings(settings: Settings, given: Collection[str], *, for_this_machine: bool) -> SavedSettings:
     """Those that were `given` or are not at their default."""
-    saved, variables = SavedSettings(), environment()
+    saved, variables, usual = SavedSettings(), environment(), Settings()
     for spec in fields(settings):
-        value = getattr(settings, spec.name)
-        default = spec.default if spec.default_factory is MISSING else spec.default_factory()
+        value, default = getattr(settings, spec.name), getattr(usual, spec.name)
         is_wanted = value != default and (for_this_machine or spec.name not in _OF_THIS_MACHINE)
         if value is None or not (is_wanted or spec.name in given):
             continue

@@ -2,7 +2,8 @@
 
 import pytest
 
-from opendeep import OpenDeep
+from opendeep import OpenDeep, Settings
+from opendeep.core.settings import changed
 from tests.support.towers import ANSWER, QUESTION, search_then_answer
 
 WRONG = ANSWER.replace("74", "47")
@@ -45,3 +46,8 @@ def test_emulation(ask):
 def test_a_small_model_calls_tools_unless_the_code_agent_is_named(ask, settings, writes_code):
     _, requests = ask(prompt_style="short", **settings)
     assert ("writing Python" in requests[0]["messages"][0]["content"]) == writes_code
+
+
+def test_an_agent_counts_as_named_however_the_settings_are_made():
+    made = (Settings(agent="code"), changed(Settings(), agent="code"), Settings(), changed(Settings(), samples=2))
+    assert [settings.agent_by_model for settings in made] == [False, False, True, True]

@@ -19,6 +19,10 @@ from opendeep.core.settings.sources import environment, gather
 from opendeep.core.usage import Budget
 
 
+class _DefaultAgent(str):
+    """Tells the default from the same agent named by the user."""
+
+
 def _setting(
     default: Any, check: Callable[[Any], Any], about: str, variable: str | None = None, *, secret: bool = False
 ) -> Any:
@@ -106,9 +110,11 @@ class Settings:
     )
 
     # Agents
-    agent: str = _setting("code", parse.text, "The agent that answers questions: code, react, or a dialect.")
-    agent_by_model: bool = _setting(
-        True, parse.switch, "A small model answers by ReAct in place of code. Naming an agent turns this off."
+    agent: str = _setting(
+        _DefaultAgent("code"), parse.text, "The agent that answers questions: code, react, or a dialect."
+    )
+    agent_by_model: bool | None = _setting(
+        None, parse.switch, "A small model answers by ReAct in place of code. Naming an agent turns this off."
     )
     claim_check: bool = _setting(True, parse.switch, "Check each claim of an answer against the passages.")
     send_back: bool = _setting(True, parse.switch, "Send a doubtful answer back to the agent.")
@@ -248,6 +254,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.docs and self.sources is _DEFAULT_SOURCES:  # not named, so nothing may leave the machine
             object.__setattr__(self, "sources", ())
+        if self.agent_by_model is None:
+            object.__setattr__(self, "agent_by_model", isinstance(self.agent, _DefaultAgent))
         for spec in fields(self):
             value = getattr(self, spec.name)
             if value is spec.default:
@@ -273,9 +281,13 @@ class Settings:
     def load(cls, **given: Any) -> Self:
         """Arguments first (None counts as not given), then the environment and `.env`, then the TOML file."""
         variables = {spec.name: variable_of(spec.name) for spec in fields(cls)}
-        values = gather(given, variables, _default_home())
-        values.setdefault("agent_by_model", "agent" not in values)
-        return cls(**values)
+        return cls(**gather(given, variables, _default_home()))
+
+
+def changed(settings: Settings, **changes: Any) -> Settings:
+    """Like `replace`, but an agent that is named here is used whatever the model."""
+    unset: dict[str, Any] = {"agent_by_model": None} if "agent" in changes else {}
+    return replace(settings, **unset | changes) if changes else settings
 
 
 def variable_of(name: str) -> str:
