@@ -49,11 +49,10 @@ def closest_examples(question: str, prompts: Prompts, bank: str, count: int, wit
 
 
 def made_up_facts(examples: Iterable[Example]) -> set[str]:
-    """The names and figures in the examples' answers."""
-    steps = (step for example in examples for step in example.steps)
-    answers = [tokenize(without_marks(str(step.arguments.get("answer", "")))) for step in steps]
-    names = (" ".join(word.text for word in name) for tokens in answers for name in names_in(tokens))
-    return {*names, *(value.text for tokens in answers for value in values_in(tokens))}
+    """The names and figures in the examples' results."""
+    tokens = tokenize(without_marks("\n".join(step.result for example in examples for step in example.steps)))
+    names = (" ".join(word.text for word in name) for name in names_in(tokens))
+    return {*names, *(value.text for value in values_in(tokens))}
 
 
 def _terms(text: str) -> set[str]:

@@ -254,8 +254,9 @@ class AgentLoop(MultiStepAgent):  # type: ignore[misc]
 
     def _unusable(self, reply: Reply) -> StepResult:
         state, said = self.agent_state, cut_to_tokens(reply.text, 100) or "…"
-        # With more room, a model that repeats itself would only go on for longer.
-        if not reply.cut_off or (reply.text and reply.text.count(reply.text[-_REPEATED_CHARACTERS:]) > 2):
+        repeats = reply.text and reply.text.count(reply.text[-_REPEATED_CHARACTERS:]) > 2
+        rambles = not (state.deps.profile.writes_at_length or state.schema)
+        if not reply.cut_off or repeats or rambles:  # with more room, those two would only go on for longer
             return StepResult(said=said, action="no usable reply", remark=state.feedback("unusable_reply"))
         longest = _MAX_REPLY_GROWTH * state.deps.profile.reply_tokens
         self._reply_tokens = min(_REPLY_GROWTH * self._reply_tokens, longest)

@@ -131,7 +131,14 @@ def test_a_loop_whose_output_keeps_changing_is_stopped_within_a_dozen_steps(web)
     [
         ("NOT_FOUND: Keine Quelle nennt die Farbe.", "Keine Quelle nennt die Farbe."),
         (QUESTION, "Not found: the searches gave no evidence that answers this question."),
-        ("I could not find its height.", "I could not find its height."),
+        *(
+            (words, words)
+            for words in (
+                "I could not find its height.",
+                "Its height is not mentioned in the results.",
+                "The passage does not provide a clear answer to this question. Please search again.",
+            )
+        ),
         ("Not found. It may be 60 metres.", "Not found: the searches gave no evidence that answers this question."),
     ],
 )
@@ -212,7 +219,7 @@ def size(request):
     ("question", "copied"),
     [
         ("Who made the Varn lighthouse?", "Tessmark Works made the Varn lighthouse [1]."),
-        ("In which year did the Varn lighthouse close?", "The Varn lighthouse closed in 1957 [1]."),
+        ("In which year did the Varn lighthouse close?", "The Varn lighthouse closed in 1790 [1]."),
     ],
 )
 def test_a_small_models_answer_is_dropped_if_it_is_from_the_example_and_from_no_passage(web, agent, question, copied):

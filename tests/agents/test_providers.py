@@ -76,10 +76,13 @@ def test_a_cut_program_is_not_run_and_the_model_gets_room(web):
     assert asked.answer.text == ANSWER
 
 
-def test_a_reply_that_repeats_itself_until_it_is_cut_gets_no_more_room(web):
+@pytest.mark.parametrize(("bridges", "style"), [(["Mill"] * 60, "full"), (range(60), "short")])
+def test_a_reply_that_repeats_itself_or_a_small_model_that_rambles_gets_no_more_room(web, bridges, style):
     steps = iter([None, search("code"), finish("code")])
-    cut = '<code>\nfinal_answer("It is seen from Oster' + ", and from the Mill Bridge" * 60
-    asked = ask(web, lambda request: next(steps) or completion(request, cut, finish_reason="length"))
+    cut = '<code>\nfinal_answer("It is seen from Oster' + "".join(f", and from bridge {name}" for name in bridges)
+    asked = ask(
+        web, lambda request: next(steps) or completion(request, cut, finish_reason="length"), prompt_style=style
+    )
     assert asked.requests[1]["max_tokens"] == asked.requests[0]["max_tokens"]
     assert asked.answer.text == ANSWER
 
