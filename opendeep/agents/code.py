@@ -25,7 +25,7 @@ from opendeep.tools.registry import CODE_TOOLS
 _OPENS, _CLOSES = "<code>", "</code>"
 _BLOCK = re.compile(r"(?:<code>\s*?)?```(?:python3?|py|tool_code)?[ \t]*\n(.*?)(?:```|\Z)|<code>(.*)", re.DOTALL | re.I)
 _CLOSED_FENCE = re.compile(r"```.*?\n```", re.DOTALL)
-_BROKEN_CLOSING = re.compile(r"\s*</(?:c|co|cod|code>?)?\s*\Z")
+_BROKEN_CLOSING = re.compile(r"\s*</(?:c|co|cod|code>?|result>)?\s*\Z")
 _CALL_AT_LINE_START = re.compile(r"^(?:\w+ = )?(?:print|open_search|read_page|final_answer)\(", re.MULTILINE)
 
 

@@ -35,6 +35,10 @@ def test_code_runs_however_it_is_marked_and_its_results_are_shown(web, reply):
     assert asked.answer.text == ANSWER
 
 
+def test_a_stray_closing_tag_is_no_part_of_the_answer(web):
+    assert ask(web, [search("code"), f"{ANSWER}\n</result>"]).answer.text == ANSWER
+
+
 @pytest.mark.parametrize(
     "reply",
     [
