@@ -53,7 +53,7 @@ async def answer_question(
         if agent not in AGENTS:
             deps = deps.speaking(load_dialect(agent, settings.prompts_dir))
         elif agent == "code" and settings.agent_by_model and not deps.profile.native_tools:
-            agent = "react"  # with which a small model was measured to do better
+            agent = "react"  # its schema makes a small model search first, which free code cannot
         if samples == 1:
             return await one_answer(AgentState(question, run, deps, history, schema), agent, deps.profile.temperature)
         share = run.decide("shares", lambda: _share(run, samples), Budget)

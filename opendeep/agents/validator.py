@@ -86,15 +86,18 @@ def _given_up(own_words: str, state: AgentState, stop_reason: str) -> Answer:
     answer = no_answer(state, "budget" if stop_reason == "budget" else "not_found")
     own_words = without_addresses(without_marks(own_words)).strip()
     adds_figure = any(figure not in state.question for figure in re.findall(r"\d+", own_words))
-    says_something = _stems(own_words) - _stems(state.question)  # a small model may only repeat the question
+    said, asked = (set(re.findall(r"\w+", text.casefold())) for text in (own_words, state.question))
+    says_something = said - asked  # a small model may only repeat the question
     is_usable = answer.stop_reason == "not_found" and says_something and not adds_figure
     return replace(answer, text=own_words) if is_usable else answer
 
 
 def _copies_an_example(text: str, state: AgentState) -> bool:
     """A small model that finds nothing may answer with the made-up name or year from its instructions."""
+    if not (used := [fact for fact in state.made_up_facts if fact in text]):
+        return False
     seen = " ".join([question_text(state), *map(with_context, state.registry.passages().values())])
-    return any(fact in text and fact not in seen for fact in state.made_up_facts)
+    return any(fact not in seen for fact in used)
 
 
 @dataclass(frozen=True, slots=True)

@@ -134,6 +134,7 @@ def test_a_loop_whose_output_keeps_changing_is_stopped_within_a_dozen_steps(web)
     ("said", "shown"),
     [
         ("NOT_FOUND: Keine Quelle nennt die Farbe.", "Keine Quelle nennt die Farbe."),
+        ("NOT_FOUND: उत्तर नहीं मिला", "उत्तर नहीं मिला"),
         (QUESTION, "Not found: the searches gave no evidence that answers this question."),
         *(
             (words, words)
