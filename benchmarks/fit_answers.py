@@ -25,15 +25,15 @@ from opendeep.runtime.run import Run
 from opendeep.search.render import with_context
 
 # How many questions of each set are used, and what each counts for. twowiki's come from templates, so it has no part.
-SETS = {"simpleqa": (132, 2), "prose": (100, 1), "hotpot": (120, 0.6), "tables": (70, 0.4)}
+SETS = {"simpleqa": (132, 2), "prose": (150, 1), "hotpot": (250, 0.8), "tables": (70, 0.4)}
 _WITHOUT_THE_ANSWER = 0.125  # what a question counts for again, once the passages with its answer are taken away
 _CHOICE = (
-    *("wording", "alone", "together", "has_answer", "votes"),
-    *("in_a_label", "rank", "fit", "follows_terms", "is_name_or_value"),
+    *("wording", "alone", "together", "has_answer", "rank", "fit", "follows_terms", "lacks_words"),
+    *("in_a_label", "is_a_part", "is_of_another_entry"),
 )
 _CONFIDENCE = (
-    *("constant", "lead", "agreed", "wording", "rank", "terms_beyond_title"),
-    *("is_name_or_value", "is_row", "leads_on", "is_nested"),
+    *("constant", "agreed", "has_answer", "rank", "terms_beyond_title", "lacks_the_end", "is_name_or_value"),
+    *("is_time", "is_row", "is_nested", "skips_a_step"),
 )
 _PENALTY = 0.01
 _STEPS, _STEP_SIZE, _MOMENTUM = 200, 0.4, 0.8
@@ -89,10 +89,8 @@ def fit_choice(examples: Sequence[Example]) -> dict[str, float]:
 def fit_confidence(examples: Sequence[Example], choice: dict[str, float]) -> dict[str, float]:
     """A logistic regression on whether the chosen candidate is right."""
     chosen = [likeliest(example.candidates, choice) for example in examples]
-    matrix = np.array([[signals[name] for name in _CONFIDENCE] for _, signals in chosen])
-    is_right = np.array(
-        [ex.is_right[ex.candidates.index(best)] for ex, (best, _) in zip(examples, chosen, strict=True)]
-    )
+    matrix = np.array([[best.signals[name] for name in _CONFIDENCE] for best in chosen])
+    is_right = np.array([ex.is_right[ex.candidates.index(best)] for ex, best in zip(examples, chosen, strict=True)])
     counts, penalty = np.array([example.weight for example in examples]), np.diag(matrix.var(axis=0))
     weights = np.zeros(len(_CONFIDENCE))
     for _ in range(_NEWTON_STEPS):

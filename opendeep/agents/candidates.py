@@ -6,11 +6,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
-
+from opendeep.agents.answer_signals import WordSignals
 from opendeep.citations.extractor import Extraction, Extractor
 from opendeep.citations.gate import copy_of
 from opendeep.citations.passages import NumberedPassage, Sentence
@@ -18,10 +16,8 @@ from opendeep.citations.readers import log_odds
 from opendeep.citations.windows import Window
 from opendeep.core.evidence import Passage
 from opendeep.core.text import one_line
-from opendeep.ranking.terms import Floats, Terms
 from opendeep.runtime import bridge
 from opendeep.search.render import with_context
-from opendeep.search.titles import other_pages_named
 from opendeep.text.facts import Facts, could_be_a_name, definite_names, overlap
 from opendeep.text.tokens import Token, identifiers_in, normalised, tokenize
 from opendeep.text.words import find_whole, fold
@@ -31,12 +27,7 @@ _WINDOW_LENGTH, _JOINT_LENGTH = 600, 1300  # characters; the second is about wha
 _MIN_SPAN, _MIN_CANDIDATE = 0.003, 0.02  # probabilities
 _MAX_WORDS = 16
 _MAX_NAME = 3  # words
-_FADING = 4  # words over which a term's effect fades
 _EMPTY_WORDS = frozenset("a an the of in at by to from for and or is was".split())
-# A clause within the question often describes something that must be looked up first.
-_NESTED = re.compile(r"^(?:\S+ ){3,}(?:who|whom|whose|which|what|where|that)\b")
-# A word that leads from one thing to another: "the father of", "Brenn's father".
-_LINK = re.compile(r"\bthe (?!\w*name|title)([a-z]+) of\b|['’]s (?!\w*name)([a-z]+)")
 _MAX_VERDICT = 4  # words, as in "This is not true."
 _TITLE_BREAK = re.compile(r" [-–—|] ")
 
@@ -94,95 +85,53 @@ def may_answer(sentence: Sentence, identifiers: set[str]) -> bool:
 
 
 class _Reading:
-    """The windows that the extractor reads for one question, and how well each of their sentences fits it."""
+    """The windows that the extractor reads for one question, and the spans that it found in them."""
 
     def __init__(self, question: str, passages: Sequence[Passage]) -> None:
-        self._asked, self._terms = Facts(tokenize(question)), Terms(question, "en")
-        self._question = question
+        self._asked = Facts(tokenize(question))
         on_subject = _on_the_subject(own_entries(passages, identifiers_in(question)), self._asked)
         self._windows = list(islice(_windows(on_subject, identifiers_in(question)), _MAX_WINDOWS))
         self.texts = [window.as_evidence(self._asked) for window in self._windows]
         self._tokenized = cache(lambda text: sorted(tokenize(text), key=lambda token: token.span))
-        self._stated = cache(lambda text: Facts(self._tokenized(text)))
         self._window_of = {sentence: n for n, window in enumerate(self._windows) for sentence in window.sentences}
-        sentences = list(self._window_of)
-        labels = [" ".join([*sentence.source.labels, *sentence.source.columns]) for sentence in sentences]
-        has = self._terms.count([f"{above} {one.text}" for above, one in zip(labels, sentences, strict=True)]) > 0
-        # A term that no sentence has weighs most: the evidence then lacks a part of the question.
-        rarity = np.log(1 + (len(sentences) + 5.5 - has.sum(axis=0)) / (has.sum(axis=0) + 0.5))
-        self._weights: Floats = rarity / (rarity.sum() or 1)
-        self._fit = dict(zip(sentences, (has @ self._weights).tolist(), strict=True))
+        self._words = WordSignals(question, self._windows, self._tokenized)
         self._places: dict[tuple[str, Sentence], bool] = {}  # whether the span stands in the sentence, or above it
 
     def candidates(self, alone: Sequence[Extraction | None], together: Extraction | None) -> list[Candidate]:
         spans = [self._spans(one, window.sentences) for one, window in zip(alone, self._windows, strict=True)]
         joint = self._spans(together, list(self._window_of))
-        has_answer = [one.has_answer if one else 0.0 for one in alone]
+        exactly = {
+            (text, sentence): probability
+            for text, sentence in self._places
+            if (probability := spans[self._window_of[sentence]].get(text, 0) + joint.get(text, 0)) >= _MIN_CANDIDATE
+        }
+        names = {text for text, _ in exactly if self._is_all_names(text)}
         found = []
-        for (text, sentence), is_inside in self._places.items():
+        for (text, sentence), probability in exactly.items():
             n = self._window_of[sentence]
-            if (exactly := spans[n].get(text, 0) + joint.get(text, 0)) < _MIN_CANDIDATE:
-                continue
-            shares = [_share(text, one) for one in spans]
-            votes: dict[str, float] = {}  # a page has one, however often it repeats itself
-            for other, window in enumerate(self._windows):
-                if other != n:
-                    url = window.source.passage.url
-                    votes[url] = max(votes.get(url, 0), shares[other] * math.sqrt(has_answer[other]))
+            share, shared, extraction = _share(text, spans[n]), _share(text, joint), alone[n]
             signals = {
-                "wording": math.log(exactly),
-                "alone": math.log(shares[n] + 0.01),
-                "together": math.log(_share(text, joint) + 0.01),
-                "has_answer": log_odds(has_answer[n]),
-                "agreed": shares[n] * _share(text, joint),
-                "votes": math.log(sum(votes.values()) + 0.1),
-                "in_a_label": float(not is_inside),
-                **self._signals_of_words(text, sentence),
+                "constant": 1.0,
+                "wording": math.log(probability),
+                "alone": math.log(share + 0.01),
+                "together": math.log(shared + 0.01),
+                "agreed": share * shared,
+                "has_answer": log_odds(extraction.has_answer if extraction else 0),
+                "rank": math.log(self._windows[n].score + 0.003),
+                "in_a_label": float(not self._places[text, sentence]),
+                "is_a_part": float(any(text in name for name in names - {text})),
+                **self._words.of(text, sentence, self.texts[n]),
             }
             found.append(Candidate(text, self._windows[n], sentence, signals))
         return found
 
-    def _signals_of_words(self, text: str, sentence: Sentence) -> dict[str, float]:
-        n, title = self._window_of[sentence], sentence.source.passage.title
-        said = " ".join([*sentence.source.labels, sentence.text])
-        in_window, in_sentence, in_title = self._terms.count([self.texts[n], said, title]) > 0
-        before = sentence.text.partition(text)[0].split() if text in sentence.text else []
-        nearness = np.exp(-np.arange(len(before), 0, -1) / _FADING)[:, None] * (self._terms.count(before) > 0)
-        titles = (window.source.passage.title for window in self._windows)
-        linked = other_pages_named(f"{self._question} {sentence.text}", title, titles)
-        return {
-            "rank": math.log(self._windows[n].score + 0.003),
-            "fit": float(in_window @ self._weights),
-            "terms_beyond_title": math.log1p((in_sentence & ~in_title).sum()),
-            "follows_terms": float(nearness.max(axis=0, initial=0) @ self._weights),
-            "is_name_or_value": float(any(token.kind != "word" for token in self._tokenized(text))),
-            "is_row": float(sentence.source.is_table),
-            "leads_on": float(bool(linked)),
-            "skips_a_step": float(self._skips_a_step(in_window)),
-            "is_of_another_kind": float(self._is_of_another_kind(sentence, self._stated(self.texts[n]))),
-            "is_nested": float(bool(_NESTED.search(self._question))),
-        }
-
-    def _skips_a_step(self, has: NDArray[np.bool_]) -> bool:
-        """Whether the question asks more than one thing, and a window that `has` these terms lacks a link of it."""
-        links = " ".join(first or second for first, second in _LINK.findall(self._question))
-        plain = " ".join(token.text for token in self._asked.tokens if token.kind == "word")
-        is_link, is_plain = self._terms.count([links, plain]) > 0
-        return bool(is_plain.sum() > 1 and (is_link & ~has).any())
-
-    def _is_of_another_kind(self, sentence: Sentence, window: Facts) -> bool:
-        """Whether the sentence has "paid leave" where the question has "sick leave", and the window nothing sick."""
-        said = list(pairwise(self._tokenized(sentence.text)))
-        for kind, thing in pairwise(self._tokenized(self._question)):
-            if _qualifies(kind, thing) and not window.has(kind):
-                uses = [(before, word) for before, word in said if word.stem == thing.stem]
-                if uses and all(_qualifies(before, word) and not self._asked.has(before) for before, word in uses):
-                    return True
-        return False
+    def _is_all_names(self, text: str) -> bool:
+        """Whether it is one full name or date, and no phrase."""
+        return len(text.split()) <= _MAX_NAME + 1 and all(token.kind != "word" for token in self._tokenized(text))
 
     def _spans(self, extraction: Extraction | None, sentences: Sequence[Sentence]) -> Spans:
         """Those that lie within one sentence or label and say something new, as whole words."""
-        best_first = sorted(sentences, key=lambda sentence: -self._fit[sentence])
+        best_first = sorted(sentences, key=lambda sentence: -self._words.fit[sentence])
         homes = [(one_line(one.text), one, True) for one in best_first]
         homes += [(part, one, False) for one in best_first for part in _label_parts(one.source)]
         spans: Spans = {}
@@ -223,10 +172,6 @@ def _balanced(text: str) -> str:
         if text.count(opening) != text.count(closing):
             text = text.partition(opening if text.count(opening) > text.count(closing) else closing)[0]
     return text.strip()
-
-
-def _qualifies(before: Token, word: Token) -> bool:
-    return word.gap == " " and all(token.kind == "word" and token.carries_meaning for token in (before, word))
 
 
 def _goes_on(token: Token) -> bool:

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from opendeep.agents.candidates import Candidate, is_same_answer
-from opendeep.citations.readers import log_odds, probability_of
-from opendeep.ranking.lexical import softmax
+from opendeep.citations.readers import probability_of
 
 FITTED_WEIGHTS = Path(__file__).with_name("short_answers.json")  # from benchmarks/fit_answers.py
 # The most confidence in cases that are too rare in the sets to fit a weight.
@@ -31,8 +28,8 @@ def short_answer(candidates: Sequence[Candidate]) -> ShortAnswer | None:
     if not candidates:
         return None
     weights = _fitted_weights()
-    best, signals = likeliest(candidates, weights["choice"])
-    confidence = probability_of(weighed(signals, weights["confidence"]))
+    best = likeliest(candidates, weights["choice"])
+    confidence = probability_of(weighed(best.signals, weights["confidence"]))
     if best.signals["skips_a_step"]:
         confidence = min(confidence, _IF_A_STEP_IS_SKIPPED)
     if best.signals["is_of_another_kind"] or any(_is_a_rival(other, best) for other in candidates):
@@ -50,12 +47,8 @@ def _is_a_rival(other: Candidate, best: Candidate) -> bool:
     )
 
 
-def likeliest(candidates: Sequence[Candidate], weights: Weights) -> tuple[Candidate, dict[str, float]]:
-    """With the signals for its confidence. `lead` is its odds against the candidates that say something else."""
-    shares = softmax(np.array([weighed(candidate.signals, weights) for candidate in candidates]))
-    best = candidates[int(shares.argmax())]
-    share = float(shares @ [is_same_answer(best.text, other.text) for other in candidates])
-    return best, {**best.signals, "lead": log_odds(share), "constant": 1.0}
+def likeliest(candidates: Sequence[Candidate], weights: Weights) -> Candidate:
+    return max(candidates, key=lambda candidate: weighed(candidate.signals, weights))
 
 
 def weighed(signals: Mapping[str, float], weights: Weights) -> float:

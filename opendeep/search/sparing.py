@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from opendeep.ranking.pages import Page
 from opendeep.ranking.ranker import Ranking
-from opendeep.search.titles import other_pages_named
+from opendeep.text.words import spaced, subject_of, words_of
 
 _USUAL_BUDGET = 2000  # a smaller one is cut only to what this one would be
 _FEWEST_TOKENS = 250
@@ -37,5 +37,6 @@ def _leads_on(query: str, pages: Sequence[Page], ranking: Ranking) -> bool:
     chunks = [(page, chunk) for page in pages for chunk in page.chunks]
     leading = [chunks[n] for n in (-ranking.scores).argsort(kind="stable")[:_LEADING]]
     first = leading[0][0]
-    said = " ".join([query, *(chunk.text for page, chunk in leading if page is first)])
-    return bool(other_pages_named(said, first.document.title, (page.document.title for page in pages)))
+    said = spaced(words_of(" ".join([query, *(chunk.text for page, chunk in leading if page is first)])))
+    own, *subjects = (spaced(words_of(subject_of(page.document.title))) for page in (first, *pages))
+    return any(name.strip() and name in said and name not in own and own not in name for name in subjects)

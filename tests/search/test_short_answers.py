@@ -74,7 +74,7 @@ def test_a_setting_that_the_manual_lacks_is_not_found(ask, setting):
 @pytest.mark.parametrize(
     ("text", "question", "its_kind", "another"),
     [
-        ("Everyone has 28 days of paid leave a year.", "How many days of {} leave do staff get?", "paid", "sick"),
+        ("Everyone has 28 days of paid leave a year.", "How many days of {} leave are there?", "paid", "sick"),
         ("The weekly ticket costs 40 euros.", "How much does the {} ticket cost?", "weekly", "monthly"),
     ],
 )
