@@ -10,7 +10,7 @@ from opendeep.citations.readers import NotReadError, Readers, log_odds, probabil
 from opendeep.citations.results import CONTRADICTED, WORD_FOR_WORD, ClaimResult
 from opendeep.citations.rules.figures import in_the_windows_figures, mismatches
 from opendeep.citations.rules.verbatim import is_word_for_word
-from opendeep.citations.rules.vetoes import Veto, lacking, retort_to, veto_of
+from opendeep.citations.rules.vetoes import Veto, lacking, may_be_limited, retort_to, veto_of
 from opendeep.citations.verifier import Reading
 from opendeep.citations.windows import Window, best_windows
 from opendeep.core.messages import Message
@@ -24,6 +24,7 @@ ENTAILED, REFUTED = 0.8, 0.5  # the verifier's probabilities from which a window
 _NOT_ENTAILED = 0.1
 _CONFIRMED = 0.75  # the confidence that an entailed claim needs
 _A_RETORT, _RETORTS, _MAX_RETORT = "This says that a claim is not true.", 0.9, 15  # the last in words
+_LIMITED = 0.5
 _MAX_OTHER_NEW_WORDS = 1
 _SHORT = 3  # words that carry meaning
 _A_COPY = 0.8  # the share of a claim's words that its window has
@@ -82,8 +83,9 @@ class Support:
                 continue
             said, evidence, veto = await bridge.compute(self._prepared, claim, text, window)
             look = Look(window, await self.readers.read(said, evidence), veto)
-            if (look.confirms or _is_a_copy(claim, look)) and (retorted := await self._retorted(text, look)):
-                return [retorted]
+            would_confirm = look.confirms or _is_a_copy(claim, look)
+            if would_confirm and (barred := await self._retorted(text, look) or await self._limited(said, look)):
+                return [barred]
             looks.append(look)
             if look.confirms or (window in windows[1:] and _refuting(looks)):
                 break
@@ -99,6 +101,15 @@ class Support:
         sentences = sorted({*look.window.sentences, retort}, key=lambda sentence: sentence.place)
         denied = Message("citations.denied")
         return Look(replace(look.window, sentences=(*sentences,)), look.reading, Veto(denied))
+
+    async def _limited(self, said: str, look: Look) -> Look | None:
+        """The verifier accepts a claim that drops its sentence's condition, so it is asked whether there is one."""
+        tokens = tokenize(said)
+        if not may_be_limited(tokens, look.window):
+            return None
+        evidence = look.window.narrowed(tokens).as_evidence(Facts(tokens))
+        reading = await self.readers.read(f"{said.rstrip('.')} only under a condition.", evidence)
+        return replace(look, veto=Veto(Message("citations.limited"))) if reading.entailment >= _LIMITED else None
 
     def _prepared(self, claim: Meaning, text: str, window: Window) -> tuple[str, str, Veto | None]:
         meant = with_subject(text, claim.statement.before, window.stated)

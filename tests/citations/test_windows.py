@@ -182,6 +182,29 @@ def test_what_a_page_strikes_out_or_disowns_is_not_confirmed(source):
     assert checked(WALL, f"{WALL} It is long.")[0].verdict == "supported"
 
 
+@pytest.mark.parametrize(
+    ("claim", "condition"),
+    [
+        ("The tool supports symbolic links", " only on Windows"),
+        ("Files are encrypted at rest", ", but only on the Enterprise plan"),
+        ("The drug is safe for adults", ", except during pregnancy"),
+        ("Refunds are given", " if the item is returned within 14 days"),
+    ],
+)
+def test_a_claim_that_drops_the_condition_of_its_quote_is_not_confirmed(claim, condition):
+    dropped, kept = (checked(text, f"{claim}{condition}.")[0] for text in (f"{claim}.", f"{claim}{condition}."))
+    assert (dropped.verdict, dropped.reason) == ("unchecked", "the quote says this only under a condition")
+    assert kept.verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "rest"),
+    [("The tower was built in 1895", ", and only opened in 1901"), ("Brenn won a prize", " only once")],
+)
+def test_a_limit_on_something_else_leaves_a_claim_confirmed(claim, rest):
+    assert checked(f"{claim}.", f"{claim}{rest}.")[0].verdict == "supported"
+
+
 def test_an_infobox_has_no_header():
     box = passage("Born|10 July 1856\nDied|7 January 1943", "Ivo Brenk", kind="table", headerless=True)
     claim, quotes = checked("Brenk died on 7 January 1943.", box)

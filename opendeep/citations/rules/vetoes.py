@@ -24,6 +24,8 @@ _CALLS_IT_UNTRUE = re.compile(
     r"(?:false|untrue|not true|wrong|incorrect|myth|hoax|fiction|fake|misleading|falsch|faux|falso)\s*(?:[.!,:;—–]|$)",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"\b(?:only|solely|if|unless|except|excluding|provided that) ([^,;:()]+)", re.IGNORECASE)
+_KEPT = 0.5  # of a condition's words
 _MAX_LEAD_IN, _MAX_LABEL = 12, 2  # words
 _MAX_ITEMS = 12  # that a lead-in reaches over
 _MOST = 0.8  # of a claim's words
@@ -77,6 +79,12 @@ def retort_to(claim: Sequence[Token], window: Window) -> Sentence | None:
     in_heading = overlap(claim, Facts(tokenize(" ".join(source.passage.headings[-1:]))))
     place = 0 if in_heading > max(_MOST, overlap(claim, core.stated)) else core.place + 1
     return source.sentences[place] if place < len(source.sentences) and not source.is_table else None
+
+
+def may_be_limited(claim: Sequence[Token], window: Window) -> bool:
+    """Whether the claim's sentence has a condition, most of whose words the claim lacks."""
+    [core] = window.narrowed(claim).sentences
+    return any(overlap(tokenize(words), Facts(claim)) < _KEPT for words in _CONDITION.findall(core.text))
 
 
 def _of_figures(text: str, values: Sequence[Token], window: Window) -> Veto | None:

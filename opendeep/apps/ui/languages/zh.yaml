@@ -397,6 +397,7 @@ messages:
   citations.does_not_answer: 引文没有把这作为该问题的答案
   citations.says_the_opposite: 引文的意思相反
   citations.denied: 网页把此说法列为谣言，或称其不实
+  citations.limited: 引文中的这一说法附有条件
   citations.other_name: 引文说的是 {quoted}，而不是 {claimed}
   citations.contradicts: 引文的说法与此不符
   citations.step_fails: 得出该答案的步骤中有一步没有依据
