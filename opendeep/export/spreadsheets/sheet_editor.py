@@ -20,12 +20,14 @@ from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundar
 Element = Any
 Value = str | int | float
 
+NO_FILL = "none"
 _MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _PACKAGE_LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument"
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _BOOK = "xl/workbook.xml"
+_AUTHOR = "opendeep"
 # The standard fixes the order of elements, and Excel refuses any other.
 _AFTER_COMMENTS = ("legacyDrawingHF", "drawingHF", "picture", "oleObjects", "controls", "webPublishItems", "tableParts")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
@@ -63,6 +65,11 @@ class WorkbookEditor:
     def has_formula(self, row: int, column: int) -> bool:
         return (row, column) in self._cells and self._cells[row, column].find(_tag("f")) is not None
 
+    def has_our_comment(self, row: int, column: int) -> bool:
+        comments = self._comments()
+        comment = comments.find(f".//{_tag('comment')}[@ref='{get_column_letter(column)}{row}']")
+        return comment is not None and comments.find(_tag("authors"))[int(comment.get("authorId"))].text == _AUTHOR
+
     def write(self, row: int, column: int, value: Value, *, colour: str = "", like: int = 0) -> None:
         """The cell keeps its style, or takes that of the column `like`. Text is never a formula."""
         if (cell := self._cells.get((row, column))) is None:
@@ -79,9 +86,9 @@ class WorkbookEditor:
         place, comments = f"{get_column_letter(column)}{row}", self._comments()
         authors, listed = comments.find(_tag("authors")), comments.find(_tag("commentList"))
         if (comment := listed.find(f"{_tag('comment')}[@ref='{place}']")) is None:
-            if "opendeep" not in (names := [author.text for author in authors]):
-                _child(authors, "author").text = "opendeep"
-            comment = _child(listed, "comment", ref=place, authorId=str([*names, "opendeep"].index("opendeep")))
+            if _AUTHOR not in (names := [author.text for author in authors]):
+                _child(authors, "author").text = _AUTHOR
+            comment = _child(listed, "comment", ref=place, authorId=str([*names, _AUTHOR].index(_AUTHOR)))
             _child(comment, "text")
             box, drawing = _COMMENT_BOX.format(row=row - 1, column=column - 1).encode(), self._drawing()
             start, _, end = self._parts[drawing].rpartition(b"</xml>")  # as bytes, since Excel's is not always XML
@@ -154,7 +161,9 @@ class WorkbookEditor:
             shown = {**BUILTIN_FORMATS, **formats}.get(int(style.get("numFmtId", 0)), "yyyy")  # or a locale's date
             if is_number and (is_date_format(shown) or "%" in shown):
                 style.attrib.update({"numFmtId": "0", "applyNumberFormat": "1"})
-            if colour:
+            if colour == NO_FILL:
+                style.set("fillId", "0")
+            elif colour:
                 _child(_child(_child(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=f"FF{colour}")
                 fills.set("count", str(len(fills)))
                 style.attrib.update({"fillId": str(len(fills) - 1), "applyFill": "1"})

@@ -19,7 +19,7 @@ from opendeep.core.errors import UsageError, describe
 from opendeep.core.messages import Message
 from opendeep.export.spreadsheets.csv_cells import PLAIN_NUMBER
 from opendeep.export.spreadsheets.own_workbook import FilledWorkbook
-from opendeep.export.spreadsheets.sheet_editor import Value, WorkbookEditor
+from opendeep.export.spreadsheets.sheet_editor import NO_FILL, Value, WorkbookEditor
 from opendeep.export.spreadsheets.shown_cells import ShownCell, shown_rows, verdict_of
 from opendeep.text.answer_text import outcome_line, remarks
 from opendeep.text.quantities import measures_in
@@ -67,7 +67,8 @@ def _filled_workbook(table: FilledWorkbook) -> bytes:
     places, evidence = [*layout.columns, *range(last + 1, last + 1 + len(added))], [list(_EVIDENCE)]
     for number, place, column, cell, claim in _found(rows, layout.rows, places):
         if not book.has_formula(number, place):
-            book.write(number, place, _found_value(cell.text, column), colour=_COLOURS.get(claim.verdict, ""))
+            otherwise = NO_FILL if book.has_our_comment(number, place) else ""  # that fill was an earlier verdict's
+            book.write(number, place, _found_value(cell.text, column), colour=_COLOURS.get(claim.verdict, otherwise))
             book.comment(number, place, _comment(cell, claim))
         evidence += _evidence(number, place, column, cell, claim)
     book.add_sheet("Evidence", ([*map(_storable, line)] for line in evidence), list(_EVIDENCE.values()))

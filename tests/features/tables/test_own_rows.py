@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.table import Table
 
 from opendeep import Answer, Claim, OpenDeep, UsageError, save_table
@@ -182,6 +182,20 @@ def test_a_filled_workbook_is_the_user_s_own(canal, use_model, opendeep, monkeyp
     assert list(Path("home").rglob(f"{result['run_id']}.xlsx"))
     opendeep("runs", "delete", result["run_id"])
     assert list(Path("home").rglob(f"{result['run_id']}*")) == []
+
+
+def test_a_refilled_cell_loses_the_colour_of_its_earlier_verdict_and_keeps_the_user_s(canal):
+    book = openpyxl.Workbook()
+    for line in (["Lock", "Rise"], [NAMES[0], "[?]"], [NAMES[1], None]):
+        book.active.append(line)
+    for cell, author in (("B2", "opendeep"), ("B3", "Ana")):
+        book.active[cell].fill = PatternFill("solid", start_color="FFC7CE")
+        book.active[cell].comment = Comment("Not found", author)
+    book.save("mine.xlsx")
+    with ScriptedModel(team([])) as model, OpenDeep(**canal.options | model.options) as deep:
+        save_table(deep.table(REQUEST, columns=["Rise"], rows=Path("mine.xlsx")), "filled.xlsx")
+    cells = openpyxl.load_workbook("filled.xlsx").active["B"][1:]
+    assert [(cell.value, cell.fill.fill_type) for cell in cells] == [("120 cm", None), ("121 cm", "solid")]
 
 
 @pytest.mark.libreoffice
