@@ -133,7 +133,20 @@ def test_a_chain_that_ends_at_one_of_its_links_is_never_sure(web):
     assert ([claim.verdict for claim in answer.claims[1:]], answer.confidence < 0.5) == (["supported"] * 2, True)
 
 
-def test_a_last_reading_that_no_other_route_agrees_with_is_not_sure(web):
+def test_a_sentence_that_answers_nothing_is_not_given(web):
+    readings = {"keeper": "The keeper of the Varn lighthouse is not mentioned in the provided information."}
+    answer = led(web, model(readings=readings), "Who is the keeper of the Varn lighthouse?").answer
+    assert (answer.stop_reason, answer.claims) == ("not_found", ())
+
+
+def test_a_reason_is_an_answer(web):
+    reason = "The Varn lighthouse was closed because the sea had washed away much of the cliff on which it stands."
+    web.add("varn", "Varn lighthouse", f"<p>{reason}</p>")
+    answer = led(web, model(readings={"Why": reason}), "Why was the Varn lighthouse closed?").answer
+    assert (answer.stop_reason, answer.text) == ("answered", f"{reason[:-1]} [1].")
+
+
+def test_a_last_reading_is_not_sure(web):
     answer = led(web, model(readings={"tall": "Yes"}), "Is the Varn lighthouse 74 metres tall?").answer
     assert (answer.short, answer.claims[0].verdict, answer.confidence) == ("Yes", "supported", 0.7)
 

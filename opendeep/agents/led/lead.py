@@ -20,7 +20,7 @@ from opendeep.text.tokens import tokenize
 _SEARCHED, _LAST_READING = 7 / 3, 2.2  # times the tokens of a first reading
 _QUESTION_TOKENS = 100
 _OFFERED = 0.5  # the share of an answer's words
-_ONE_STEP = 0.3  # the extractor's confidence above which a question may need no plan
+_ONE_STEP = 0.5  # the extractor's confidence from which a question may need no plan
 
 
 class Lead:
@@ -74,7 +74,7 @@ class Lead:
             return not is_a_choice(self.question)
         found = await self.reader.extracted(self.question, passages)
         self._guesses += [found.candidate.text] if found else []
-        return bool(found and found.confidence > _ONE_STEP)
+        return bool(found and found.confidence >= _ONE_STEP)
 
     async def _read(self, passages: Sequence[Passage]) -> None:
         attempt = await self.reader.read(self.question, passages)

@@ -17,7 +17,7 @@ _ENOUGH = 0.85  # the confidence at which no further route is tried
 # The confidence in an answer by steps. The verifier judges a whole chain poorly, so it is set by what was confirmed.
 _ALL_CONFIRMED, _STEPS_CONFIRMED, _A_STEP_OPEN, _REFUTED = 0.9, 0.35, 0.25, 0.1
 _IF_NOT_CONFIRMED = 0.6  # the most confidence, also where a rival answer has this much
-_IF_ALONE = 0.7  # the most confidence in a last resort that no other route agrees with
+_IF_UNSETTLED = 0.7
 _WORTH_GIVING, _MISFIT = 0.05, 0.2
 _TO_THE_POINT = 0.5
 
@@ -32,8 +32,8 @@ class Route:
 
     @property
     def stands(self) -> bool:
-        """An answer that the check refutes, or gives no chance, came from the model's memory or its examples."""
-        return not self.attempt.is_refuted and (self.weight >= _WORTH_GIVING or not self.attempt.short)
+        """What the check refutes, or gives no chance, came from the model's memory or does not answer at all."""
+        return not self.attempt.is_refuted and self.weight >= _WORTH_GIVING
 
     @property
     def weight(self) -> float:
@@ -89,7 +89,8 @@ def by_steps(solution: Solution, result: ClaimResult, gate: Gate) -> Route:
 def elected(routes: Sequence[Route], *, is_settled: bool) -> tuple[Attempt, list[list[int]]]:
     """Self-consistency: the answer with the most weight over all routes, and the routes' places in groups.
 
-    If neither the first reading nor the plan settled it, a reading often gives only a step on the way.
+    If neither the first reading nor the plan settled it, a reading often gives only a step on the way. A second reading
+    that agrees does not make it sure, since one model repeats its mistake.
     """
     groups: list[list[int]] = []
     for place in sorted(range(len(routes)), key=lambda place: -routes[place].weight):
@@ -105,6 +106,6 @@ def elected(routes: Sequence[Route], *, is_settled: bool) -> tuple[Attempt, list
     has_a_rival = any(routes[group[0]].weight >= _IF_NOT_CONFIRMED for group in groups[1:])
     if has_a_rival or not winner.attempt.is_confirmed or confidence < _IF_NOT_CONFIRMED:
         confidence = min(sum(routes[place].weight for place in groups[0]), _IF_NOT_CONFIRMED)
-    elif not is_settled and len(groups[0]) == 1:
-        confidence = min(confidence, _IF_ALONE)
+    elif not is_settled:
+        confidence = min(confidence, _IF_UNSETTLED)
     return replace(winner.attempt, confidence=round(confidence, 3)), groups
