@@ -127,6 +127,15 @@ def test_a_chain_with_an_open_step_is_never_sure(web):
     assert "supported" not in [claim.verdict for claim in answer.claims[:2]]
 
 
+def test_no_step_builds_on_an_answer_from_pages_about_something_else(web):
+    web.add("osk", "Architects", "<p>Ilse Marrow is the architect of a lighthouse.</p>")
+    plan = "1. Who is the architect of the Osk lighthouse?\n2. In which town was #1 born?"
+    script = model({"In which town": plan}, {"Who is the architect": "Ilse Marrow"})
+    answer = led(web, script, TWO_STEPS.replace("Varn", "Osk")).answer
+    assert answer.stop_reason == "not_found"
+    assert "In which town was Ilse Marrow born?" not in web.queries
+
+
 def test_a_chain_that_ends_at_one_of_its_links_is_never_sure(web):
     plan = "1. Who is the architect of the Varn lighthouse?\n2. Who was born in Kaldera and is called #1?"
     answer = led(web, model({"In which town": plan}, {"Who was born": "Ilse Marrow"}), TWO_STEPS).answer

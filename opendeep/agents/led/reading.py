@@ -20,7 +20,7 @@ from opendeep.citations.passages import NumberedPassage
 from opendeep.citations.results import ClaimResult
 from opendeep.core.errors import ModelError
 from opendeep.core.evidence import Passage
-from opendeep.core.messages import Message
+from opendeep.core.messages import Message, code_of
 from opendeep.core.text import count_tokens
 from opendeep.models.chat import ChatTurn, Reply
 from opendeep.models.errors import BadReply
@@ -59,6 +59,11 @@ class Step:
     @property
     def text(self) -> str:
         return f"{self.question} {self.answer}"
+
+    @property
+    def stands(self) -> bool:
+        """Whether later steps may build on it. A quote about something else would lead them astray."""
+        return self.result.verdict != "unsupported" and code_of(self.result.reason) != "citations.other_subject"
 
 
 class Reader:
@@ -119,7 +124,7 @@ class Reader:
         shown = best_of(passages, self._deps.result_tokens)
         attempt = await self.read(question, shown)
         read = await self._as_step(question, attempt.short, shown) if attempt and attempt.short else None
-        standing = [step for step in (read, extracted) if step and step.result.verdict != "unsupported"]
+        standing = [step for step in (read, extracted) if step and step.stands]
         return max(standing, key=lambda step: step.result.confidence or 0, default=None)
 
     async def weigh(
