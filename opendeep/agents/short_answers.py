@@ -11,7 +11,7 @@ from opendeep.agents.candidates import Candidate, is_same_answer
 from opendeep.citations.readers import probability_of
 
 FITTED_WEIGHTS = Path(__file__).with_name("short_answers.json")  # from benchmarks/fit_answers.py
-# The most confidence in cases that are too rare in the sets to fit a weight.
+# The most confidence in cases that are too rare in the sets to leave to the fit.
 _IF_DISPUTED, _IF_A_STEP_IS_SKIPPED = 0.5, 0.3
 _PLAINLY = 0.8
 

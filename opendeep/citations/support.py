@@ -24,7 +24,8 @@ ENTAILED, REFUTED = 0.8, 0.5  # the verifier's probabilities from which a window
 _NOT_ENTAILED = 0.1
 _CONFIRMED = 0.75  # the confidence that an entailed claim needs
 _A_RETORT, _RETORTS, _MAX_RETORT = "This says that a claim is not true.", 0.9, 15  # the last in words
-_LIMITED = 0.5
+_LIMITED = 0.5  # the probability from which a sentence has a condition
+_IF_BARRED = 0.4  # the most confidence, although all the words are there
 _MAX_OTHER_NEW_WORDS = 1
 _SHORT = 3  # words that carry meaning
 _A_COPY = 0.8  # the share of a claim's words that its window has
@@ -145,6 +146,8 @@ class Support:
             return ClaimResult("unsupported", (best.window,), missing, doubt)
         veto = best.veto if best.veto and (best.entailment >= _NOT_ENTAILED or best.veto.names_a_gap) else None
         lacks = missing or (veto.reason if veto else "")
+        if veto and veto.bars:
+            confidence = min(confidence, _IF_BARRED)
         return ClaimResult("unchecked", (best.window,), lacks, round(confidence, 3))
 
     def _by_rules_alone(self, claim: Meaning, windows: Sequence[Window]) -> ClaimResult:

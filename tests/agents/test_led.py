@@ -148,11 +148,12 @@ def test_a_sentence_that_answers_nothing_is_not_given(web):
     assert (answer.stop_reason, answer.claims) == ("not_found", ())
 
 
-def test_a_reason_is_an_answer(web):
-    reason = "The Varn lighthouse was closed because the sea had washed away much of the cliff on which it stands."
-    web.add("varn", "Varn lighthouse", f"<p>{reason}</p>")
-    answer = led(web, model(readings={"Why": reason}), "Why was the Varn lighthouse closed?").answer
-    assert (answer.stop_reason, answer.text) == ("answered", f"{reason[:-1]} [1].")
+@pytest.mark.parametrize("question", ["Tell me about the Varn lighthouse.", "What should I know about Varn?"])
+def test_a_description_is_an_answer(web, question):
+    text = "The Varn lighthouse stands on a cliff above the harbour. The keeper's house is now a small museum."
+    web.add("varn", "Varn lighthouse", f"<p>{text}</p>")
+    asked = led(web, model(readings={"Varn": text}), question)
+    assert (asked.answer.stop_reason, asked.verdicts) == ("answered", ["supported"] * 2)
 
 
 def test_a_last_reading_is_not_sure(web):

@@ -194,7 +194,7 @@ def test_what_a_page_strikes_out_or_disowns_is_not_confirmed(source):
 def test_a_claim_that_drops_the_condition_of_its_quote_is_not_confirmed(claim, condition):
     dropped, kept = (checked(text, f"{claim}{condition}.")[0] for text in (f"{claim}.", f"{claim}{condition}."))
     assert (dropped.verdict, dropped.reason) == ("unchecked", "the quote says this only under a condition")
-    assert kept.verdict == "supported"
+    assert (dropped.confidence < 0.5, kept.verdict) == (True, "supported")
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,8 @@ class Route:
 
     @property
     def stands(self) -> bool:
-        """What the check refutes, or gives no chance, came from the model's memory or does not answer at all."""
-        return not self.attempt.is_refuted and self.weight >= _WORTH_GIVING
+        """A short answer that the check gives no chance came from the model's memory. A description may have none."""
+        return not self.attempt.is_refuted and (self.weight >= _WORTH_GIVING or not self.attempt.short)
 
     @property
     def weight(self) -> float:

@@ -43,6 +43,11 @@ class Veto:
         """Whether its reason is worth giving even for a window that is about something else."""
         return self.reason.code == "citations.missing_facts"
 
+    @property
+    def bars(self) -> bool:
+        """Whether the page has the claim's words, and does not stand by them as they are."""
+        return self.reason.code in ("citations.denied", "citations.limited")
+
 
 def veto_of(text: str, window: Window, given: Facts) -> Veto | None:
     """The first that applies. A figure that is `given` by the question need not be in the window."""
