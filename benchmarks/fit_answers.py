@@ -25,7 +25,7 @@ from opendeep.runtime.run import Run
 from opendeep.search.render import with_context
 
 # How many questions of each set are used, and what each counts for. twowiki's come from templates, so it has no part.
-SETS = {"simpleqa": (132, 2), "prose": (150, 1), "hotpot": (250, 0.8), "tables": (70, 0.4)}
+SETS = {"simpleqa": (132, 2), "prose": (150, 1), "hotpot": (250, 0.4), "tables": (70, 0.4)}
 _WITHOUT_THE_ANSWER = 0.125  # what a question counts for again, once the passages with its answer are taken away
 _CHOICE = (
     *("wording", "alone", "together", "has_answer", "rank", "fit", "follows_terms", "lacks_words"),
