@@ -10,7 +10,7 @@ from opendeep.citations.readers import NotReadError, Readers, log_odds, probabil
 from opendeep.citations.results import CONTRADICTED, WORD_FOR_WORD, ClaimResult
 from opendeep.citations.rules.figures import in_the_windows_figures, mismatches
 from opendeep.citations.rules.verbatim import is_word_for_word
-from opendeep.citations.rules.vetoes import Veto, lacking, may_be_limited, retort_to, veto_of
+from opendeep.citations.rules.vetoes import Veto, conditional_evidence, lacking, retort_to, veto_of
 from opendeep.citations.verifier import Reading
 from opendeep.citations.windows import Window, best_windows
 from opendeep.core.messages import Message
@@ -105,10 +105,8 @@ class Support:
 
     async def _limited(self, said: str, look: Look) -> Look | None:
         """The verifier accepts a claim that drops its sentence's condition, so it is asked whether there is one."""
-        tokens = tokenize(said)
-        if not may_be_limited(tokens, look.window):
+        if not (evidence := await bridge.compute(conditional_evidence, said, look.window)):
             return None
-        evidence = look.window.narrowed(tokens).as_evidence(Facts(tokens))
         reading = await self.readers.read(f"{said.rstrip('.')} only under a condition.", evidence)
         return replace(look, veto=Veto(Message("citations.limited"))) if reading.entailment >= _LIMITED else None
 

@@ -86,10 +86,12 @@ def retort_to(claim: Sequence[Token], window: Window) -> Sentence | None:
     return source.sentences[place] if place < len(source.sentences) and not source.is_table else None
 
 
-def may_be_limited(claim: Sequence[Token], window: Window) -> bool:
-    """Whether the claim's sentence has a condition, most of whose words the claim lacks."""
-    [core] = window.narrowed(claim).sentences
-    return any(overlap(tokenize(words), Facts(claim)) < _KEPT for words in _CONDITION.findall(core.text))
+def conditional_evidence(text: str, window: Window) -> str:
+    """The claim's sentence as the verifier reads it, if it has a condition, most of whose words the claim lacks."""
+    claim = Facts(tokenize(text))
+    core = window.narrowed(claim.tokens)
+    is_dropped = any(overlap(tokenize(words), claim) < _KEPT for words in _CONDITION.findall(core.sentences[0].text))
+    return core.as_evidence(claim) if is_dropped else ""
 
 
 def _of_figures(text: str, values: Sequence[Token], window: Window) -> Veto | None:
