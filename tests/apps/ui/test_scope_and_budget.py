@@ -255,8 +255,14 @@ def test_settings_from_one_tab_hold_in_another(app, open_tab):
     expect(first.locator("#question textarea")).to_be_focused()
     (second := first.context.new_page()).goto(app.url)
     expect(second.locator("#question textarea")).to_be_focused()
+    second.evaluate("""() => {
+        const store = Storage.prototype.setItem;
+        window.writes = [];
+        Storage.prototype.setItem = function (key, value) { writes.push(value); store.call(this, key, value); };
+    }""")
     choose(first, Tokens="5000", **{"Not these sites": "a.example"})
     expect(second.get_by_label("Not these sites")).to_have_value("a.example")
+    assert not [value for value in second.evaluate("writes") if "5000" in value]  # a late one would undo an edit
     switch(second, "Search")
     send(second, QUESTION)
     expect(second.locator("[data-meter=tokens]")).to_contain_text("/ 5,000")
@@ -264,3 +270,5 @@ def test_settings_from_one_tab_hold_in_another(app, open_tab):
     first.reload()
     expect(first.get_by_label("Tokens")).to_have_value("5000")
     expect(first.get_by_label("Not these sites")).to_have_value("a.example")
+    choose(second, Tokens="7000")
+    expect(first.get_by_label("Tokens")).to_have_value("7000")

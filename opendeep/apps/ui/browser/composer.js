@@ -11,6 +11,7 @@ let kind = "ask";
 let pending; // a click that needs the controls' values, which only Gradio can hand over
 let revises; // the turn whose report the next instruction changes, if it is not the last
 let isSending = false;
+let isFollowing = false; // from another tab's change until the user acts here, since what this tab shows may lag behind
 const uploading = new Set(); // each promises whether all its files were taken
 
 function submit(what) {
@@ -110,7 +111,7 @@ window.opendeep = {
   keep(values) {
     if (!names.length) return;
     const isChanged = (at) => !NEVER_KEPT.includes(names[at]) && JSON.stringify(values[at]) !== JSON.stringify(shown[at]);
-    stored(KEPT, { usual, values: keptValues().map((kept, at) => (isChanged(at) ? values[at] : kept)) });
+    if (!isFollowing) stored(KEPT, { usual, values: keptValues().map((kept, at) => (isChanged(at) ? values[at] : kept)) });
     shown = values;
     kind = values[names.indexOf("kind")];
     prompt();
@@ -134,7 +135,12 @@ window.opendeep = {
   stop: () => void act("stop"),
 };
 
-addEventListener("storage", ({ key, newValue }) => key === KEPT && newValue && names.length && trigger("select"));
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== KEPT || !newValue || !names.length) return;
+  isFollowing = true;
+  trigger("select");
+});
+for (const action of ["input", "click"]) addEventListener(action, () => (isFollowing = false), true);
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("#attach input")) return;
   upload([...target.files]);
