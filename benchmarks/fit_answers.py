@@ -28,13 +28,10 @@ from opendeep.search.render import with_context
 SETS = {"simpleqa": (132, 2), "prose": (150, 1), "hotpot": (250, 0.4), "tables": (70, 0.4)}
 _WITHOUT_THE_ANSWER = 0.125  # what a question counts for again, once the passages with its answer are taken away
 _CHOICE = (
-    *("wording", "alone", "together", "has_answer", "rank", "fit", "follows_terms", "lacks_words"),
+    *("wording", "together", "has_answer", "fit", "follows_terms", "lacks_words"),
     *("in_a_label", "is_a_part", "is_of_another_entry"),
 )
-_CONFIDENCE = (
-    *("constant", "agreed", "has_answer", "rank", "terms_beyond_title", "lacks_the_end", "is_name_or_value"),
-    *("is_time", "is_row", "is_nested", "skips_a_step"),
-)
+_CONFIDENCE = ("constant", "agreed", "has_answer", "lacks_the_end")
 _PENALTY = 0.01
 _STEPS, _STEP_SIZE, _MOMENTUM = 200, 0.4, 0.8
 _NEWTON_STEPS = 15

@@ -16,8 +16,6 @@ from opendeep.text.tokens import Token
 
 _FADING, _FADING_FROM_THE_END = 4, 2  # words over which a term's effect fades
 _AN_ENTRY = 160  # characters of a list that may belong to one year or number
-# A clause within the question often describes something that must be looked up first.
-_NESTED = re.compile(r"^(?:\S+ ){3,}(?:who|whom|whose|which|what|where|that)\b")
 # A word that leads from one thing to another: "the father of", "Brenn's father".
 _LINK = re.compile(r"\bthe (?!\w*name|title)([a-z]+) of\b|['’]s (?!\w*name)([a-z]+)")
 
@@ -26,7 +24,7 @@ class WordSignals:
     """For one question and the windows that were read for it."""
 
     def __init__(self, question: str, windows: Sequence[Window], tokenized: Callable[[str], list[Token]]) -> None:
-        self._question, self._tokenized = question, tokenized
+        self._tokenized = tokenized
         self._asked, self._terms = Facts(tokenized(question)), Terms(question, "en")
         sentences = [sentence for window in windows for sentence in window.sentences]
         has = self._has([" ".join([*one.source.labels, *one.source.columns, one.text]) for one in sentences])
@@ -43,24 +41,16 @@ class WordSignals:
 
     def of(self, text: str, sentence: Sentence, window: str) -> dict[str, float]:
         """`window` is what the extractor read."""
-        title, tokens = sentence.source.passage.title, self._tokenized(text)
-        in_window, in_sentence, in_title = self._has(
-            [window, " ".join([*sentence.source.labels, sentence.text]), title]
-        )
+        in_window, in_sentence = self._has([window, " ".join([*sentence.source.labels, sentence.text])])
         before, _, after = sentence.text.partition(text) if text in sentence.text else ("", "", "")
         return {
             "fit": float(in_window @ self._weights),
-            "terms_beyond_title": math.log1p((in_sentence & ~in_title).sum()),
             "lacks_words": math.log1p((self._is_plain & ~in_sentence).sum()),
             "lacks_the_end": float(self._at_the_end @ ~in_window),
             "follows_terms": float(self._nearness(before.split(), _FADING) @ self._weights),
-            "is_name_or_value": float(any(token.kind != "word" for token in tokens)),
-            "is_time": float(any(token.is_time for token in tokens)),
-            "is_row": float(sentence.source.is_table),
             "skips_a_step": float(self._is_plain.sum() > 1 and (self._is_link & ~in_window).any()),
             "is_of_another_entry": float(self._is_of_another_entry(before, after)),
             "is_of_another_kind": float(self._is_of_another_kind(sentence, window)),
-            "is_nested": float(bool(_NESTED.search(self._question))),
         }
 
     def _has(self, texts: Sequence[str]) -> NDArray[np.bool_]:

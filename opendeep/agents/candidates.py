@@ -117,7 +117,6 @@ class _Reading:
                 "together": math.log(shared + 0.01),
                 "agreed": share * shared,
                 "has_answer": log_odds(extraction.has_answer if extraction else 0),
-                "rank": math.log(self._windows[n].score + 0.003),
                 "in_a_label": float(not self._places[text, sentence]),
                 "is_a_part": float(any(text in name for name in names - {text})),
                 **self._words.of(text, sentence, self.texts[n]),
@@ -193,12 +192,12 @@ def _windows(passages: Sequence[Passage], identifiers: set[str]) -> Iterator[Win
         for sentence in NumberedPassage(number, passage).sentences if passage.kind != "code" else ():
             is_usable = may_answer(sentence, identifiers)
             if run and (not is_usable or sum(len(one.text) for one in (*run, sentence)) > _WINDOW_LENGTH):
-                yield Window(tuple(run), passage.score)
+                yield Window(tuple(run))
                 run = []
             if is_usable:
                 run.append(sentence)
         if run:
-            yield Window(tuple(run), passage.score)
+            yield Window(tuple(run))
 
 
 def _label_parts(source: NumberedPassage) -> list[str]:

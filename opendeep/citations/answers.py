@@ -9,6 +9,7 @@ from opendeep.citations.claims.restating import is_yes_or_no
 from opendeep.citations.comparisons import alternatives_in, compared
 from opendeep.citations.extractor import Extraction
 from opendeep.citations.passages import NumberedPassage
+from opendeep.citations.probes import of_a_condition
 from opendeep.citations.readers import NotReadError, Readers, log_odds, probability_of
 from opendeep.citations.results import CONTRADICTED, NO_SOURCE, ClaimResult
 from opendeep.citations.rules.figures import in_the_windows_figures, may_be_a_count
@@ -53,6 +54,7 @@ async def weigh_answer(
         )
         if result.verdict == "supported" and not veto:
             veto = await _of_the_link(claim, found, readers)
+            veto = veto or await of_a_condition(claim.answer, chain[0], readers, claim.question)
     except NotReadError as failure:
         return replace(found, why_open=failure.note)
     if not veto and any(step.verdict == "unsupported" for step in steps):

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from opendeep.citations.claims.meaning import Meaning
 from opendeep.citations.claims.restating import parts_of, with_subject
 from opendeep.citations.passages import NumberedPassage, sources_of
+from opendeep.citations.probes import of_a_condition, retort_to
 from opendeep.citations.readers import NotReadError, Readers, log_odds, probability_of
 from opendeep.citations.results import CONTRADICTED, WORD_FOR_WORD, ClaimResult
 from opendeep.citations.rules.figures import in_the_windows_figures, mismatches
 from opendeep.citations.rules.verbatim import is_word_for_word
-from opendeep.citations.rules.vetoes import Veto, conditional_evidence, lacking, retort_to, veto_of
+from opendeep.citations.rules.vetoes import DISOWNED, Veto, lacking, veto_of
 from opendeep.citations.verifier import Reading
 from opendeep.citations.windows import Window, best_windows
 from opendeep.core.messages import Message
@@ -23,8 +24,6 @@ from opendeep.text.words import fold
 ENTAILED, REFUTED = 0.8, 0.5  # the verifier's probabilities from which a window entails, or contradicts
 _NOT_ENTAILED = 0.1
 _CONFIRMED = 0.75  # the confidence that an entailed claim needs
-_A_RETORT, _RETORTS, _MAX_RETORT = "This says that a claim is not true.", 0.9, 15  # the last in words
-_LIMITED = 0.5  # the probability from which a sentence has a condition
 _IF_BARRED = 0.4  # the most confidence, although all the words are there
 _MAX_OTHER_NEW_WORDS = 1
 _SHORT = 3  # words that carry meaning
@@ -85,30 +84,20 @@ class Support:
             said, evidence, veto = await bridge.compute(self._prepared, claim, text, window)
             look = Look(window, await self.readers.read(said, evidence), veto)
             would_confirm = look.confirms or _is_a_copy(claim, look)
-            if would_confirm and (barred := await self._retorted(text, look) or await self._limited(said, look)):
+            if would_confirm and (barred := await self._barred(text, said, look)):
                 return [barred]
             looks.append(look)
             if look.confirms or (window in windows[1:] and _refuting(looks)):
                 break
         return looks
 
-    async def _retorted(self, text: str, look: Look) -> Look | None:
-        """The verifier accepts a sentence although the next calls it nonsense, so it is asked about that one alone."""
-        retort = await bridge.compute(retort_to, tokenize(text), look.window)
-        if not retort or len(retort.text.split()) > _MAX_RETORT:
-            return None
-        if (await self.readers.read(_A_RETORT, retort.text)).entailment < _RETORTS:
-            return None
-        sentences = sorted({*look.window.sentences, retort}, key=lambda sentence: sentence.place)
-        denied = Message("citations.denied")
-        return Look(replace(look.window, sentences=(*sentences,)), look.reading, Veto(denied))
-
-    async def _limited(self, said: str, look: Look) -> Look | None:
-        """The verifier accepts a claim that drops its sentence's condition, so it is asked whether there is one."""
-        if not (evidence := await bridge.compute(conditional_evidence, said, look.window)):
-            return None
-        reading = await self.readers.read(f"{said.rstrip('.')} only under a condition.", evidence)
-        return replace(look, veto=Veto(Message("citations.limited"))) if reading.entailment >= _LIMITED else None
+    async def _barred(self, text: str, said: str, look: Look) -> Look | None:
+        """A retort is quoted too, so that the reader sees why."""
+        if retort := await retort_to(text, look.window, self.readers):
+            sentences = sorted({*look.window.sentences, retort}, key=lambda sentence: sentence.place)
+            return Look(replace(look.window, sentences=(*sentences,)), look.reading, DISOWNED)
+        veto = await of_a_condition(said, look.window, self.readers)
+        return replace(look, veto=veto) if veto else None
 
     def _prepared(self, claim: Meaning, text: str, window: Window) -> tuple[str, str, Veto | None]:
         meant = with_subject(text, claim.statement.before, window.stated)

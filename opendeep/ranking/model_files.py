@@ -190,11 +190,18 @@ def _files_in(kept: Path) -> ModelFiles:
 def _prepare(name: str, find: FileLookup, target: Path) -> None:
     from opendeep.ranking import bert_graph
 
-    for file in (_CONFIG, _TOKENIZER):
+    def needed(file: str) -> Path:
         if not (found := find(file)):
             raise ModelError(Message("search.model_lacks_file", name=name, file=file))
-        shutil.copyfile(found, target / file)
-    config = json.loads((target / _CONFIG).read_bytes())
+        return found
+
+    config = json.loads(shutil.copyfile(needed(_CONFIG), target / _CONFIG).read_bytes())
+    if tokenizer := find(_TOKENIZER):
+        shutil.copyfile(tokenizer, target / _TOKENIZER)
+    elif config.get("model_type") == "roberta":  # older repositories have only its parts
+        _write_roberta_tokenizer(needed("vocab.json"), needed("merges.txt"), target / _TOKENIZER)
+    else:
+        raise ModelError(Message("search.model_lacks_file", name=name, file=_TOKENIZER))
     if bert_graph.can_build(config) and (weights := find(_WEIGHTS)):
         bert_graph.build(weights, config, target / _GRAPH)
     elif graph := _first_graph(find):
@@ -203,6 +210,15 @@ def _prepare(name: str, find: FileLookup, target: Path) -> None:
             shutil.copyfile(outside_data, target / outside_data.name)
     else:
         raise ModelError(Message("search.model_lacks_weights", name=name))
+
+
+def _write_roberta_tokenizer(vocabulary: Path, merges: Path, target: Path) -> None:
+    from tokenizers import ByteLevelBPETokenizer, processors
+
+    tokenizer = ByteLevelBPETokenizer(str(vocabulary), str(merges))
+    end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+    tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
+    tokenizer.save(str(target))
 
 
 def _first_graph(find: FileLookup) -> Path | None:

@@ -27,6 +27,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?![.,]?\d{3}\b|\d)"
 _DAYS = rf"(?P<day>{_DAY})(?:st|nd|rd|th|er)?(?:(?: ?[-–] ?| to | and )(?P<last_day>{_DAY})(?:st|nd|rd|th)?)?"
 _MONTH = r"(?P<month>[^\W\d]{3,10})\b"
+_BEFORE_A_MONTH = r"(?:\.?(?: of| de)?[ -]|\.?(?=[^\W\d]{3,10} [12]\d{3}))"  # only a whole date may lack the space
 _MONTH_NUMBER = r"(?P<month>1[0-2]|0?[1-9])"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _SPELLINGS = [
@@ -35,7 +36,7 @@ _SPELLINGS = [
         rf"(?<!\d){_YEAR}[-/.]{_MONTH_NUMBER}[-/.](?P<day>{_DAY})",
         rf"(?<![\d.])(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark){_YEAR}",
         rf"(?<!\d)(?:{_YEAR} ?[年년] ?)?{_MONTH_NUMBER} ?[月월](?: ?(?P<day>{_DAY}) ?[日号일])?",
-        rf"(?<![\d,.]){_DAYS}\.?(?: of| de)?[ -]{_MONTH}(?! {_DAY},? \d{{4}})(?:\.?,?(?: de| of)?[ -]{_YEAR})?",
+        rf"(?<![\d,.]){_DAYS}{_BEFORE_A_MONTH}{_MONTH}(?! {_DAY},? \d{{4}})(?:\.?,?(?: de| of)?[ -]{_YEAR})?",
         rf"\b{_MONTH}\.? (?:the )?{_DAYS}\b(?:(?:, ?| ){_YEAR})?",
         rf"\b{_MONTH}\.?,?(?: de| of)? {_YEAR}",
         rf"\b(?P<month>{'|'.join(_ENGLISH.split())})\b",

@@ -181,6 +181,7 @@ def test_a_claim_cannot_pass_for_not_found(text):
     [
         ("3.5 million", "3,500,000", "3 500 000", "3.500.000", "3,5 Millionen", "350万", "三百五十万"),
         ("8 May 2009", "May 8th, 2009.", "2009-05-08", "8.5.2009", "2009年5月8日", "8 de mayo de 2009", "8. Mai 2009"),
+        ("8 May 2009", "8.May 2009", "8May 2009"),
         ("The Zoë Café [1]", "zoe cafe", "**Zoe  Cafe**."),
         ("twenty-one", "21", "21st", "21.0", "２１"),
         ("one hundred and five thousand", "105,000"),

@@ -205,6 +205,20 @@ def test_a_limit_on_something_else_leaves_a_claim_confirmed(claim, rest):
     assert checked(f"{claim}.", f"{claim}{rest}.")[0].verdict == "supported"
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "text", "verdict"),
+    [
+        ("What is the fee?", "$5", "The fee is $5 only for members.", "unchecked"),
+        ("What is the fee for members?", "$5", "The fee is $5 only for members.", "supported"),
+        ("Are files encrypted?", "Yes", "Files are encrypted, but only on the Enterprise plan.", "unchecked"),
+        ("When was the tower built?", "1895", "The tower was built in 1895, and only opened in 1901.", "supported"),
+    ],
+)
+def test_a_short_answer_is_confirmed_only_if_its_question_has_the_quotes_condition(question, answer, text, verdict):
+    claim, _ = checked(answer, text, question)
+    assert (claim.verdict, "under a condition" in claim.reason) == (verdict, verdict == "unchecked")
+
+
 def test_an_infobox_has_no_header():
     box = passage("Born|10 July 1856\nDied|7 January 1943", "Ivo Brenk", kind="table", headerless=True)
     claim, quotes = checked("Brenk died on 7 January 1943.", box)

@@ -24,11 +24,8 @@ _CALLS_IT_UNTRUE = re.compile(
     r"(?:false|untrue|not true|wrong|incorrect|myth|hoax|fiction|fake|misleading|falsch|faux|falso)\s*(?:[.!,:;—–]|$)",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(r"\b(?:only|solely|if|unless|except|excluding|provided that) ([^,;:()]+)", re.IGNORECASE)
-_KEPT = 0.5  # of a condition's words
 _MAX_LEAD_IN, _MAX_LABEL = 12, 2  # words
 _MAX_ITEMS = 12  # that a lead-in reaches over
-_MOST = 0.8  # of a claim's words
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,16 +34,11 @@ class Veto:
     conflict: Message | None = None  # names the window's other fact, should the claim turn out to be wrong
     is_decisive: bool = False  # a claim that matches the window otherwise is wrong
     excuses: bool = False  # the verifier would take a loose figure for a wrong one
+    names_a_gap: bool = False  # its reason is worth giving even for a window that is about something else
+    bars: bool = False  # the page has the claim's words, and does not stand by them as they are
 
-    @property
-    def names_a_gap(self) -> bool:
-        """Whether its reason is worth giving even for a window that is about something else."""
-        return self.reason.code == "citations.missing_facts"
 
-    @property
-    def bars(self) -> bool:
-        """Whether the page has the claim's words, and does not stand by them as they are."""
-        return self.reason.code in ("citations.denied", "citations.limited")
+DISOWNED = Veto(Message("citations.denied"), bars=True)
 
 
 def veto_of(text: str, window: Window, given: Facts) -> Veto | None:
@@ -55,7 +47,7 @@ def veto_of(text: str, window: Window, given: Facts) -> Veto | None:
     values = [value for value in values_in(tokens) if not given.has(value)]
     [core] = window.narrowed(tokens).sentences
     if is_disowned(core):
-        return Veto(Message("citations.denied"))
+        return DISOWNED
     if window.source.columns and (reason := next(table_claims.misplaced(tokens, window.source), None)):
         return Veto(reason, reason, is_decisive=True)
     return _of_figures(text, values, window) or _of_identifiers(text, window, given) or _of_names(tokens, core, window)
@@ -78,37 +70,21 @@ def _is_a_lead_in(text: str) -> bool:
     return words <= _MAX_LEAD_IN if text.endswith((":", "：")) else words <= _MAX_LABEL and text[-1:].isalnum()
 
 
-def retort_to(claim: Sequence[Token], window: Window) -> Sentence | None:
-    """The sentence that follows the claim's words on the page, be they in the window or in its heading."""
-    source, [core] = window.source, window.narrowed(claim).sentences
-    in_heading = overlap(claim, Facts(tokenize(" ".join(source.passage.headings[-1:]))))
-    place = 0 if in_heading > max(_MOST, overlap(claim, core.stated)) else core.place + 1
-    return source.sentences[place] if place < len(source.sentences) and not source.is_table else None
-
-
-def conditional_evidence(text: str, window: Window) -> str:
-    """The claim's sentence as the verifier reads it, if it has a condition, most of whose words the claim lacks."""
-    claim = Facts(tokenize(text))
-    core = window.narrowed(claim.tokens)
-    is_dropped = any(overlap(tokenize(words), claim) < _KEPT for words in _CONDITION.findall(core.sentences[0].text))
-    return core.as_evidence(claim) if is_dropped else ""
-
-
 def _of_figures(text: str, values: Sequence[Token], window: Window) -> Veto | None:
     if not (found := list(mismatches(text, values, window.sentences))):
         return None
     reason, swapped = lacking(one.claimed for one in found), next((one for one in found if one.quoted), None)
     if not swapped or swapped.is_loose:
-        return Veto(reason, excuses=bool(swapped))
+        return Veto(reason, excuses=bool(swapped), names_a_gap=True)
     conflict = Message("citations.swapped_fact", quoted=swapped.quoted, claimed=swapped.claimed)
-    return Veto(reason, conflict, is_decisive=not swapped.may_be_true)
+    return Veto(reason, conflict, is_decisive=not swapped.may_be_true, names_a_gap=True)
 
 
 def _of_identifiers(text: str, window: Window, given: Facts) -> Veto | None:
     said = " ".join([*window.source.labels, window.source.header, *(one.text for one in window.sentences)])
     known = identifiers_in(said)
     absent = sorted(one for one in identifiers_in(text) - known if overlap(tokenize(one), given) < 1)
-    return Veto(lacking(absent)) if absent and known else None
+    return Veto(lacking(absent), names_a_gap=True) if absent and known else None
 
 
 def _of_names(claim: Sequence[Token], core: Sentence, window: Window) -> Veto | None:

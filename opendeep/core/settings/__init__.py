@@ -207,7 +207,7 @@ class Settings:
         "The Hugging Face name or folder of the entailment model that checks claims, or `none`.",
     )
     extractor: str = _setting(
-        "deepset/tinyroberta-squad2",
+        "deepset/roberta-base-squad2",
         parse.text,
         "The same for the question-answering model that finds and checks short answers.",
     )
