@@ -32,7 +32,8 @@ def short_answer(candidates: Sequence[Candidate]) -> ShortAnswer | None:
     confidence = probability_of(weighed(best.signals, weights["confidence"]))
     if best.signals["skips_a_step"]:
         confidence = min(confidence, _IF_A_STEP_IS_SKIPPED)
-    if best.signals["is_of_another_kind"] or any(_is_a_rival(other, best) for other in candidates):
+    may_be_anothers = best.signals["is_of_another_kind"] or best.signals["is_of_another_entry"]
+    if may_be_anothers or any(_is_a_rival(other, best) for other in candidates):
         confidence = min(confidence, _IF_DISPUTED)
     return ShortAnswer(best, round(confidence, 3))
 

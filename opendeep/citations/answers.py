@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from opendeep.citations.claims.meaning import Meaning
 from opendeep.citations.claims.restating import is_yes_or_no
@@ -17,7 +18,7 @@ from opendeep.citations.rules.vetoes import Veto, lacking, veto_of
 from opendeep.citations.windows import Window, best_windows
 from opendeep.core.messages import Message
 from opendeep.runtime import bridge
-from opendeep.text.facts import Facts, content_of, definite_names, names_in, overlap, spoken, values_in
+from opendeep.text.facts import Facts, Name, content_of, definite_names, names_in, overlap, spoken, values_in
 from opendeep.text.languages import guess_language
 from opendeep.text.tokens import identifiers_in, tokenize
 from opendeep.text.words import subject_of, words_of
@@ -25,6 +26,7 @@ from opendeep.text.words import subject_of, words_of
 _ROLE = re.compile(r"\bthe [a-z-]+ of (?:the )?(?:[a-z]+ )?(?=[A-Z])")
 _ASKS_FOR_THE_ROLE = re.compile(r"(?:who|what|which) (?:is|was|are|were) ", re.IGNORECASE)
 _LINKED = 0.5
+_OF_A_NAME = 0.5  # the share of its words
 _CANDIDATES = 12
 _MAX_WINDOWS, _MAX_WORDS = 4, 200
 _SURE = 0.95  # the verifier is readier to accept an answer than a sentence
@@ -65,9 +67,11 @@ async def weigh_answer(
 
 
 def _is_of_another_kind(question: str, answer: str) -> bool:
-    """Whether a date is given for a place or a person. Both models accept that, if it is all that a page tells."""
-    tokens = content_of(tokenize(answer))
-    asks_for_a_name = words_of(question)[:1] in (["where"], ["who"])
+    """Whether a date is given for a place or a person, or a name for a count. Both models accept what a page has."""
+    tokens, asked = content_of(tokenize(answer)), words_of(question)
+    if ("how", "many") in pairwise(asked):  # one word with a capital may be "None"
+        return any(len(name) > 1 for name in names_in(tokens)) and not any(one.number for one in tokens)
+    asks_for_a_name = asked[:1] in (["where"], ["who"])
     return asks_for_a_name and any(one.is_time for one in tokens) and not any(one.kind == "name" for one in tokens)
 
 
@@ -153,9 +157,14 @@ def _path(claim: Meaning, chain: Sequence[Window]) -> tuple[tuple[Window, ...], 
     reached = Facts(token for window in path for token in window.stated.tokens)
     if wanted and not any(map(reached.has_name, wanted)):
         return (*path,), Veto(Message("citations.other_subject", name=spoken(wanted[0])))
-    if is_yes_or_no(claim.answer) and not any(all(map(window.stated.has_name, wanted)) for window in chain):
+    if is_yes_or_no(claim.answer) and not any(_has_them_all(window, wanted) for window in chain):
         return (*path,), Veto(Message("citations.not_compared"))  # across pages, the verifier's yes or no is a guess
     return (*path,), _veto(claim, chain[0])
+
+
+def _has_them_all(window: Window, names: Sequence[Name]) -> bool:
+    """In "Are Ivo Brenn and Lena Osk Dutch?" the last name seems to end in "Dutch", so that word is not enough."""
+    return all(window.stated.has_name(name) and overlap(name, window.stated) >= _OF_A_NAME for name in names)
 
 
 def _are_linked(window: Window, path: Sequence[Window], reached: Facts) -> bool:

@@ -19,8 +19,8 @@ _TITLES = (
     "captain saint st mount mt lake river city university prize award jr sr inc ltd ad bc ce bce"
 )
 _SENTENCE_OPENERS = (
-    "after although because before both despite during each however later neither no not now once only since though "
-    "through thus today under unlike until yes"
+    "after although because before both despite during each however later neither never no nobody none not nothing "
+    "now once only since though through thus today under unlike until yes"
 )
 _NOT_NAMES = frozenset(f"{_TITLES} {_SENTENCE_OPENERS}".split())
 _ROMAN = {

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from opendeep.core.text import UNSPACED
@@ -14,6 +14,8 @@ from opendeep.text.words import FUNCTION_WORDS, fold
 
 ARTICLES = frozenset({"a", "an", "the"})
 _FUNCTION_WORDS = frozenset().union(*FUNCTION_WORDS.values(), "的了是在和于为也")
+# Grammar in another language, and words that matter in English.
+_HOMOGRAPHS = frozenset("ai come den die door dove era hat met pour son war".split())
 _UNITS = {
     spelling: spellings.split()[0]
     for spellings in (
@@ -51,6 +53,7 @@ class Token:
     date: Date = ()
     unit: str = ""  # a number's
     span: tuple[int, int] = (0, 0)  # in the `normalised` text; a number's includes its unit
+    is_english_homograph: bool = False
 
     @property
     def stem(self) -> str:
@@ -75,7 +78,7 @@ class Token:
 
     @property
     def carries_meaning(self) -> bool:
-        return self.key not in _FUNCTION_WORDS
+        return self.is_english_homograph or self.key not in _FUNCTION_WORDS
 
 
 def normalised(text: str) -> str:
@@ -100,7 +103,7 @@ def tokenize(text: str) -> list[Token]:
             key = fold(written).replace(".", "").replace(" ", "")
             is_name = written != written.lower() and key not in _UNITS
             tokens.append(Token(_UNITS.get(key, key), "name" if is_name else "word", written, gap, span=span))
-    return _with_money_signs_last(tokens)
+    return _with_money_signs_last(_with_english_homographs(tokens))
 
 
 def identifiers_in(text: str) -> set[str]:
@@ -120,6 +123,16 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
     for start, end in spans:
         letters[start:end] = "\0" * (end - start)
     return "".join(letters)
+
+
+def _with_english_homographs(tokens: list[Token]) -> list[Token]:
+    """They are read as English, unless the text's other words of grammar say that it is not."""
+    if not any(token.key in _HOMOGRAPHS for token in tokens):
+        return tokens
+    english = [token.key in FUNCTION_WORDS["en"] for token in tokens if token.key in _FUNCTION_WORDS]
+    if english.count(False) > max(1, english.count(True)):
+        return tokens
+    return [replace(token, is_english_homograph=True) if token.key in _HOMOGRAPHS else token for token in tokens]
 
 
 def _with_money_signs_last(tokens: list[Token]) -> list[Token]:

@@ -6,6 +6,10 @@ import pytest
 
 from opendeep.agents.led.operations import Operand, worked_out
 from opendeep.agents.led.plans import read_plan
+from opendeep.agents.led.reading import Attempt
+from opendeep.agents.led.routes import Route, elected
+from opendeep.citations.checked_text import Draft
+from opendeep.citations.results import ClaimResult
 from opendeep.core.answers import SURE, Answer
 from opendeep.core.errors import ModelError
 from opendeep.core.usage import Budget
@@ -154,6 +158,41 @@ def test_a_description_is_an_answer(web, question):
     web.add("varn", "Varn lighthouse", f"<p>{text}</p>")
     asked = led(web, model(readings={"Varn": text}), question)
     assert (asked.answer.stop_reason, asked.verdicts) == ("answered", ["supported"] * 2)
+
+
+def test_a_count_with_the_questions_words_is_a_short_answer_and_is_checked_as_one(web):
+    web.add("varn", "Varn lighthouse", "<p>The Varn lighthouse has 12 guest rooms, with 4 guest rooms a floor.</p>")
+    question = "How many guest rooms does the Varn lighthouse have?"
+    right, wrong = (led(web, model(readings={"How": f"{n} guest rooms"}), question).answer for n in (12, 4))
+    assert (right.short, right.claims[0].verdict) == ("12 guest rooms", "supported")
+    assert "supported" not in [claim.verdict for claim in wrong.claims]
+
+
+@pytest.mark.parametrize("look_up", ["Where did #1 die?", "Who is the son of #1?", "In which war was #1?"])
+def test_a_word_that_is_grammar_in_another_language_makes_a_step(look_up):
+    plan = read_plan(f"1. Who built Varn?\n2. {look_up}", look_up.replace("#1", "whoever built Varn"))
+    assert plan.look_ups.get(2) == look_up
+
+
+def test_a_plan_ends_at_a_look_up_that_is_the_whole_question():
+    plan = read_plan("1. Who built the Varn mill?\n2. What was the trade of #1?", "Who built the mill of Varn?")
+    assert list(plan.look_ups.values()) == ["Who built the Varn mill?"]
+
+
+def route(text, short, confidence):
+    result = ClaimResult("supported", (), confidence=confidence)
+    return Route(Attempt(Draft(text, [], [result], None, []), short, confidence))
+
+
+def test_a_sentence_that_begins_with_the_plans_answer_does_not_outvote_it():
+    routes = [route("Varn", "Varn", 0.25), route("Varn (the lighthouse) was built before all others.", None, 0.35)]
+    winner, groups = elected(routes, is_settled=False)
+    assert (winner.short, len(groups)) == ("Varn", 1)
+
+
+def test_two_readings_that_agree_are_not_sure():
+    winner, _ = elected([route("Kaldera", "Kaldera", 0.83), route("Kaldera", "Kaldera", 0.95)], is_settled=False)
+    assert winner.confidence < SURE
 
 
 def test_a_last_reading_is_not_sure(web):
@@ -310,6 +349,7 @@ def test_a_plan_of_one_step_or_with_no_start_is_not_followed(reply):
         ("Which is shorter, A or B?", "Pick the larger", "74 m", "52 m", None),
         ("Which is nearer to 1900, A or B?", "Pick the later", "1899", "1950", None),
         ("Both?", "Both", "Yes", "No", "No"),
+        ("Are Osk and Varn towns?", "Same", "Yes", "No", "No"),
     ],
 )
 def test_code_settles_only_what_it_can_be_sure_of(question, operation, one, other, answer):

@@ -125,3 +125,18 @@ def test_a_count_of_what_a_page_lists_is_not_rejected():
     source = pages(Anna_Berg="Anna Berg's children were Tom, Eva and Max.")
     assert verdicts(check("3 [1]", source, "How many children did Anna Berg have?")) == ["unchecked"]
     assert verdicts(check("Tom, Eva and Max [1]", source, "Who were Anna Berg's children?")) == ["supported"]
+
+
+def test_a_yes_about_two_people_is_not_confirmed_by_the_page_of_one():
+    sources = pages(
+        Ivo_Brenn="Ivo Brenn was an American cinematographer.",
+        Lena_Osk="Lena Osk is a cinematographer who works in Hollywood.",
+    )
+    asked = "Are Ivo Brenn and Lena Osk American cinematographers?"
+    assert verdicts(check("Yes [1][2]", sources, asked)) == ["unchecked"]
+
+
+def test_a_name_is_no_answer_to_how_many():
+    sources = pages(Ivo_Brenn="Ivo Brenn has worked with the band Iron Gate. He has won no prizes.")
+    assert verdicts(check("Iron Gate [1]", sources, "How many bands has Ivo Brenn worked with?")) == ["unsupported"]
+    assert verdicts(check("None [1]", sources, "How many prizes has Ivo Brenn won?")) != ["unsupported"]

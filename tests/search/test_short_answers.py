@@ -85,6 +85,21 @@ def test_a_fact_about_another_kind_of_the_thing_is_no_sure_answer(ask, text, que
 
 
 @pytest.mark.local_models
+def test_a_list_that_runs_on_gives_the_years_own_entry_or_no_sure_answer(ask):
+    winners = "Winners of the Varn Prize 1971 – Ida Brenn 1970 – Rolf Sund 1969 – Edda Hays 1968 – Fred Tell"
+    *plain, hard = (ask(f"Who won the Varn Prize in {year}?", page("Varn", winners)) for year in (1968, 1969, 1970))
+    assert [answer.short for answer in plain] == ["Fred Tell", "Edda Hays"]
+    assert hard.short == "Rolf Sund" or (hard.confidence or 0) <= 0.5
+
+
+@pytest.mark.local_models
+def test_evidence_that_lacks_the_end_of_the_question_gives_no_sure_answer(ask):
+    text = page("Ida Brenn", "Ida Brenn designed the Varnholt Tower in 1895.")
+    asked = "In which year did Ida Brenn, who designed the Varnholt Tower, move abroad?"
+    assert (ask(asked, text).confidence or 0) < 0.5
+
+
+@pytest.mark.local_models
 def test_another_towers_height_is_no_answer(ask):
     answer = ask("How tall is the Kaldera Tower?", page("Varnholt", FACT))
     assert (answer.short, answer.confidence) == (None, None)

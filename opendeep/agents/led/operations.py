@@ -74,7 +74,8 @@ def names_a_comparison(operation: str) -> bool:
 def _of_two_truths(asked: set[str], one: Operand, other: Operand) -> Outcome | None:
     true = [operand for operand in (one, other) if words_of(operand.value) == ["yes"]]
     shown = f"{one.subject}: {one.value}; {other.subject}: {other.value}"
-    if "both" in asked and not asked & _SAME:
+    asks_of_both = "both" in asked or ("and" in asked and not asked & {"or", *_OPEN})
+    if asks_of_both and not asked & _SAME:
         return Outcome("Yes" if len(true) == 2 else "No", shown)
     is_a_pick = "or" in asked and asked & _OPEN and len(true) == 1
     return Outcome(true[0].subject, shown) if is_a_pick and true[0].subject else None

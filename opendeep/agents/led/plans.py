@@ -82,6 +82,8 @@ def read_plan(reply: str, question: str) -> Plan:
         is_padding = used and meaning(_REFERENCE.sub("", found[2])) <= _ONLY_A_NAME
         if len(look_ups) < MAX_LOOK_UPS and not is_padding:
             look_ups[int(found[1])] = _respelt(found[2], question)
+        if len(look_ups) == 1 and meaning(question) <= meaning(found[2]):  # the rest would lead away from its answer
+            break
     return Plan(look_ups, "")
 
 

@@ -41,6 +41,12 @@ class Route:
         confidence = self.attempt.confidence
         return _A_STEP_OPEN if confidence is None else confidence
 
+    def agrees_with(self, other: "Route") -> bool:
+        """A sentence in which no short answer was found agrees with the one that it begins with."""
+        short, long = sorted((self, other), key=lambda route: len(route.answer))
+        begins_with_it = not long.attempt.short and long.answer.startswith(f"{short.answer} ")
+        return begins_with_it or is_same_answer(self.answer, other.answer)
+
     def doubted(self) -> "Route":
         """For an answer of another form than the question seems to ask for. Any other route outweighs it."""
         return Route(replace(self.attempt, confidence=min(self.weight, _MISFIT)))
@@ -94,13 +100,13 @@ def elected(routes: Sequence[Route], *, is_settled: bool) -> tuple[Attempt, list
     """
     groups: list[list[int]] = []
     for place in sorted(range(len(routes)), key=lambda place: -routes[place].weight):
-        same = next((group for group in groups if is_same_answer(routes[group[0]].answer, routes[place].answer)), None)
+        same = next((group for group in groups if routes[place].agrees_with(routes[group[0]])), None)
         if same is None:
             groups.append([place])
         else:
             same.append(place)
     groups.sort(key=lambda group: -sum(routes[place].weight for place in group))
-    winner = routes[groups[0][0]]
+    winner = max((routes[place] for place in groups[0]), key=lambda route: bool(route.attempt.short))
     if (confidence := winner.attempt.confidence) is None:
         return winner.attempt, groups
     has_a_rival = any(routes[group[0]].weight >= _IF_NOT_CONFIRMED for group in groups[1:])

@@ -34,7 +34,7 @@ _EMPTY_IT = re.compile(r"\bit (?:is|was|has been|seems|appears)(?: \w+){1,3} (?:
 def is_fragment(text: str, tokens: Sequence[Token], question: Facts, *, is_alone: bool) -> bool:
     """Whether the claim is a value, a name or a phrase, with no meaning apart from its question."""
     words = [token for token in content_of(tokens) if token.kind == "word" and token.key not in _JOINERS]
-    if is_alone and _is_an_alternative(tokens, question):
+    if is_alone and (_is_an_alternative(tokens, question) or _is_a_count(tokens, question)):
         return True
     if _FINITE.search(text) or (len(tokens) > 2 and opens_with_a_pronoun(list(tokens))):
         return False
@@ -53,6 +53,12 @@ def _is_an_alternative(tokens: Sequence[Token], question: Facts) -> bool:
     """Whether it is one of the things that the question offers, which may be a title with a verb in it."""
     said, asked = (" ".join(token.key for token in side) for side in (tokens, question.tokens))
     return f" or {said} " in f"{asked} " or f" {said} or " in asked
+
+
+def _is_a_count(tokens: Sequence[Token], question: Facts) -> bool:
+    """Whether it is a number and the question's own words for what is counted, as in "12 guest rooms"."""
+    said, asked = (" ".join(token.key for token in side) for side in (tokens[1:], question.tokens))
+    return bool(said and tokens[0].number) and f" {said} " in f" {asked} "
 
 
 def _may_be_a_verb(pair: tuple[Token, Token]) -> bool:
