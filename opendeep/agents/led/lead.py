@@ -20,7 +20,7 @@ from opendeep.text.tokens import tokenize
 _SEARCHED, _LAST_READING = 7 / 3, 2.2  # times the tokens of a first reading
 _QUESTION_TOKENS = 100
 _OFFERED = 0.5  # the share of an answer's words
-_ONE_STEP = 0.5  # the extractor's confidence from which a question may need no plan
+_ONE_STEP = 0.7  # the extractor's confidence from which a question may need no plan
 
 
 class Lead:
