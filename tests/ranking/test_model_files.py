@@ -208,3 +208,23 @@ def test_a_model_that_the_hub_lacks_is_no_outage(hub, opendeep):
     hub.routes["/other/one/resolve/main/config.json"] = Reply("", 404)
     assert "no such model" in opendeep("models", "fetch", "other/one").err
     assert opendeep("models", "fetch", "-q").err == ""
+
+
+def test_a_roberta_model_may_have_its_tokenizer_in_parts(hub, models_dir):
+    vocabulary = {"<s>": 100, "</s>": 1000, "a": 1, "b": 2, "ab": 10, "Ġ": 20}
+    parts = {
+        "config.json": '{"model_type": "roberta"}',
+        "vocab.json": json.dumps(vocabulary),
+        "merges.txt": "#version: 0.2\na b\n",
+    }
+    whole = hub.routes["*"]
+
+    def answer(request):
+        file = request.path.split("/", 5)[5]
+        if file in parts:
+            return Reply(parts[file].encode(), headers={"X-Repo-Commit": COMMIT})
+        return Reply("", 404) if file == "tokenizer.json" else whole(request)
+
+    hub.routes["*"] = answer
+    tokens = ["<s>", "ab", "</s>", "</s>", "b", "Ġ", "a", "</s>"]
+    assert load(NAME, models_dir).score("ab", "b a") == sum(map(vocabulary.get, tokens))
