@@ -32,6 +32,7 @@ class WordSignals:
         rarity = np.log(1 + (len(sentences) + 5.5 - has.sum(axis=0)) / (has.sum(axis=0) + 0.5))
         self._weights: Floats = rarity / (rarity.sum() or 1)
         self.fit = dict(zip(sentences, (has @ self._weights).tolist(), strict=True))
+        self._kinds_of_entry = set(filter(None, map(_kind_of_entry, self._asked.tokens)))
 
         links = " ".join(first or second for first, second in _LINK.findall(question))
         plain = " ".join(token.text for token in self._asked.tokens if token.kind == "word")
@@ -53,6 +54,15 @@ class WordSignals:
             "is_of_another_kind": float(self._is_of_another_kind(sentence, window)),
         }
 
+    def entry_borders(self, tokens: Sequence[Token]) -> set[int]:
+        """The places of the years, dates or ordinals that part the names of a list which a page has as running text."""
+        places = {
+            n
+            for n in range(1, len(tokens) - 1)
+            if tokens[n - 1].kind == tokens[n + 1].kind == "name" and _kind_of_entry(tokens[n]) in self._kinds_of_entry
+        }
+        return places if len(places) > 1 else set()
+
     def _has(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         return self._terms.count(texts) > 0
 
@@ -63,7 +73,7 @@ class WordSignals:
 
     def _is_of_another_entry(self, before: str, after: str) -> bool:
         """Whether the question has a year, a date or an ordinal, and the nearest one here is another, as in a list."""
-        if not (kinds := set(filter(None, map(_kind_of_entry, self._asked.tokens)))):
+        if not (kinds := self._kinds_of_entry):
             return False
         near = [*reversed(self._tokenized(before[-_AN_ENTRY:])), *self._tokenized(after[:_AN_ENTRY])]
         nearest = (next((token for token in near if _kind_of_entry(token) == kind), None) for kind in kinds)

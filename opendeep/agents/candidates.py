@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 from opendeep.agents.answer_signals import WordSignals
 from opendeep.citations.extractor import Extraction, Extractor
@@ -138,19 +138,27 @@ class _Reading:
             home = next((home for home in homes if span in home[0]), None)
             if probability < _MIN_SPAN or not home:
                 continue
-            text = _balanced(self._completed(span, home[0]))
-            if 0 < len(text.split()) <= _MAX_WORDS and overlap(self._tokenized(text), self._asked) < 1:
-                spans[text] = spans.get(text, 0) + probability
-                self._places.setdefault((text, home[1]), home[2])
+            answers = self._answers_in(span, home[0])
+            for text in map(_balanced, answers):
+                if 0 < len(text.split()) <= _MAX_WORDS and overlap(self._tokenized(text), self._asked) < 1:
+                    spans[text] = spans.get(text, 0) + probability / len(answers)
+                    self._places.setdefault((text, home[1]), home[2])
         return spans
 
-    def _completed(self, span: str, text: str) -> str:
-        """Without an article or preposition at either end, and with the rest of a date, a name or an amount."""
+    def _answers_in(self, span: str, text: str) -> list[str]:
+        """One, or else one for each entry of a list that the span runs across: "Ida Brenn 1970 – Rolf Sund"."""
         if len(normalised(text)) != len(text):  # the tokens' offsets would not hold
-            return span
+            return [span]
         whole = find_whole(span, text)
         start, tokens = whole if whole >= 0 else text.index(span), self._tokenized(text)
         inside = [n for n, one in enumerate(tokens) if one.span[0] < start + len(span) and one.span[1] > start]
+        borders = self._words.entry_borders(tokens)
+        entries = [list(run) for is_border, run in groupby(inside, borders.__contains__) if not is_border]
+        return [self._completed(entry, text) for entry in entries or [inside]]
+
+    def _completed(self, inside: list[int], text: str) -> str:
+        """These tokens without an article or preposition at either end, and with the rest of a name or an amount."""
+        tokens = self._tokenized(text)
         if not (inside := [n for n in inside if tokens[n].kind != "word" or tokens[n].key not in _EMPTY_WORDS]):
             return ""
         first, last = inside[0], inside[-1]

@@ -85,11 +85,16 @@ def test_a_fact_about_another_kind_of_the_thing_is_no_sure_answer(ask, text, que
 
 
 @pytest.mark.local_models
-def test_a_list_that_runs_on_gives_the_years_own_entry_or_no_sure_answer(ask):
-    winners = "Winners of the Varn Prize 1971 – Ida Brenn 1970 – Rolf Sund 1969 – Edda Hays 1968 – Fred Tell"
-    *plain, hard = (ask(f"Who won the Varn Prize in {year}?", page("Varn", winners)) for year in (1968, 1969, 1970))
-    assert [answer.short for answer in plain] == ["Fred Tell", "Edda Hays"]
-    assert hard.short == "Rolf Sund" or (hard.confidence or 0) <= 0.5
+@pytest.mark.parametrize("entry", ["{year} – {name}", "{name} ({year})"])
+def test_a_list_that_runs_on_gives_one_name_and_is_sure_only_of_the_years_own(ask, entry):
+    winners = {1971: "Ida Brenn", 1970: "Rolf Sund", 1969: "Edda Hays", 1968: "Fred Tell"}
+    entries = " ".join(entry.format(year=year, name=name) for year, name in winners.items())
+    listed = page("Varn", f"Winners of the Varn Prize: {entries}")
+    answers = {year: ask(f"Who won the Varn Prize in {year}?", listed) for year in winners}
+    assert [answers[year].short for year in (1971, 1968)] == ["Ida Brenn", "Fred Tell"]
+    for year, answer in answers.items():
+        assert answer.short in winners.values()
+        assert answer.short == winners[year] or answer.confidence <= 0.5
 
 
 @pytest.mark.local_models
